@@ -38,6 +38,15 @@ def test_the_diff_is_the_fix(folder, end):
     assert folder.check("--diff").exit_code == 0
 
 
+@pytest.mark.skipif(not shutil.which("patch"), reason="needs patch")
+def test_patch_applies_the_diff_of_a_name_with_a_space(folder):
+    path = folder.write(LEAKY, "my first model.py")
+    subprocess.run(
+        ["patch", "-p0", "--batch"], input=folder.check("--diff").stdout_bytes, check=True
+    )
+    assert path.read_text() == FIXED
+
+
 def test_standard_input_is_fixed_to_standard_output(folder):
     assert folder.check("--fix", "-", stdin=LEAKY).stdout == FIXED
     assert folder.check("--fix", "-", stdin=FIXED).stdout == FIXED

@@ -55,11 +55,6 @@ def test_tabs_and_a_moved_comment(folder):
     assert folder.fixed(nested(before)) == nested(after)
 
 
-def test_a_deleted_line_leaves_its_comment(folder):
-    folds = "print(cross_val_score(SVC(), X, y))\n"
-    assert "scaler = StandardScaler()\n# déjà\nprint(" in folder.fixed(HEAD + SCALE + folds)
-
-
 def notebook(cells, *, joined, text, **layout):
     stored = [{"cell_type": "markdown", "metadata": {}, "source": ["X = scaler\n", text]}]
     for cell in cells:
@@ -110,6 +105,18 @@ def test_the_mode_and_a_link_are_kept(folder):
     folder.check("--fix")
     assert link.is_symlink() and real.read_text() == FIXED
     assert stat.S_IMODE(real.stat().st_mode) == 0o750
+
+
+def test_extended_attributes_are_kept_and_the_time_is_new(folder):
+    path = folder.write(LEAKY)
+    try:
+        os.setxattr(path, "user.origin", b"laptop")
+    except (AttributeError, OSError):
+        pytest.skip("needs extended attributes")
+    os.utime(path, (0, 0))
+    folder.check("--fix")
+    assert path.read_text() == FIXED and os.getxattr(path, "user.origin") == b"laptop"
+    assert path.stat().st_mtime > 0
 
 
 @posix

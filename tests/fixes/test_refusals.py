@@ -230,24 +230,6 @@ def test_no_fix(folder, code, program):
     assert folder.fixed(PRELUDE + program, "--select", code) == PRELUDE + program
 
 
-def test_a_sampler_joins_the_search_only_if_it_is_installed_and_can_feed_every_fit(folder):
-    program = PRELUDE.replace("CountVectorizer", "TfidfTransformer") + UPSAMPLE + XY + SEARCH
-    assert "RandomOverSampler" in folder.fixed(program)
-    for unsafe in (
-        program.replace("from imblearn.over_sampling import SMOTE\n", ""),
-        program + "SVC().fit(X, y, sample_weight=weights)\n",
-        program.replace(UPSAMPLE, "if BALANCE:\n" + textwrap.indent(UPSAMPLE, "    ")),
-    ):
-        assert folder.fixed(unsafe) == unsafe
-
-
-def test_a_name_that_another_file_imports_is_kept(folder):
-    program = PRELUDE + XY + "Z = scaler.fit_transform(X)\n" + SPLIT.replace("(X,", "(Z,") + SCORE
-    assert "Z =" not in folder.fixed(program)
-    folder.write("from train import Z\n", "plot.py")
-    assert "Z = scaler.fit(X.iloc[train_rows]).transform(X)" in folder.fixed(program)
-
-
 @pytest.mark.parametrize(
     "case, shape",
     [

@@ -10,7 +10,8 @@ from tuneaudit.static.sources.reading import decode
 
 def unified(path: Path, name: str, old: bytes, new: bytes) -> bytes:
     if path.suffix != ".ipynb":
-        return b"".join(_hunks(name, old, new))
+        # `patch` ends a name at the first space, unless a tab marks its end.
+        return b"".join(_hunks(name + "\t" * (" " in name), old, new))
     after = dict(decode(path, new).cells)
     return b"".join(
         line

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 
 import libcst as cst
 
@@ -11,8 +11,8 @@ from tuneaudit.fixes import FIXABLE
 from tuneaudit.fixes.draft import Draft
 from tuneaudit.fixes.evidence import has_folds, splits_of
 from tuneaudit.fixes.flow import Flow
-from tuneaudit.fixes.shapes import corrected_shape, fills_gaps
-from tuneaudit.fixes.steps import FUNCTION_FORMS, STATISTICS
+from tuneaudit.fixes.shapes import corrected_shape
+from tuneaudit.fixes.steps import FUNCTION_FORMS
 from tuneaudit.fixes.syntax import Refusal, called, require
 from tuneaudit.static.sources.parsing import NodeSite, ParsedFile
 from tuneaudit.static.sources.project import Project
@@ -47,7 +47,7 @@ class Planner:
         if fault.code == "TUN202":
             require(fault.evidence[1].site not in self._noted, "the search's faults would double")
         refusals = []
-        for way in _ways(fault, self._fits):
+        for way in _ways(fault):
             try:
                 draft = way(self._flow_for(fault), fault)
                 shared = draft.unbound and draft.unbound & self._exported
@@ -82,7 +82,7 @@ class Planner:
         return {w for code in codes if re.search(imports, code) for w in re.findall(r"\w+", code)}
 
 
-def _ways(fault: Fault, fits: Sequence[Fit]) -> Iterator[Way]:
+def _ways(fault: Fault) -> Iterator[Way]:
     """Those that the events leave open, the tidiest first.
 
     Start-up is most of a small check, so each is imported only when its turn comes.
@@ -100,50 +100,12 @@ def _ways(fault: Fault, fits: Sequence[Fit]) -> Iterator[Way]:
         from tuneaudit.fixes.refit import reuse_fitted_step
 
         yield reuse_fitted_step
-    elif fault.code != "TUN202":
-        is_step = cause.startswith("fit") or cause in FUNCTION_FORMS
-        cuts = {_call(split.site) if split else "" for split in splits_of(fault)}
-        if not has_folds(fault):
-            yield from _ways_to_split(fault.code, cuts) if is_step or cause in STATISTICS else ()
-        elif is_step and cuts == {"split"}:
-            from tuneaudit.fixes.earlier_cuts import fit_in_each_fold
+    elif fault.code == "TUN101" and not has_folds(fault):
+        cuts = {_call(split.site) for split in splits_of(fault) if split}
+        if "train_test_split" in cuts and (cause.startswith("fit") or cause in FUNCTION_FORMS):
+            from tuneaudit.fixes.split_first import split_first
 
-            yield fit_in_each_fold
-        elif is_step:
-            from tuneaudit.fixes.pipelines import into_pipeline
-
-            yield into_pipeline
-        elif cause in ("mean", "median") and _may_impute(fault, fits):
-            from tuneaudit.fixes.imputing import impute_in_pipeline
-
-            yield impute_in_pipeline
-    if fault.code == "TUN103" and cause in ("fit_resample", "fit_sample", "resample", "sample"):
-        from tuneaudit.fixes.late_resampling import resample_later
-
-        yield partial(resample_later, fits)
-
-
-def _may_impute(fault: Fault, fits: Sequence[Fit]) -> bool:
-    """Gaps can stay open only if every model that gets the rows is cross-validated."""
-    learn = fault.evidence[0]
-    folds = {split.site for split in splits_of(fault) if split and split.folds}
-    return all(fit.site in folds for fit in fits if learn in fit.rows.learned) and fills_gaps(learn)
-
-
-def _ways_to_split(code: str, cuts: set[str]) -> Iterator[Way]:
-    if "train_test_split" in cuts:
-        from tuneaudit.fixes.split_first import split_first
-
-        yield split_first
-    if code == "TUN101" and cuts <= {"train_test_split", ""}:
-        from tuneaudit.fixes.earlier_cuts import use_leading_rows, use_training_side
-        from tuneaudit.fixes.repeated_split import repeat_split
-
-        yield from [use_leading_rows] if "" in cuts else [use_training_side, repeat_split]
-    if code == "TUN101" and cuts == {"train_test_split"}:
-        from tuneaudit.fixes.labelled_split import split_labels
-
-        yield split_labels
+            yield split_first
 
 
 def _call(site: Site) -> str:

@@ -1,7 +1,7 @@
 """Replaces a file in one step, unless it has changed since it was read."""
 
 import os
-import stat
+import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +26,8 @@ def replace_file(path: Path, old: bytes, new: bytes) -> None:
             if hasattr(os, "chown"):
                 with suppress(PermissionError):
                     os.chown(draft, status.st_uid, status.st_gid)
-            draft.chmod(stat.S_IMODE(status.st_mode))
+            shutil.copystat(target, draft)  # The mode, flags and extended attributes.
+            os.utime(draft)
             require(target.read_bytes() == old, "it changed while it was being fixed")
             draft.replace(target)
         finally:
