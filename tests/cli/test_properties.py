@@ -12,7 +12,7 @@ from tuneaudit.lint.api import lint_cells
 from tuneaudit.lint.settings import Settings
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-SCRIPTS = sorted(path for path in FIXTURES.glob("*/*.py") if path.parent.name != "projects")
+SCRIPTS = sorted(FIXTURES.glob("*/*.py"))
 SEEDS = range(2)
 
 # Names that say what rows are for, or what a number claims to be, are meant to count.

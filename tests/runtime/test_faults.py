@@ -413,7 +413,7 @@ def test_nothing_is_listed_when_all_was_seen(trace):
     assert trace(SOUND["scaled after the split"]).unobserved == ""
 
 
-CASES = Path(__file__).parents[2] / "fixtures" / "cases"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 VISIBLE = {
     "district_prices": {"TUN202"},
     "forest_comparison": {"TUN204"},
@@ -433,8 +433,9 @@ VISIBLE = {
 def test_whole_programs(name):
     if name == "pressure_benchmark":
         pytest.importorskip("optuna")
+    [program] = FIXTURES.glob(f"TUN*/*{name}.py")
     with tuneaudit.audit(show=False) as run:
-        runpy.run_path(str(CASES / f"{name}.py"), run_name="__main__")
+        runpy.run_path(str(program), run_name="__main__")
     assert {f.code for f in run.report.findings if f.severity > Severity.NOTE} == VISIBLE[name]
     assert not any("Internal error" in line for line in run.report.unobserved)
 

@@ -1,38 +1,48 @@
-"""Each program in fixtures/ gives exactly the findings that its `# expect:` comments mark."""
+"""Each program in fixtures/ gives exactly the findings that its `# expect:` comments mark.
+
+A program is a file or a folder in fixtures/CODE/. It is checked alone, as `tuneaudit check` does.
+"""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
+from tuneaudit.lint.driver import Checker
+from tuneaudit.lint.settings import SettingsFinder
 from tuneaudit.static.sources.project import Project
 from tuneaudit.workflow.catalogue import Severity
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-PROJECTS = [FIXTURES / "demo", *sorted((FIXTURES / "projects").iterdir())]
-PROGRAMS = [
-    path
-    for path in sorted(FIXTURES.glob("*/*"))
-    if path.suffix in (".py", ".ipynb") and path.parent.name not in ("demo", "projects", "fixes")
-]
+PROGRAMS = [FIXTURES / "demo", *sorted(FIXTURES.glob("TUN*/[!_.]*"))]
 
 
-def marks(path):
+def expectations(path):
     for cell in Project().read(path).cells:
         for row, line in enumerate(cell.code.splitlines(), 1):
             for code in re.findall(r"TUN\d+", line.partition("# expect:")[2]):
                 yield path.name, cell.number, row, code
 
 
-@pytest.mark.parametrize("path", PROGRAMS + PROJECTS, ids=lambda p: f"{p.parent.name}/{p.name}")
-def test_findings_are_as_marked(path, lint):
-    files = [p for p in path.rglob("*") if p.suffix in (".py", ".ipynb")] or [path]
-    expected = {mark for file in files for mark in marks(file)}
-    marked_codes = {mark[-1] for mark in expected}
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda p: f"{p.parent.name}/{p.name}")
+def test_findings_are_as_marked(program, tmp_path):
+    if program.is_dir():
+        shutil.copytree(program, tmp_path, dirs_exist_ok=True)
+    else:
+        shutil.copy(program, tmp_path)
+    (tmp_path / ".git").mkdir()
+
+    outcome = Checker(SettingsFinder(), Project()).check([tmp_path])
+
+    assert not outcome.crashes, "\n".join(outcome.crashes.values())
+    expected = {mark for file in outcome.files for mark in expectations(file)}
+    expected_codes = {mark[-1] for mark in expected}
     found = {
         (Path(f.span.filename).name, f.span.cell, f.span.row, f.code)
-        for file in files
-        for f in lint(file)
-        if f.severity > Severity.NOTE or f.code in marked_codes
+        for f in outcome.findings
+        if f.severity > Severity.NOTE or f.code in expected_codes
     }
     assert found == expected
+    if program.name != "demo":
+        assert bool(expected) != program.name.startswith("honest_"), "name honest programs honest_*"

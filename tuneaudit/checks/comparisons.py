@@ -4,9 +4,9 @@ from bisect import bisect
 from collections.abc import Iterator
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import together, uses
+from tuneaudit.checks.queries import can_both_run, uses
 from tuneaudit.workflow.events import Choice, Fit, Learn, Score, Select
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
 
@@ -32,8 +32,10 @@ def unequal_comparison(workflow: Workflow) -> Iterator[Fault]:
                 yield Fault(
                     "TUN207",
                     f"a winner is picked from scores that come from {difference}",
-                    Mark(selection.site, "unlike scores are compared"),
-                    tuple(Mark(s.site, "one of the scores") for s in dict.fromkeys((first, other))),
+                    Label(selection.site, "unlike scores are compared"),
+                    tuple(
+                        Label(s.site, "one of the scores") for s in dict.fromkeys((first, other))
+                    ),
                     "Score every candidate with one metric, on the same seeded folds.",
                     (selection, first, other),
                 )
@@ -76,21 +78,21 @@ def stale_predictions(workflow: Workflow) -> Iterator[Fault]:
         score = scores[position]
         if following and workflow.order(following) < workflow.order(score):
             continue
-        if not score.rows.held_out or fit.rows.meets(score.rows) or not together(fit, score):
+        if not score.rows.held_out or fit.rows.meets(score.rows) or not can_both_run(fit, score):
             continue
         if earlier := next((s for s in scores[:position] if _same_number(s, score)), None):
             new, old = (
-                phrases.called(fit, "this model"),
-                phrases.called(score.model, "an earlier model"),
+                phrases.name_of(fit, "this model"),
+                phrases.name_of(score.model, "an earlier model"),
             )
             yield Fault(
                 "TUN208",
                 f"{new} is fitted but never used, and the next score repeats that of "
                 + (old if score.model.name != fit.name else "the model before it"),
-                Mark(score.site, "scores the old predictions"),
+                Label(score.site, "scores the old predictions"),
                 (
-                    Mark(earlier.site, "the same score was taken here"),
-                    Mark(fit.site, "never predicts"),
+                    Label(earlier.site, "the same score was taken here"),
+                    Label(fit.site, "never predicts"),
                 ),
                 f"Predict with {new} before scoring.",
                 (score, fit),
@@ -99,4 +101,4 @@ def stale_predictions(workflow: Workflow) -> Iterator[Fault]:
 
 def _same_number(a: Score, b: Score) -> bool:
     same = a.model is b.model and a.metric == b.metric and a.rows.same(b.rows)
-    return same and together(a, b)
+    return same and can_both_run(a, b)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import in_order, together, uses
+from tuneaudit.checks.queries import can_both_run, in_order, uses
 from tuneaudit.workflow.events import Fit, Learn, Step
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
 
@@ -26,9 +26,9 @@ def target_in_features(workflow: Workflow) -> Iterator[Fault]:
         )
         yield Fault(
             "TUN106",
-            f"the features {phrases.called(fit.rows, 'of the model')} include {what}, "
+            f"the features {phrases.name_of(fit.rows, 'of the model')} include {what}, "
             "so the model is handed the answer",
-            Mark(fit.site, "trained with the answer among its features"),
+            Label(fit.site, "trained with the answer among its features"),
             (),
             f"Drop {columns} from the features.",
             (fit,),
@@ -50,16 +50,16 @@ def _may_rescale(steps: frozenset[Learn]) -> bool:
 
 def skewed_preprocessing(workflow: Workflow) -> Iterator[Fault]:
     for use in uses(workflow):
-        if use.rows.role is Role.UNKNOWN or not together(use, use.model):
+        if use.rows.role is Role.UNKNOWN or not can_both_run(use, use.model):
             continue
         trained, given = use.model.rows.learned - use.model.own_steps, use.rows.learned
-        rows, model = phrases.held(use.rows), phrases.called(use.model, "the model")
+        rows, model = phrases.held_out(use.rows), phrases.name_of(use.model, "the model")
         for steps, others, training in ((trained, given, True), (given, trained, False)):
             missing = in_order(workflow, _rescalers(steps - others))
             if not missing or _may_rescale(others - steps) or _rescalers(others):
                 continue
             if (
-                not together(missing[-1], use)
+                not can_both_run(missing[-1], use)
                 or missing[-1].context.branches
                 != use.context.branches[: len(missing[-1].context.branches)]
             ):
@@ -73,10 +73,12 @@ def skewed_preprocessing(workflow: Workflow) -> Iterator[Fault]:
             yield Fault(
                 "TUN109",
                 f"{model} {skew}",
-                Mark(use.model.site, "trained on " + ("rescaled rows" if training else "raw rows")),
+                Label(
+                    use.model.site, "trained on " + ("rescaled rows" if training else "raw rows")
+                ),
                 (
-                    Mark(missing[-1].site, "the step is fitted here"),
-                    Mark(use.site, "predicts on another scale"),
+                    Label(missing[-1].site, "the step is fitted here"),
+                    Label(use.site, "predicts on another scale"),
                 ),
                 f"Put {step} in a pipeline with the model, so that both sides pass through it.",
                 (use.model, use),

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import Use, in_order, together, uses
+from tuneaudit.checks.queries import Use, can_both_run, in_order, uses
 from tuneaudit.workflow.events import Resample, Score
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
 
 
 def trained_on_scored_rows(workflow: Workflow) -> Iterator[Fault]:
     for use in uses(workflow):
-        if not use.rows.held_out or not together(use, use.model):
+        if not use.rows.held_out or not can_both_run(use, use.model):
             continue
         training = use.model.rows
-        copies = [c for c in training.copied if c.rows.meets(use.rows) and together(c, use)]
+        copies = [c for c in training.copied if c.rows.meets(use.rows) and can_both_run(c, use)]
         for resample in in_order(workflow, copies):
             yield _resampled(resample, use)
         if not copies and isinstance(use, Score) and training.meets(use.rows):
@@ -24,8 +24,8 @@ def trained_on_scored_rows(workflow: Workflow) -> Iterator[Fault]:
 
 
 def _resampled(resample: Resample, use: Use) -> Fault:
-    sampler = phrases.called(resample, f"`{resample.kind}`" if resample.kind else "resampling")
-    source = phrases.called(resample.rows, "the data")
+    sampler = phrases.name_of(resample, f"`{resample.kind}`" if resample.kind else "resampling")
+    source = phrases.name_of(resample.rows, "the data")
     if use.rows.role is Role.FOLD:
         remedy = "Resample inside each fold, as a step of an imbalanced-learn `Pipeline`."
     else:
@@ -33,9 +33,9 @@ def _resampled(resample: Resample, use: Use) -> Fault:
     return Fault(
         "TUN103",
         f"{sampler} adds copies or neighbours of rows in {source} before "
-        f"{phrases.held(use.rows)} are set aside, so the model trains on their twins",
-        Mark(resample.site, "rows are multiplied here"),
-        phrases.aftermath(use),
+        f"{phrases.held_out(use.rows)} are set aside, so the model trains on their twins",
+        Label(resample.site, "rows are multiplied here"),
+        phrases.consequences(use),
         remedy,
         (resample, use),
     )
@@ -43,7 +43,7 @@ def _resampled(resample: Resample, use: Use) -> Fault:
 
 def _overlapping(score: Score) -> Fault:
     model = score.model
-    name, source = phrases.called(model, "the model"), phrases.called(model.rows, "rows")
+    name, source = phrases.name_of(model, "the model"), phrases.name_of(model.rows, "rows")
     scored = replace(score.rows, name="") if score.rows.name == model.rows.name else score.rows
     if score.rows.role is Role.FOLD:
         remedy = (
@@ -56,10 +56,10 @@ def _overlapping(score: Score) -> Fault:
         )
     return Fault(
         "TUN104",
-        f"{name} is trained on {source} and scored on {phrases.held(scored)}, "
+        f"{name} is trained on {source} and scored on {phrases.held_out(scored)}, "
         "and the two share rows",
-        Mark(model.site, "trained on rows that are scored later"),
-        phrases.aftermath(score),
+        Label(model.site, "trained on rows that are scored later"),
+        phrases.consequences(score),
         remedy,
         (model, score),
     )

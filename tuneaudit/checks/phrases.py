@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tuneaudit.checks.questions import Use
+from tuneaudit.checks.queries import Use
 from tuneaudit.workflow.events import Event, Learn, Score, Step
-from tuneaudit.workflow.faults import Mark
+from tuneaudit.workflow.faults import Label
 from tuneaudit.workflow.rows import Role, Rows
 
 _ROLES = {
@@ -16,11 +16,11 @@ _ROLES = {
 }
 
 
-def called(thing: Event | Rows, otherwise: str) -> str:
+def name_of(thing: Event | Rows, otherwise: str) -> str:
     return f"`{thing.name}`" if thing.name else otherwise
 
 
-def held(rows: Rows) -> str:
+def held_out(rows: Rows) -> str:
     """`the test rows`, with the user's name for them if there is one."""
     name = f" (`{rows.name}`)" if rows.name and rows.role is not Role.FOLD else ""
     return f"the {_ROLES[rows.role]}{name}"
@@ -31,23 +31,23 @@ def step(learn: Learn) -> str:
         case Step.STATISTIC:
             return f"the {learn.kind or 'statistic'}"
         case Step.SELECTION:
-            return f"the choice of features by {called(learn, learn.kind or 'score')}"
+            return f"the choice of features by {name_of(learn, learn.kind or 'score')}"
         case _:
-            return called(learn, f"`{learn.kind}`" if learn.kind else "this step")
+            return name_of(learn, f"`{learn.kind}`" if learn.kind else "this step")
 
 
-def split_off(rows: Rows) -> Iterator[Mark]:
+def split_off(rows: Rows) -> Iterator[Label]:
     if rows.split is not None:
         made = "are made" if rows.role is Role.FOLD else "are split off"
-        yield Mark(rows.split.site, f"the {_ROLES[rows.role]} {made} here")
+        yield Label(rows.split.site, f"the {_ROLES[rows.role]} {made} here")
 
 
-def aftermath(use: Use) -> tuple[Mark, ...]:
+def consequences(use: Use) -> tuple[Label, ...]:
     """Where the rows were set aside, and the score that suffers."""
-    marks = tuple(split_off(use.rows))
-    if marks and marks[0].site == use.site:
-        return (Mark(use.site, f"{marks[0].label}, and their score is optimistic"),)
-    return (*marks, spoiled(use))
+    labels = tuple(split_off(use.rows))
+    if labels and labels[0].site == use.site:
+        return (Label(use.site, f"{labels[0].text}, and their score is optimistic"),)
+    return (*labels, spoiled(use))
 
 
 def learns(learn: Learn) -> str:
@@ -56,7 +56,7 @@ def learns(learn: Learn) -> str:
     return f"{step(learn)} {verb or 'learns from'}"
 
 
-def spoiled(use: Use) -> Mark:
+def spoiled(use: Use) -> Label:
     if isinstance(use, Score):
-        return Mark(use.site, "so this score is optimistic")
-    return Mark(use.site, "so any score of these predictions is optimistic")
+        return Label(use.site, "so this score is optimistic")
+    return Label(use.site, "so any score of these predictions is optimistic")

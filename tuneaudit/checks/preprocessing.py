@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import Use, in_order, together, uses
+from tuneaudit.checks.queries import Use, can_both_run, in_order, uses
 from tuneaudit.checks.tuned_on_test import features_chosen_on_test
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Learn, Step
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
 
@@ -23,7 +23,7 @@ def learned_from_held_out(workflow: Workflow) -> Iterator[Fault]:
                 learn.step is not Step.HARMLESS
                 and not part_of_fit
                 and learn.rows.meets(use.rows)
-                and together(learn, use)
+                and can_both_run(learn, use)
             ):
                 if use.rows.role is Role.FOLD:
                     yield _outside_folds(learn, use)
@@ -34,7 +34,7 @@ def learned_from_held_out(workflow: Workflow) -> Iterator[Fault]:
 
 
 def _source(learn: Learn) -> str:
-    return phrases.called(learn.rows, "the data")
+    return phrases.name_of(learn.rows, "the data")
 
 
 def _before_split(learn: Learn, use: Use) -> Fault:
@@ -45,9 +45,9 @@ def _before_split(learn: Learn, use: Use) -> Fault:
         remedy = f"work out {step} from the training rows alone, and apply it to both sides"
     return Fault(
         "TUN101",
-        f"{phrases.learns(learn)} {source}, which includes {phrases.held(use.rows)}",
-        Mark(learn.site, f"learns from all of {source}"),
-        phrases.aftermath(use),
+        f"{phrases.learns(learn)} {source}, which includes {phrases.held_out(use.rows)}",
+        Label(learn.site, f"learns from all of {source}"),
+        phrases.consequences(use),
         f"Split first, then {remedy}.",
         (learn, use),
     )
@@ -63,8 +63,8 @@ def _outside_folds(learn: Learn, use: Use) -> Fault:
     return Fault(
         "TUN102",
         f"{phrases.learns(learn)} {source}{target} once, outside the cross-validation that follows",
-        Mark(learn.site, "learns from the rows of every fold"),
-        phrases.aftermath(use),
+        Label(learn.site, "learns from the rows of every fold"),
+        phrases.consequences(use),
         f"{remedy}, so that each fold learns from its own training rows.",
         (learn, use),
         Severity.ERROR if learn.sees_target else None,
@@ -79,7 +79,7 @@ def refit_on_test(workflow: Workflow) -> Iterator[Fault]:
                 learn.step is not Step.TRANSFORMER
                 or not learn.rows.meets(use.rows)
                 or learn.rows.meets(training)
-                or not together(learn, use)
+                or not can_both_run(learn, use)
             ):
                 continue
             twins = in_order(workflow, (t for t in training.learned if t.kind == learn.kind))
@@ -88,12 +88,12 @@ def refit_on_test(workflow: Workflow) -> Iterator[Fault]:
             step = phrases.step(learn)
             yield Fault(
                 "TUN105",
-                f"{step} is fitted again on {phrases.held(learn.rows)}, so the model gets "
+                f"{step} is fitted again on {phrases.held_out(learn.rows)}, so the model gets "
                 "features that differ from those it was trained on",
-                Mark(learn.site, "fitted on the rows that it should only transform"),
+                Label(learn.site, "fitted on the rows that it should only transform"),
                 (
-                    *(Mark(t.site, "the model was trained on this fit") for t in twins[-1:]),
-                    Mark(use.site, "the model meets the refitted features here"),
+                    *(Label(t.site, "the model was trained on this fit") for t in twins[-1:]),
+                    Label(use.site, "the model meets the refitted features here"),
                 ),
                 "Keep the step that was fitted on the training rows, and call its `transform`.",
                 (learn, use),

@@ -5,10 +5,10 @@ from math import isfinite, isnan
 from typing import NamedTuple
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import independent_score
+from tuneaudit.checks.queries import independent_score
 from tuneaudit.stats.winners import edges, standard_error, tied_with
 from tuneaudit.workflow.catalogue import Severity
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.searches import Candidate, Search
 
@@ -18,25 +18,25 @@ FEWEST_CANDIDATES = 10
 LARGE_OPTIMISM = 1.5
 
 
-class _Final(NamedTuple):
+class _LastRound(NamedTuple):
     """The candidates that met the winner on equal terms."""
 
     search: Search
-    field: list[Candidate]
+    finalists: list[Candidate]
     winner: int
 
 
-def _finals(workflow: Workflow) -> Iterator[_Final]:
+def _last_rounds(workflow: Workflow) -> Iterator[_LastRound]:
     for search in workflow.of(Search):
         if search.winner is None or not isfinite(search.results[search.winner].mean):
             continue
         last = search.results[search.winner].round
         places = [n for n, candidate in enumerate(search.results) if candidate.round == last]
-        yield _Final(search, [search.results[n] for n in places], places.index(search.winner))
+        yield _LastRound(search, [search.results[n] for n in places], places.index(search.winner))
 
 
-def _called(search: Search) -> str:
-    return phrases.called(search, "the search")
+def _search_name(search: Search) -> str:
+    return phrases.name_of(search, "the search")
 
 
 def _settings(candidate: Candidate) -> str:
@@ -50,20 +50,22 @@ def _settings(candidate: Candidate) -> str:
 def validation_exhausted(workflow: Workflow) -> Iterator[Fault]:
     if not workflow.finished:
         return
-    for search, field, winner in _finals(workflow):
+    for search, finalists, winner in _last_rounds(workflow):
         if search.estimate is None or len(search.results) < FEWEST_CANDIDATES:
             continue
-        scores = [candidate.scores for candidate in field]
+        scores = [candidate.scores for candidate in finalists]
         error = standard_error(scores, maximise=search.maximise, repeats=search.repeats)
         if not error or search.estimate.optimism < LARGE_OPTIMISM * error:
             continue
         scored = search.selection is not None and independent_score(workflow, search.selection)
         yield Fault(
             "TUN206",
-            f"{_called(search)} tries more candidates than its rows can tell apart: about "
-            f"{search.estimate.optimism:.2g} of the best score, {field[winner].mean:.3g}, is luck, "
-            f"against a standard error of {error:.2g}",
-            Mark(search.site, f"the best of {search.candidates or len(search.results)} candidates"),
+            f"{_search_name(search)} tries more candidates than its rows can tell apart: about "
+            f"{search.estimate.optimism:.2g} of the best score, {finalists[winner].mean:.3g}, "
+            f"is luck, against a standard error of {error:.2g}",
+            Label(
+                search.site, f"the best of {search.candidates or len(search.results)} candidates"
+            ),
             (),
             "Try fewer candidates or get more rows, and quote a score from untouched rows "
             "or from nested cross-validation.",
@@ -74,10 +76,10 @@ def validation_exhausted(workflow: Workflow) -> Iterator[Fault]:
 
 
 def winner_on_boundary(workflow: Workflow) -> Iterator[Fault]:
-    for search, field, winner in _finals(workflow):
+    for search, finalists, winner in _last_rounds(workflow):
         # The first round of halving is the only one that spans the whole range.
         opening = [candidate for candidate in search.results if candidate.round == 0]
-        chosen = field[winner].settings
+        chosen = finalists[winner].settings
         place = next((n for n, c in enumerate(opening) if c.settings == chosen), None)
         if place is None:
             continue
@@ -89,27 +91,27 @@ def winner_on_boundary(workflow: Workflow) -> Iterator[Fault]:
         told = " and ".join(f"the {e.side} `{e.name}` tried ({e.value:g})" for e in found)
         yield Fault(
             "TUN306",
-            f"the winner of {_called(search)} has {told}, so a better value may lie beyond",
-            Mark(search.site, "the winner is at the edge of the space"),
-            tuple(Mark(site, "this range") for e in found if (site := axes.get(e.name))),
+            f"the winner of {_search_name(search)} has {told}, so a better value may lie beyond",
+            Label(search.site, "the winner is at the edge of the space"),
+            tuple(Label(site, "this range") for e in found if (site := axes.get(e.name))),
             "Extend the range on that side, and search again on the same training rows.",
             (search,),
         )
 
 
 def winner_within_noise(workflow: Workflow) -> Iterator[Fault]:
-    for search, field, winner in _finals(workflow):
-        scores = [candidate.scores for candidate in field]
+    for search, finalists, winner in _last_rounds(workflow):
+        scores = [candidate.scores for candidate in finalists]
         tied = tied_with(scores, winner, maximise=search.maximise, repeats=search.repeats)
         if not tied:
             continue
-        rival = field[tied[0]]
+        rival = finalists[tied[0]]
         yield Fault(
             "TUN307",
-            f"the folds cannot tell the winner of {_called(search)} ({field[winner].mean:.3g}) "
-            f"from {len(tied)} of the other {len(field) - 1}, such as {_settings(rival)} "
-            f"({rival.mean:.3g})",
-            Mark(search.site, "the winner's lead is within noise"),
+            f"the folds cannot tell the winner of {_search_name(search)} "
+            f"({finalists[winner].mean:.3g}) from {len(tied)} of the other {len(finalists) - 1}, "
+            f"such as {_settings(rival)} ({rival.mean:.3g})",
+            Label(search.site, "the winner's lead is within noise"),
             (),
             "Do not read meaning into the winning values. "
             "Among the tied candidates, prefer the simplest or the fastest.",
@@ -124,18 +126,18 @@ def failed_fits(workflow: Workflow) -> Iterator[Fault]:
             continue
         if search.failed:
             of = f" of {search.fits - search.refits}" if search.fits else ""
-            what = f"{search.failed}{of} fits of {_called(search)} failed"
+            what = f"{search.failed}{of} fits of {_search_name(search)} failed"
         else:
-            what = f"{_called(search)} got NaN from its scorer"
+            what = f"{_search_name(search)} got NaN from its scorer"
         if broken:
             what += (
                 f", so {len(broken)} of {len(search.results)} candidates could not win"
-                f"{_culprit(search, broken)}"
+                f"{_shared_settings(search, broken)}"
             )
         yield Fault(
             "TUN308",
             what,
-            Mark(search.site, "part of the space was never scored"),
+            Label(search.site, "part of the space was never scored"),
             (),
             'Pass `error_score="raise"` to see the cause, '
             "then correct or remove the settings that fail.",
@@ -143,7 +145,7 @@ def failed_fits(workflow: Workflow) -> Iterator[Fault]:
         )
 
 
-def _culprit(search: Search, broken: list[Candidate]) -> str:
+def _shared_settings(search: Search, broken: list[Candidate]) -> str:
     """The settings that all failures share, if that sets them apart."""
     shared = {
         name: value

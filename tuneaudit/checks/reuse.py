@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import steers, together
+from tuneaudit.checks.queries import can_both_run, decides_a_choice
 from tuneaudit.workflow.events import Choice, Score, Select
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
@@ -23,7 +23,7 @@ def repeated_test_reads(workflow: Workflow) -> Iterator[Fault]:
         looks = list(first_of.values())
         pair = next((p for p in _pairs(looks) if _could_react(workflow, *p, tuning)), None)
         if pair and not _final_holdout_follows(workflow, looks):
-            yield _tell(*pair, looks)
+            yield _reuse_fault(*pair, looks)
 
 
 def _pairs(looks: list[Score]) -> Iterator[tuple[Score, Score]]:
@@ -61,7 +61,7 @@ def _could_react(workflow: Workflow, earlier: Score, later: Score, tuning: set[S
     winner_refitted = earlier in tuning and old.kind == new.kind and later not in tuning
     return (
         workflow.order(new) > workflow.order(earlier)
-        and together(earlier, later)
+        and can_both_run(earlier, later)
         and not (one_loop or unchanged or winner_refitted)
     )
 
@@ -77,7 +77,7 @@ def _final_holdout_follows(workflow: Workflow, looks: list[Score]) -> bool:
     return any(
         score.model.rows.meets(last.model.rows)
         and not score.model.rows.meets(score.rows)
-        and not steers(workflow, score.rows)
+        and not decides_a_choice(workflow, score.rows)
         and all(
             workflow.order(s) > workflow.order(last) for s in finals if s.rows.meets(score.rows)
         )
@@ -98,25 +98,25 @@ def _label(looks: list[Score], numbers: list[int]) -> str:
     look = looks[numbers[0]]
     when = f", in an earlier run ({look.earlier})" if look.earlier else ""
     return (
-        f"look {numbers[0] + 1}: {phrases.called(look.model, look.model.kind or 'a model')}{when}"
+        f"look {numbers[0] + 1}: {phrases.name_of(look.model, look.model.kind or 'a model')}{when}"
     )
 
 
-def _tell(earlier: Score, later: Score, looks: list[Score]) -> Fault:
+def _reuse_fault(earlier: Score, later: Score, looks: list[Score]) -> Fault:
     places = _places(looks)
     numbers: dict[tuple[Site, str], list[int]] = {}
     for number, (look, site) in enumerate(zip(looks, places, strict=True)):
         numbers.setdefault((site, look.earlier), []).append(number)
-    marks = {key: Mark(key[0], _label(looks, listed)) for key, listed in numbers.items()}
-    cause = marks.pop((places[looks.index(later)], later.earlier))
+    labels = {key: Label(key[0], _label(looks, listed)) for key, listed in numbers.items()}
+    cause = labels.pop((places[looks.index(later)], later.earlier))
     # Read from source, one look may stand for all the passes of a loop.
     more = " or more" if any(s.value is None and s.context.loops for s in looks) else ""
     return Fault(
         "TUN204",
-        f"{phrases.held(earlier.rows)} score {len(looks)}{more} models, and later ones are fitted "
-        "after earlier scores are known, so the best of these scores is optimistic",
+        f"{phrases.held_out(earlier.rows)} score {len(looks)}{more} models, and later ones "
+        "are fitted after earlier scores are known, so the best of these scores is optimistic",
         cause,
-        tuple(marks.values()),
+        tuple(labels.values()),
         "Compare models by cross-validation or on a validation split, "
         "and score only the chosen one on the test rows.",
         (later, *(look for look in looks if look is not later)),

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import independent_score, together
+from tuneaudit.checks.queries import can_both_run, independent_score
 from tuneaudit.workflow.events import Choice, Report, Score, Select
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.rows import Role
@@ -50,8 +50,8 @@ def passed_off_as_test(workflow: Workflow) -> Iterator[Fault]:
             "TUN201",
             f'the score that chose the winner is reported as "{shown}", '
             "but the best of many scores is optimistic",
-            Mark(report.site, "reported as the model's performance"),
-            (Mark(selection.site, "the same score chose the winner here"),),
+            Label(report.site, "reported as the model's performance"),
+            (Label(selection.site, "the same score chose the winner here"),),
             "Call it a search score. For performance, score the winner once on untouched rows, "
             "or cross-validate the whole search.",
             (report, selection),
@@ -69,18 +69,18 @@ def cross_validated_again(workflow: Workflow) -> Iterator[Fault]:
         for selection in score.model.tuned_by:
             if (
                 selection.rows.meets(score.rows)
-                and together(selection, score)
+                and can_both_run(selection, score)
                 and not independent_score(workflow, selection)
             ):
-                model = phrases.called(score.model, "the tuned model")
+                model = phrases.name_of(score.model, "the tuned model")
                 folds = score.rows.split
                 site = folds.site if folds and folds.site == score.model.site else score.site
                 yield Fault(
                     "TUN202",
                     f"{model} is cross-validated on the rows that its settings were chosen on, "
                     "so the score is still optimistic",
-                    Mark(site, "these folds already had a say in the settings"),
-                    (Mark(selection.site, "the settings were chosen here"),),
+                    Label(site, "these folds already had a say in the settings"),
+                    (Label(selection.site, "the settings were chosen here"),),
                     "Cross-validate the search itself, as in `cross_val_score(search, X, y)`, "
                     "or score the winner on rows that the search never saw.",
                     (score, selection),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tuneaudit.checks import phrases
 from tuneaudit.workflow.events import Score
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
 from tuneaudit.workflow.searches import Axis, Search, Setting
@@ -31,7 +31,7 @@ def _axes(workflow: Workflow) -> Iterator[tuple[Search, Axis]]:
 
 
 def _subject(search: Search) -> str:
-    return phrases.called(search, "the search")
+    return phrases.name_of(search, "the search")
 
 
 def linear_scale_range(workflow: Workflow) -> Iterator[Fault]:
@@ -44,7 +44,7 @@ def linear_scale_range(workflow: Workflow) -> Iterator[Fault]:
                     "TUN301",
                     f"`{axis.name}` is spread evenly from {low:g} to {high:g}, so nine in ten "
                     f"of its values lie in the last of its {decades:.0f} decades",
-                    Mark(axis.site or search.site, "a linear scale"),
+                    Label(axis.site or search.site, "a linear scale"),
                     (),
                     "Use a log scale: `loguniform`, `np.logspace` or `log=True`.",
                     (search,),
@@ -65,7 +65,7 @@ def over_budget(workflow: Workflow, max_fits: int) -> Iterator[Fault]:
             yield Fault(
                 "TUN302",
                 f"{_subject(search)} needs {search.fits:,} fits{parts}; `max-fits` is {max_fits:,}",
-                Mark(search.site, f"{search.fits:,} fits"),
+                Label(search.site, f"{search.fits:,} fits"),
                 (),
                 "Draw about 60 candidates at random, or use successive halving.",
                 (search,),
@@ -79,8 +79,8 @@ def unseeded(workflow: Workflow) -> Iterator[Fault]:
             yield Fault(
                 "TUN303",
                 f"{_subject(search)} has no seed, so each run tries other candidates",
-                Mark(search.made or search.site, "no `random_state`"),
-                (Mark(search.site, "it runs here"),) if search.made else (),
+                Label(search.made or search.site, "no `random_state`"),
+                (Label(search.site, "it runs here"),) if search.made else (),
                 remedy,
                 (search,),
             )
@@ -92,7 +92,7 @@ def unseeded(workflow: Workflow) -> Iterator[Fault]:
                     "TUN303",
                     "the split has no seed, so each run has other test rows, "
                     "which earlier runs have trained on",
-                    Mark(split.site, "no `random_state`"),
+                    Label(split.site, "no `random_state`"),
                     (),
                     remedy,
                     (split,),
@@ -110,8 +110,8 @@ def wasted_candidates(workflow: Workflow) -> Iterator[Fault]:
             remedy = "Pass a list of grids, each with only the parameters that apply."
         else:
             continue
-        mark = Mark(search.site, "repeats candidates")
-        yield Fault("TUN304", f"{_subject(search)} {problem}", mark, (), remedy, (search,))
+        label = Label(search.site, "repeats candidates")
+        yield Fault("TUN304", f"{_subject(search)} {problem}", label, (), remedy, (search,))
 
 
 def _idle(search: Search, grid: Sequence[Axis]) -> Iterator[str]:
@@ -137,8 +137,8 @@ def unknown_parameter(workflow: Workflow) -> Iterator[Fault]:
             yield Fault(
                 "TUN305",
                 f"`{axis.name}` names no step of the pipeline, whose steps are {names}",
-                Mark(axis.site or search.made or search.site, f"there is no step `{step}`"),
-                (Mark(search.site, "the search fails here"),),
+                Label(axis.site or search.made or search.site, f"there is no step `{step}`"),
+                (Label(search.site, "the search fails here"),),
                 f"Write `{close[0]}{axis.name[len(step) :]}`."
                 if close
                 else "Start the key with a step's name.",

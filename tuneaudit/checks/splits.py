@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import together
+from tuneaudit.checks.queries import can_both_run
 from tuneaudit.workflow.events import Groups, Score, Split
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 
 
@@ -21,10 +21,10 @@ def shuffled_time_series(workflow: Workflow) -> Iterator[Fault]:
         if timed and split.shuffled and split.groups is not Groups.KEPT_APART:
             yield Fault(
                 "TUN107",
-                f"{phrases.called(split.rows, 'the data')} is a time series but is split at "
+                f"{phrases.name_of(split.rows, 'the data')} is a time series but is split at "
                 "random, so the model trains on the future of the rows that it is scored on",
-                Mark(split.site, "shuffles the rows"),
-                (Mark(timed, "the order of the rows matters here"), phrases.spoiled(score)),
+                Label(split.site, "shuffles the rows"),
+                (Label(timed, "the order of the rows matters here"), phrases.spoiled(score)),
                 "Split by time: pass `shuffle=False`, or cross-validate with `TimeSeriesSplit`.",
                 (split, score),
             )
@@ -39,17 +39,17 @@ def groups_across_split(workflow: Workflow) -> Iterator[Fault]:
         elif split.groups is Groups.MIXED:
             problem = "rows of one group fall on both sides of the split"
         elif split.groups is None and split.shuffled and not split.folds:
-            known = (g for g in grouped if g.rows.same(score.model.rows) and together(g, split))
+            known = (g for g in grouped if g.rows.same(score.model.rows) and can_both_run(g, split))
             if (other := next(known, None)) is None:
                 continue
             problem = "the training rows are folded by group, but the holdout is drawn at random"
-            story.insert(0, Mark(other.site, "the groups are known here"))
+            story.insert(0, Label(other.site, "the groups are known here"))
         else:
             continue
         yield Fault(
             "TUN108",
             f"{problem}, so the model is scored on groups that it has seen",
-            Mark(split.site, "splits rows, not groups"),
+            Label(split.site, "splits rows, not groups"),
             tuple(story),
             "Split with `GroupKFold`, `StratifiedGroupKFold` or `GroupShuffleSplit`.",
             (split, score),

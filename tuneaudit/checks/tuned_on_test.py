@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tuneaudit.checks import phrases
-from tuneaudit.checks.questions import Use, independent_score, together
+from tuneaudit.checks.queries import Use, can_both_run, independent_score
 from tuneaudit.workflow.events import Choice, Learn, Score, Select
-from tuneaudit.workflow.faults import Fault, Mark
+from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
 
@@ -42,7 +42,7 @@ def _test_score_of_winner(workflow: Workflow, selection: Select) -> Score | None
             score.rows.role is Role.TEST
             and selection in score.model.tuned_by
             and score.rows.meets(selection.rows)
-            and together(score, selection)
+            and can_both_run(score, selection)
         ):
             return score
     return None
@@ -60,13 +60,13 @@ def _tuned_on_test(selection: Select, final: Score | None) -> Fault:
         site = next(own, look.site)
     story = list(phrases.split_off(rows))
     if site != selection.site:
-        story.append(Mark(selection.site, f"{_HOW[selection.choice]} here"))
+        story.append(Label(selection.site, f"{_HOW[selection.choice]} here"))
     if final:
         story.append(phrases.spoiled(final))
     return Fault(
         "TUN203",
-        f"{_HOW[selection.choice]} by scores on {phrases.held(rows)}, {_SPENT}",
-        Mark(site, "the test rows steer the choice"),
+        f"{_HOW[selection.choice]} by scores on {phrases.held_out(rows)}, {_SPENT}",
+        Label(site, "the test rows steer the choice"),
         tuple(story),
         _REMEDY,
         (selection, *selection.scores),
@@ -76,9 +76,9 @@ def _tuned_on_test(selection: Select, final: Score | None) -> Fault:
 def features_chosen_on_test(ranking: Learn, use: Use) -> Fault:
     return Fault(
         "TUN203",
-        f"features are chosen by how they do on {phrases.held(use.rows)}, {_SPENT}",
-        Mark(ranking.site, "the test rows steer the choice"),
-        phrases.aftermath(use),
+        f"features are chosen by how they do on {phrases.held_out(use.rows)}, {_SPENT}",
+        Label(ranking.site, "the test rows steer the choice"),
+        phrases.consequences(use),
         _REMEDY,
         (ranking, use),
     )
@@ -87,9 +87,9 @@ def features_chosen_on_test(ranking: Learn, use: Use) -> Fault:
 def _no_estimate(selection: Select) -> Fault:
     return Fault(
         "TUN205",
-        f"{_HOW[selection.choice]} on {phrases.called(selection.rows, 'these rows')}, "
+        f"{_HOW[selection.choice]} on {phrases.name_of(selection.rows, 'these rows')}, "
         "and no untouched rows score the winner",
-        Mark(selection.site, "the winning score is optimistic"),
+        Label(selection.site, "the winning score is optimistic"),
         (),
         "Before quoting a score, keep a test set out of the search or cross-validate the search.",
         (selection,),

@@ -9,17 +9,20 @@ from tuneaudit.workflow.findings import Finding, Related
 from tuneaudit.workflow.places import Site
 
 
-class Mark(NamedTuple):
+class Label(NamedTuple):
+    """A place in the code, with the words that a finding prints under it."""
+
     site: Site
-    label: str
+    text: str
 
 
 @dataclass(frozen=True, eq=False)
 class Fault:
     code: str
     message: str
-    cause: Mark
-    story: tuple[Mark, ...]
+    cause: Label
+    story: tuple[Label, ...]
+    """The other places that explain the fault, in the order they run."""
     help: str
     evidence: tuple[Event, ...]
     """The cause first, then each score or prediction it spoils. Fixes and replays start here."""
@@ -28,8 +31,8 @@ class Fault:
 
     def finding(self) -> Finding:
         span = self.cause.site.span()
-        related = dict.fromkeys(Related(mark.site.span(), mark.label) for mark in self.story)
+        related = dict.fromkeys(Related(label.site.span(), label.text) for label in self.story)
         severity = RULES[self.code].severity if self.severity is None else self.severity
         return Finding(
-            self.code, severity, self.message, span, self.cause.label, tuple(related), self.help
+            self.code, severity, self.message, span, self.cause.text, tuple(related), self.help
         )

@@ -6,13 +6,21 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar, cast
 
+from tuneaudit.workflow.declarations import UNDECLARED, Declarations
 from tuneaudit.workflow.events import Event
 
 E = TypeVar("E", bound=Event)
 
 
 class Workflow:
-    def __init__(self, events: Iterable[Event] = (), *, finished: bool = False) -> None:
+    def __init__(
+        self,
+        events: Iterable[Event] = (),
+        *,
+        finished: bool = False,
+        declared: Declarations = UNDECLARED,
+    ) -> None:
+        self.declared = declared
         self.finished = finished
         """Checks that depend on what comes later wait for this."""
         self._order: dict[Event, int] = {}
@@ -37,4 +45,5 @@ class Workflow:
         return self._order.get(event, -1)
 
     def without(self, events: Collection[Event]) -> Workflow:
-        return Workflow((e for e in self._order if e not in events), finished=self.finished)
+        kept = (event for event in self._order if event not in events)
+        return Workflow(kept, finished=self.finished, declared=self.declared)

@@ -1,4 +1,4 @@
-"""Questions about a workflow that several rules ask."""
+"""Queries on a workflow that several rules share."""
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ Use = Score | Apply
 
 
 def uses(workflow: Workflow) -> Iterator[Use]:
-    """Each meeting of a model with rows. Scores come first, as they tell the better story."""
+    """Every score, then every prediction, so that a finding cites a score where there is one."""
     yield from workflow.of(Score)
     yield from workflow.of(Apply)
 
@@ -22,7 +22,7 @@ def in_order(workflow: Workflow, events: Iterable[E]) -> list[E]:
     return sorted(events, key=workflow.order)
 
 
-def together(first: Event, second: Event) -> bool:
+def can_both_run(first: Event, second: Event) -> bool:
     """Whether one run of the program can reach both."""
     return not first.context.excludes(second.context)
 
@@ -36,7 +36,7 @@ def independent_score(workflow: Workflow, selection: Select) -> Score | None:
             score.rows.held_out
             and (score.rows.role is not Role.FOLD or selection in score.model.tuned_by)
             and _same_experiment(score.model, selection)
-            and together(score, selection)
+            and can_both_run(score, selection)
             and not _same_rows(score.rows, selection.rows)
             and not score.rows.meets(score.model.rows)
             and not any(score.rows.meets(look.model.rows) for look in selection.scores)
@@ -61,7 +61,7 @@ def _outer_fold(score: Score, selection: Select) -> bool:
         and score.rows.within(selection.rows)
         and selection not in score.model.tuned_by
         and any(not inner.rows.meets(score.rows) for inner in score.model.tuned_by)
-        and together(score, selection)
+        and can_both_run(score, selection)
     )
 
 
@@ -73,6 +73,6 @@ def _same_experiment(model: Fit, selection: Select) -> bool:
     )
 
 
-def steers(workflow: Workflow, rows: Rows) -> bool:
+def decides_a_choice(workflow: Workflow, rows: Rows) -> bool:
     """Whether scores on these rows decide any choice."""
     return any(selection.rows.meets(rows) for selection in workflow.of(Select))
