@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tuneaudit.libraries.table import Entry, parse_entry
-from tuneaudit.static.marks import Loop
 from tuneaudit.static.python import modules
 from tuneaudit.static.python.branches import new_branching
 from tuneaudit.static.python.definitions import Class, Function, Instance, Module
 from tuneaudit.static.python.interpreter import Interpreter
 from tuneaudit.static.sources.parsing import ParsedFile
 from tuneaudit.static.sources.project import Project
+from tuneaudit.static.taints import Loop
 from tuneaudit.static.values import Const, Value, opaque
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Context, Fit
@@ -37,7 +37,9 @@ def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> An
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
-        program = Program(file, project, {name: parse_entry(text) for name, text in taught.items()})
+        program = ProgramReader(
+            file, project, {name: parse_entry(text) for name, text in taught.items()}
+        )
         program.read()
     finally:
         sys.setrecursionlimit(limit)
@@ -57,17 +59,17 @@ def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> An
     return Analysis(program.workflow, problems)
 
 
-class Program(Interpreter):
+class ProgramReader(Interpreter):
     def __init__(
         self,
         file: ParsedFile,
         project: Project,
         taught: Mapping[str, Entry],
-        reader: Program | None = None,
+        reader: ProgramReader | None = None,
     ) -> None:
         super().__init__(file.path, project, taught)
         self.file = file
-        self.readers: tuple[Program, ...] = (*reader.readers, reader) if reader else ()
+        self.readers: tuple[ProgramReader, ...] = (*reader.readers, reader) if reader else ()
         """The later stages that are waiting for a file from this program."""
         self._writers: dict[str, Value | None] = {}
 
@@ -90,7 +92,7 @@ class Program(Interpreter):
 
     def _read_function(self, function: Function, callee: Value) -> None:
         if function.node not in self.calls:
-            self.place = function.place
+            self.cursor = function.cursor
             self.invoke_with(callee, self.site(function.node), opaque)
 
     def _read_class(self, cls: Class) -> None:
@@ -99,7 +101,7 @@ class Program(Interpreter):
         unused = [m for m in methods if m.node not in self.calls and not m.name.startswith("__")]
         if not unused:
             return
-        self.place = unused[0].place
+        self.cursor = unused[0].cursor
         site = self.site(unused[0].node)
         instance = self.invoke_with(cls, site, opaque)
         if isinstance(instance, Instance):
@@ -122,7 +124,7 @@ class Program(Interpreter):
         waiting = {reader.path for reader in self.readers}
         others = [p for p in self.project.possible_writers(self.path, name) if p not in waiting]
         files = (self.project.load(other) for other in others if len(others) <= MAX_WRITERS)
-        programs = [Program(file, self.project, self.taught, self) for file in files if file]
+        programs = [ProgramReader(file, self.project, self.taught, self) for file in files if file]
         for program in programs:
             program.read()
         return [program.files for program in programs]

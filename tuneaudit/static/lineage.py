@@ -6,18 +6,18 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 
-class Origin(NamedTuple):
+class ColumnOrigin(NamedTuple):
     """A column of a loaded table, or one version of a column that was assigned."""
 
     table: object
     name: str
-    inputs: frozenset[Origin] = frozenset()
+    inputs: frozenset[ColumnOrigin] = frozenset()
     """For an assigned column, the columns of the same row that it is computed from."""
 
     def __hash__(self) -> int:
         return hash(self.name)
 
-    def ancestry(self) -> set[Origin]:
+    def ancestry(self) -> set[ColumnOrigin]:
         found, waiting = {self}, [self]
         while waiting:
             fresh = waiting.pop().inputs - found
@@ -33,12 +33,12 @@ class Schema(NamedTuple):
     kept: frozenset[str] | None = None
     """All the columns, once they have been listed."""
     dropped: frozenset[str] = frozenset()
-    assigned: Mapping[str, Origin] = {}
+    assigned: Mapping[str, ColumnOrigin] = {}
 
-    def origin(self, name: str) -> Origin:
-        return self.assigned.get(name) or Origin(self.table, name)
+    def origin(self, name: str) -> ColumnOrigin:
+        return self.assigned.get(name) or ColumnOrigin(self.table, name)
 
-    def holds(self, origin: Origin) -> bool:
+    def holds(self, origin: ColumnOrigin) -> bool:
         listed = origin.name not in self.dropped if self.kept is None else origin.name in self.kept
         return listed and self.origin(origin.name) == origin
 
@@ -54,14 +54,14 @@ class Schema(NamedTuple):
         assigned = {name: origin for name, origin in self.assigned.items() if name not in gone}
         return Schema(self.table, kept, self.dropped | gone, assigned)
 
-    def assigning(self, name: str, inputs: frozenset[Origin]) -> Schema:
+    def assigning(self, name: str, inputs: frozenset[ColumnOrigin]) -> Schema:
         kept = None if self.kept is None else self.kept | {name}
         # A fresh token makes each version differ at once, without comparing its ancestry.
-        assigned = {**self.assigned, name: Origin(object(), name, inputs)}
+        assigned = {**self.assigned, name: ColumnOrigin(object(), name, inputs)}
         return Schema(self.table, kept, self.dropped - {name}, assigned)
 
 
-def telling_features(features: Schema, target: frozenset[Origin]) -> tuple[str, ...]:
+def telling_features(features: Schema, target: frozenset[ColumnOrigin]) -> tuple[str, ...]:
     """The features that are the target, are computed from it, or are all it is computed from."""
     if len(target) != 1:
         return ()

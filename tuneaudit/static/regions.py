@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from enum import Enum, auto
 
-from tuneaudit.static.marks import NO_MARKS, Marks
+from tuneaudit.static.taints import NO_TAINTS, Taints
 from tuneaudit.workflow.events import Split
 from tuneaudit.workflow.rows import Answer, Extent, Role
 
@@ -47,7 +47,7 @@ class Side:
 
 
 class Cut:
-    __slots__ = ("bound", "equals", "gist", "how", "loops", "sides", "split", "vague")
+    __slots__ = ("bound", "equals", "how", "loops", "sides", "signature", "split", "vague")
 
     def __init__(self, how: How, sides: int = 2) -> None:
         self.how = how
@@ -57,11 +57,11 @@ class Cut:
         """For a cut at a known point: along which scale, and where."""
         self.equals: tuple[Hashable, Hashable] | None = None
         """If the first side is where a column has one value: the column and the value."""
-        self.gist: Hashable = None
+        self.signature: Hashable = None
         """Equal for the same cut of other rows."""
         self.vague = False
         """Whether a side may miss one of the sources that were joined before the cut."""
-        self.loops: Marks = NO_MARKS
+        self.loops: Taints = NO_TAINTS
         """The loops that move the cut on each pass."""
 
 
@@ -171,4 +171,4 @@ def _held_by(part: Part) -> Hashable:
         return side
     if side.cut.how is How.FAIR:
         return How.FAIR
-    return (side.cut.gist, side is side.cut.sides[0]) if side.cut.gist else side
+    return (side.cut.signature, side is side.cut.sides[0]) if side.cut.signature else side

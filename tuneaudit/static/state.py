@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tuneaudit.libraries.table import Entry
-from tuneaudit.static.marks import NO_MARKS, Loop, Marks
 from tuneaudit.static.regions import Cut, How, Region
-from tuneaudit.static.values import Value, marks_of
+from tuneaudit.static.taints import NO_TAINTS, Loop, Taints
+from tuneaudit.static.values import Value, taints_of
 from tuneaudit.workflow.events import Context, Event, Fit, Learn, Score, Select
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site
@@ -39,8 +39,8 @@ class Call:
     def values(self) -> list[Value]:
         return [*self.args, *self.kwargs.values()]
 
-    def marks(self) -> Marks:
-        return marks_of(self.values())
+    def taints(self) -> Taints:
+        return taints_of(self.values())
 
     def passing(self, *args: Value | None) -> Call:
         """A call that a library makes on the user's behalf."""
@@ -53,11 +53,11 @@ class State(ABC):
         self.workflow = Workflow()
         self.context = Context()
         self.loops: list[Loop] = []
-        self.control = NO_MARKS
-        """The marks of the feature rankings that the conditions around this code test."""
-        self.decided_by = NO_MARKS
+        self.control = NO_TAINTS
+        """The taints of the feature rankings that the conditions around this code test."""
+        self.decided_by = NO_TAINTS
         """The steps and predictions behind conditions on a row, as in `1 if age > mean else 0`."""
-        self.contest: Select | None = None
+        self.pending_choice: Select | None = None
         """The choice that is made if the code being read keeps a score or a model."""
         self.function = ""
         """The name of the function that is being read."""
@@ -73,7 +73,7 @@ class State(ABC):
         self.checkpointed: Value | None = None
         """The last model to write checkpoints, whose file names only a run can tell."""
         self.trained: dict[Region, None] = {}
-        self.varied: dict[Fit, Marks] = {}
+        self.varied: dict[Fit, Taints] = {}
         """The loops that each model's settings or features depend on."""
         self.blended: set[Score] = set()
         """Of the scores that one metric gives an ensemble's members, all but the first."""

@@ -8,9 +8,9 @@ from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING, Self
 
 from tuneaudit.libraries.table import Entry
-from tuneaudit.static.lineage import Origin, Schema
-from tuneaudit.static.marks import NO_MARKS, Loop, Marks
+from tuneaudit.static.lineage import ColumnOrigin, Schema
 from tuneaudit.static.regions import Region, Side
+from tuneaudit.static.taints import NO_TAINTS, Loop, Taints
 from tuneaudit.workflow.events import Fit, Select
 from tuneaudit.workflow.places import Site
 
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     from tuneaudit.static.state import Call
 
 MAX_NESTING = 4
-"""How deep into containers marks and rows are looked for."""
+"""How deep into containers taints and rows are looked for."""
 
 
 class Value:
     """Values are plain classes with class-level defaults: making one is the hot path."""
 
-    marks: Marks = NO_MARKS
+    taints: Taints = NO_TAINTS
     formula: int | None = None
     """Equal for two results of the same arithmetic on the same unknowns."""
     equals: tuple[Hashable, Hashable] | None = None
@@ -35,18 +35,18 @@ class Value:
         twin.__dict__.update(self.__dict__)
         return twin
 
-    def marked(self, marks: Marks) -> Self:
-        if marks <= self.marks:
+    def tainted(self, taints: Taints) -> Self:
+        if taints <= self.taints:
             return self
         twin = self.copy()
-        twin.marks = self.marks | marks
+        twin.taints = self.taints | taints
         return twin
 
     def members(self) -> Iterable[Value]:
         return ()
 
-    def all_marks(self) -> Marks:
-        return self.marks
+    def all_taints(self) -> Taints:
+        return self.taints
 
 
 class Const(Value):
@@ -69,8 +69,8 @@ class Scalar(Value):
     """A polars column expression."""
     as_data: Data | None = None
 
-    def __init__(self, marks: Marks = NO_MARKS) -> None:
-        self.marks = marks
+    def __init__(self, taints: Taints = NO_TAINTS) -> None:
+        self.taints = taints
 
 
 class Numbers(Value):
@@ -80,8 +80,8 @@ class Numbers(Value):
     evenly: Site | None = None
     """The `linspace` call that made them."""
 
-    def __init__(self, values: Sequence[float] | None, marks: Marks = NO_MARKS) -> None:
-        self.values, self.marks = values, marks
+    def __init__(self, values: Sequence[float] | None, taints: Taints = NO_TAINTS) -> None:
+        self.values, self.taints = values, taints
 
 
 class Slice(Value):
@@ -90,12 +90,12 @@ class Slice(Value):
 
 
 class Container(Value):
-    def all_marks(self) -> Marks:
-        marks = self.marks
+    def all_taints(self) -> Taints:
+        taints = self.taints
         for value in contents(self):
-            if found := value.marks if isinstance(value, Container) else value.all_marks():
-                marks |= found
-        return marks
+            if found := value.taints if isinstance(value, Container) else value.all_taints():
+                taints |= found
+        return taints
 
 
 class Seq(Container):
@@ -146,7 +146,7 @@ class Method(Value):
         self.receiver, self.name = receiver, name
 
 
-class Code(Value):
+class UserCode(Value):
     """Anything callable that the user wrote."""
 
 
@@ -190,15 +190,15 @@ class Form(Enum):
 
 
 class Data(Value):
-    """Rows, or anything unknown that might be rows. `marks` hold for every column."""
+    """Rows, or anything unknown that might be rows. `taints` hold for every column."""
 
     name = ""
     form = Form.TABLE
-    columns: Mapping[str, Marks] = {}
-    """The further marks of single columns. Never changed in place, so it can be shared."""
+    columns: Mapping[str, Taints] = {}
+    """The further taints of single columns. Never changed in place, so it can be shared."""
     column: str | None = None
     schema: Schema | None = None
-    origins: frozenset[Origin] = frozenset()
+    origins: frozenset[ColumnOrigin] = frozenset()
     """For a column, the columns of the same row that it is computed from."""
     view_of: Data | None = None
     """The frame that an in-place change to this value also changes."""
@@ -216,18 +216,18 @@ class Data(Value):
     estimator: Estimator | None = None
     """Set once an unknown value turns out to be used as a model or a step."""
 
-    def __init__(self, region: Region, rank: Rank, marks: Marks = NO_MARKS) -> None:
-        self.region, self.rank, self.marks = region, rank, marks
+    def __init__(self, region: Region, rank: Rank, taints: Taints = NO_TAINTS) -> None:
+        self.region, self.rank, self.taints = region, rank, taints
 
-    def all_marks(self) -> Marks:
-        return self.marks.union(*self.columns.values()) if self.columns else self.marks
+    def all_taints(self) -> Taints:
+        return self.taints.union(*self.columns.values()) if self.columns else self.taints
 
-    def derived(self, marks: Marks = NO_MARKS, form: Form | None = None) -> Data:
+    def derived(self, taints: Taints = NO_TAINTS, form: Form | None = None) -> Data:
         """A new value with the same rows and columns."""
         twin = self.copy()
         twin.view_of = twin.estimator = twin.equals = twin.formula = None
-        if marks:
-            twin.marks = self.marks | marks
+        if taints:
+            twin.taints = self.taints | taints
         if form:
             twin.form = form
             if form is not Form.TABLE and form is not Form.LOCATOR:
@@ -243,17 +243,17 @@ class Data(Value):
 
 @dataclass(eq=False)
 class Estimator(Value):
-    """A library's object: a model, a step, a splitter, a search. `marks` are its settings'."""
+    """A library's object: a model, a step, a splitter, a search. `taints` are its settings'."""
 
     kind: str
     entry: Entry
     made: Call
-    marks: Marks = NO_MARKS
+    taints: Taints = NO_TAINTS
     name: str = ""
     settings: dict[str, Value] = field(default_factory=dict)
     steps: list[Value] = field(default_factory=list)
     """The steps of a pipeline or union, or the estimator that a search tunes."""
-    learned: Marks = NO_MARKS
+    learned: Taints = NO_TAINTS
     """What `transform` puts into the values."""
     fit: Fit | None = None
     selection: Select | None = None
@@ -273,12 +273,12 @@ class Distribution(Value):
 NONE = Const(None)
 
 
-def opaque(marks: Marks = NO_MARKS) -> Data:
-    return Data(Region(), Rank.OPAQUE, marks)
+def opaque(taints: Taints = NO_TAINTS) -> Data:
+    return Data(Region(), Rank.OPAQUE, taints)
 
 
-def summary(marks: Marks = NO_MARKS) -> Data:
-    return Data(Region(), Rank.SUMMARY, marks)
+def summary(taints: Taints = NO_TAINTS) -> Data:
+    return Data(Region(), Rank.SUMMARY, taints)
 
 
 def tuple_of(*items: Value) -> Seq:
@@ -287,12 +287,12 @@ def tuple_of(*items: Value) -> Seq:
     return result
 
 
-def marks_of(values: Iterable[Value]) -> Marks:
-    marks = NO_MARKS
+def taints_of(values: Iterable[Value]) -> Taints:
+    taints = NO_TAINTS
     for value in values:
-        if found := value.all_marks():
-            marks |= found
-    return marks
+        if found := value.all_taints():
+            taints |= found
+    return taints
 
 
 def literal(value: Value | None) -> str | float | bool | None:

@@ -6,11 +6,11 @@ from tuneaudit.static.data import (
     indexing,
     models,
     objects,
-    picks,
     plans,
     reports,
     scores,
     searches,
+    selection,
     spaces,
     splitting,
     stacking,
@@ -26,8 +26,8 @@ from tuneaudit.static.data.mixing import (
     rows_in,
 )
 from tuneaudit.static.data.unlisted import call_unlisted
-from tuneaudit.static.marks import Augmented, Dates
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Augmented, Dates
 from tuneaudit.static.values import (
     NONE,
     Data,
@@ -48,7 +48,7 @@ from tuneaudit.workflow.events import Step
 
 def call_library(state: State, dotted: str, call: Call) -> Value:
     if dotted.startswith(("datetime.", "pandas.Timestamp")) and not rows_in(call.get(0)):
-        moment = Scalar(call.marks())
+        moment = Scalar(call.taints())
         moment.formula = hash(tuple(map(identity, call.values())))
         return moment
     entry = state.taught.get(dotted) or look_up(dotted)
@@ -61,7 +61,7 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
     match entry.does:
         case Does.REPORT:
             return reports.display(state, call)
-        case Does.METRIC if not name[0].isupper() or call.marks():
+        case Does.METRIC if not name[0].isupper() or call.taints():
             return _metric(state, name, call)
         case Does.LOAD:
             return files.load(state, dotted, flags, call)
@@ -97,7 +97,7 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.DISTRIBUTION:
             return spaces.distribution(flags, call)
         case Does.EXPRESSION:
-            expression = Scalar(call.marks())
+            expression = Scalar(call.taints())
             expression.expression = True
             return expression
         case Does.STATISTIC:
@@ -111,7 +111,7 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.RESAMPLE:
             return _resample(state, name, call)
         case Does.AUGMENT:
-            return mix_as_data(call.args or [first]).marked(frozenset({Augmented(call.site)}))
+            return mix_as_data(call.args or [first]).tainted(frozenset({Augmented(call.site)}))
         case Does.CLONE:
             return objects.duplicate(first, fitted=name != "clone")
         case Does.CROSS_VALIDATE:
@@ -135,7 +135,7 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.OBJECT if (rows := rows_in(call.get(0))) and rows.rank is not Rank.SUMMARY:
             return call_unlisted(state, dotted, call)
     made = objects.construct(dotted, entry, call)
-    made.marks |= plans.copied_winner(state, made)
+    made.taints |= plans.copied_winner(state, made)
     made.made_in = state.context.loops if entry.does is Does.MODEL else None
     return made
 
@@ -146,11 +146,11 @@ def _metric(state: State, name: str, call: Call) -> Value:
     if model and objects.estimator_in(model):  # a display made `from_estimator`
         values = [state.send(model, "predict", call.passing(call.get(1, "X")))]
     found = scores.metric(state, values, call.site, name)
-    return tuple_of(found, found, Scalar()) if name in picks.CURVES else found  # and thresholds
+    return tuple_of(found, found, Scalar()) if name in selection.CURVES else found  # and thresholds
 
 
 def reduce(state: State, name: str, value: Value, call: Call) -> Value:
-    if name.endswith(("max", "min")) and (best := picks.best_score(state, value, call.site)):
+    if name.endswith(("max", "min")) and (best := selection.best_score(state, value, call.site)):
         return best
     if name in ("crosstab", "pivot_table") and any(map(scores.is_prediction, call.values())):
         return scores.metric(state, call.values(), call.site, name)
@@ -164,7 +164,7 @@ def _keep(first: Value, flags: frozenset[str], call: Call) -> Value:
         shuffled: list[Value] = [as_data(v).on(as_data(v).region) for v in call.args or [first]]
         return shuffled[0] if len(shuffled) == 1 else Seq(shuffled)
     if "time" in flags:
-        return mix_as_data(call.args[:1] or call.values()).marked(frozenset({Dates(None)}))
+        return mix_as_data(call.args[:1] or call.values()).tainted(frozenset({Dates(None)}))
     others = (*call.args[1:], call.get(None, "label"))
     return mix_as_data([first, *(v for v in others if isinstance(v, Data) and v.rank)])
 
@@ -197,7 +197,7 @@ def _resample(state: State, name: str, call: Call) -> Value:
         data = mix_as_data(call.args[:1])
         if data.rank is Rank.SOLID and data.form is not Form.ROW:
             if literal(call.get(2, "axis")) == 0 or data.form is Form.INDEX:
-                data.marks |= {state.emit(resampling(data, call.site, "", name))}
+                data.taints |= {state.emit(resampling(data, call.site, "", name))}
         return data
     originals = [as_data(value) for value in call.args] or [opaque()]
     replace = literal(call.kwargs.get("replace")) is not False

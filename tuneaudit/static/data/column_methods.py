@@ -6,7 +6,6 @@ from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.values import (
     NONE,
-    Code,
     Const,
     Data,
     Dict,
@@ -14,6 +13,7 @@ from tuneaudit.static.values import (
     Rank,
     Scalar,
     Seq,
+    UserCode,
     Value,
     string,
 )
@@ -29,7 +29,7 @@ def _fill(state: State, data: Data, name: str, call: Call) -> Value:
     result = data.derived()
     for column, value in values.entries.items():
         old = indexing.columns(state, result, Const(str(column)))
-        indexing.change(old, value.all_marks())
+        indexing.change(old, value.all_taints())
     return result
 
 
@@ -37,7 +37,7 @@ def _fill(state: State, data: Data, name: str, call: Call) -> Value:
 def _assign(state: State, data: Data, name: str, call: Call) -> Value:
     result = data.derived(statistics.evaluated(state, data, call.args), Form.TABLE)
     for column, value in call.kwargs.items():
-        if isinstance(value, Code):
+        if isinstance(value, UserCode):
             value = state.invoke(value, call.passing(result))
         elif isinstance(value, Scalar):
             value = Scalar(statistics.evaluated(state, data, [value]))

@@ -16,9 +16,9 @@ from tuneaudit.static.data import (
     studies,
 )
 from tuneaudit.static.data.mixing import mix_as_data, rows_in, unknown_result
-from tuneaudit.static.data.objects import setting_marks
-from tuneaudit.static.marks import Loop, Staged, Tuned, only
+from tuneaudit.static.data.objects import setting_taints
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Loop, Staged, Tuned, only
 from tuneaudit.static.values import Data, Dict, Estimator, Method, Scalar, Seq, Value, summary
 
 _FITTING = modelling.FITS | {"fit_transform", "fit_predict"}
@@ -51,7 +51,7 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
         returns_self = name in modelling.FITS and "network" not in estimator.entry.flags
         return estimator if returns_self else result
     if name in _CONFIGURE:
-        estimator.marks |= setting_marks(call)
+        estimator.taints |= setting_taints(call)
         estimator.settings = {**estimator.settings, **call.kwargs}
         return estimator
     if name in _RETURN_SELF:
@@ -93,19 +93,19 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
         return scores.metric(state, [predicted], call.site, "")
     if is_step or name == "fit_transform" or name in modelling.TRANSFORMS:
         if estimator.fit and not estimator.learned:  # a model that also projects, such as LDA
-            estimator.learned = models.weights(state, estimator).marks
+            estimator.learned = models.weights(state, estimator).taints
         return steps.transform(estimator, steps.features(call))
     rows = steps.features(call) or call.get(None, "exog")
     predicted = models.predict(state, estimator, rows, call.site)
     if name.startswith("staged_"):
-        return Seq([predicted.marked(frozenset({Staged(None)}))], exact=False)
+        return Seq([predicted.tainted(frozenset({Staged(None)}))], exact=False)
     return predicted
 
 
 def _metric_object(state: State, metric: Estimator, name: str, call: Call) -> Value:
     """A loss, or a metric that gathers batches and is asked for its result later."""
     found = scores.metric(state, call.values(), call.site, metric.kind)
-    metric.learned = found.marks or metric.learned
+    metric.learned = found.taints or metric.learned
     return metric if name in _RETURN_SELF else Scalar(metric.learned)
 
 
@@ -125,17 +125,17 @@ def _other_method(state: State, estimator: Estimator, name: str, call: Call) -> 
     if name in modelling.WEIGHTS:
         return models.weights(state, estimator)
     if name == "get_params":
-        return Scalar(only(estimator.marks, Tuned, Loop))
+        return Scalar(only(estimator.taints, Tuned, Loop))
     if "network" in estimator.entry.flags and estimator.fit and isinstance(call.get(0), Data):
         if not name.startswith(("load", "set")):
             return networks.forward(state, estimator, call)
     if estimator.entry.does is Does.OBJECT:
         return unknown_result([*call.values(), Scalar(estimator.learned)])
-    return mix_as_data([*call.values(), Scalar(_knowledge(estimator))])
+    return mix_as_data([*call.values(), Scalar(_learned_by(estimator))])
 
 
-def _knowledge(estimator: Estimator) -> frozenset[object]:
-    inner = (_knowledge(step) for step in estimator.steps if isinstance(step, Estimator))
+def _learned_by(estimator: Estimator) -> frozenset[object]:
+    inner = (_learned_by(step) for step in estimator.steps if isinstance(step, Estimator))
     return estimator.learned.union(*inner)
 
 
@@ -156,7 +156,7 @@ def attribute(state: State, estimator: Estimator, name: str) -> Value:
         return Seq([Seq([Scalar(), step]) for step in estimator.steps])
     if name in ("booster_", "module"):
         return estimator
-    return estimator.settings.get(name) or summary(_knowledge(estimator))
+    return estimator.settings.get(name) or summary(_learned_by(estimator))
 
 
 def named_steps(pipeline: Estimator) -> dict[Hashable, Value]:

@@ -5,9 +5,9 @@ import posixpath
 from tuneaudit.static.data.holdouts import named_part, role_named
 from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.lineage import Schema
-from tuneaudit.static.marks import Adapted, Timed, only
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Adapted, Timed, only
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -58,10 +58,10 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
     region = state.sources.setdefault(key, Region()) if key else Region()
     table = name.startswith(("read_", "scan_", "make_")) or name.endswith("txt")
     # A torchvision data set applies the statistics in its `transform`.
-    data = Data(region, Rank.SOLID if table else Rank.OPAQUE, only(call.marks(), Learn, Adapted))
+    data = Data(region, Rank.SOLID if table else Rank.OPAQUE, only(call.taints(), Learn, Adapted))
     if table:
         dated = _indexed_by_time(call)
-        data.marks = frozenset({Timed(call.site)} if dated else ())
+        data.taints = frozenset({Timed(call.site)} if dated else ())
     if table or "as_frame" in call.kwargs:
         data.schema = Schema(object())
     if "pairs" in flags:

@@ -3,14 +3,13 @@
 from contextlib import nullcontext
 
 from tuneaudit.libraries import arrays
-from tuneaudit.static.data import files, indexing, picks, scores, statistics
+from tuneaudit.static.data import files, indexing, scores, selection, statistics
 from tuneaudit.static.data.methods import handles, row_wise
-from tuneaudit.static.marks import Augmented, Dates, Loop, Ranked, Timed, of, only, without
 from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Augmented, Dates, Loop, SortedByScore, Timed, of, only, without
 from tuneaudit.static.values import (
     NONE,
-    Code,
     Data,
     External,
     Form,
@@ -18,6 +17,7 @@ from tuneaudit.static.values import (
     Rank,
     Scalar,
     Seq,
+    UserCode,
     Value,
     number,
     string,
@@ -34,20 +34,20 @@ def _same_rows(state: State, data: Data, name: str, call: Call) -> Value:
     if name in ("shuffle", "sort_values", "sort_index"):
         result.seam = None
     if name == "reshape" and number(call.get(0)) == -1 and (number(call.get(1)) or 2) > 1:
-        result.marks, result.columns = without(result.all_marks(), Timed), {}  # whole sequences
+        result.taints, result.columns = without(result.all_taints(), Timed), {}  # whole sequences
     if name == "set_index":
         result = indexing.dropped(state, result, keys := call.get(0, "keys") or Scalar())
-        if of(Dates, indexing.columns(state, data, keys).marks | keys.marks):
-            result.marks |= {Timed(call.site)}
+        if of(Dates, indexing.columns(state, data, keys).taints | keys.taints):
+            result.taints |= {Timed(call.site)}
     if name in ("sort_values", "sort"):
         by = call.get(0, "by")
-        result.marks = without(result.marks, Ranked) | picks.ranked_by(state, data, by)
+        result.taints = without(result.taints, SortedByScore) | selection.ranked_by(state, data, by)
     return data if name == "to" else result
 
 
 @handles(*arrays.STATISTICS)
 def _statistic(state: State, data: Data, name: str, call: Call) -> Value:
-    if name in ("max", "min") and (best := picks.best_score(state, data, call.site)):
+    if name in ("max", "min") and (best := selection.best_score(state, data, call.site)):
         return best
     position = None if name in ("quantile", "agg", "aggregate", "pivot_table", "describe") else 0
     return statistics.statistic(state, data, name, call.get(position, "axis", "dim"), call.site)
@@ -55,7 +55,7 @@ def _statistic(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles("argmax", "argmin", "idxmax", "idxmin")
 def _best_position(state: State, data: Data, name: str, call: Call) -> Value:
-    return picks.best_position(state, data, call.site) or data.derived()
+    return selection.best_position(state, data, call.site) or data.derived()
 
 
 @handles(*arrays.RANKINGS)
@@ -66,20 +66,20 @@ def _rank(state: State, data: Data, name: str, call: Call) -> Value:
 @handles("rank")
 def _ranks(state: State, data: Data, name: str, call: Call) -> Value:
     found = statistics.statistic(state, data, name, call.get(0, "axis"), call.site)
-    return data.derived(found.marks, Form.COLUMN)
+    return data.derived(found.taints, Form.COLUMN)
 
 
 @handles(*arrays.SUMMARIES)
 def _summary(state: State, data: Data, name: str, call: Call) -> Value:
     if not statistics.along_rows(call.get(None, "axis")) or data.form is Form.ROW:
         return row_wise(state, data, name, call)
-    return summary(only(data.all_marks(), Learn, Score))
+    return summary(only(data.all_taints(), Learn, Score))
 
 
 @handles("eq", "ne", "sub", "subtract")
 def _against(state: State, data: Data, name: str, call: Call) -> Value:
     found = scores.by_hand(state, data, call.get(0) or NONE, call.site)
-    return row_wise(state, data, name, call).marked(found)
+    return row_wise(state, data, name, call).tainted(found)
 
 
 @handles("view_as", "type_as", "expand_as")
@@ -110,7 +110,7 @@ def _apply(state: State, data: Data, name: str, call: Call) -> Value:
             return data.derived(form=Form.COLUMN)
         learned = statistics.learned_statistic(state, data, kind, call.site)
         return data.derived(learned, Form.COLUMN) if name == "transform" else summary(learned)
-    if not isinstance(function, Code | External | Method):
+    if not isinstance(function, UserCode | External | Method):
         return row_wise(state, data, name, call)
     by_row = name in arrays.ELEMENTWISE or data.form in (Form.COLUMN, Form.ROW, Form.INDEX)
     by_row |= not statistics.along_rows(call.get(None, "axis"))
@@ -129,7 +129,7 @@ def _apply(state: State, data: Data, name: str, call: Call) -> Value:
         return result
     if isinstance(result, Data) and not by_row and (name != "transform" or result.rank):
         return result.derived(form=Form.COLUMN if data.column else Form.TABLE)
-    applied = data.derived(result.all_marks(), Form.COLUMN if by_row else Form.TABLE)
+    applied = data.derived(result.all_taints(), Form.COLUMN if by_row else Form.TABLE)
     if by_row and data.form is Form.TABLE and name not in arrays.ELEMENTWISE:
         applied.columns = {}  # the function has read the columns that it needs
     applied.form = data.form if name in arrays.ELEMENTWISE else applied.form
@@ -143,7 +143,7 @@ def _library_name(function: Value) -> str | None:
 
 @handles("iterrows", "itertuples", "items", "iteritems")
 def _pairs(state: State, data: Data, name: str, call: Call) -> Value:
-    label = Scalar(only(data.marks, Learn) if data.rank is Rank.SUMMARY else frozenset())
+    label = Scalar(only(data.taints, Learn) if data.rank is Rank.SUMMARY else frozenset())
     label.element = True
     by_row = name.startswith("iter") and name != "iteritems"
     item = data.derived(form=Form.ROW if by_row or data.form is Form.COLUMN else Form.COLUMN)
@@ -157,7 +157,7 @@ def _write(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles("normal", "standard_normal", "randn")
 def _noise(state: State, data: Data, name: str, call: Call) -> Value:
-    return summary(call.marks() | {Augmented(call.site)})
+    return summary(call.taints() | {Augmented(call.site)})
 
 
 @handles("plot", "hist", "boxplot", "show", "to_string")

@@ -5,9 +5,9 @@ from functools import lru_cache
 from itertools import combinations
 
 from tuneaudit.static.data.mixing import rows_in
-from tuneaudit.static.marks import Adapted, Marks, Timed, of
 from tuneaudit.static.regions import Cut, How, Part, Region, Side
 from tuneaudit.static.state import State
+from tuneaudit.static.taints import Adapted, Taints, Timed, of
 from tuneaudit.static.values import Data, Estimator, Object, Rank, Seq, Value, leaves
 from tuneaudit.workflow.events import Apply, Learn, Resample, Split
 from tuneaudit.workflow.naming import means_training, role_of, words
@@ -30,7 +30,7 @@ def role_named(name: str) -> Role | None:
     return role
 
 
-def christen(state: State, value: Value, name: str, *, keep_name: bool = False) -> None:
+def bind_name(state: State, value: Value, name: str, *, keep_name: bool = False) -> None:
     """Take note that the program has given `value` this name, or stored it under this key."""
     # A key such as `validation_data` may be a library's word, so it overrules no name.
     depth = sys.maxsize if keep_name else len(state.context.calls)
@@ -41,7 +41,7 @@ def christen(state: State, value: Value, name: str, *, keep_name: bool = False) 
     elif isinstance(value, Data):
         last = value.region.last
         one_side = all(part[-1] is last for part in value.region.parts)
-        if one_side and (value.rank or last.cut) and not of(Apply, value.marks):
+        if one_side and (value.rank or last.cut) and not of(Apply, value.taints):
             _name_side(last, name, depth)
     elif role_named(name) and isinstance(value, Seq | Object):
         if isinstance(value, Object) or value.is_tuple or not value.exact:
@@ -49,7 +49,7 @@ def christen(state: State, value: Value, name: str, *, keep_name: bool = False) 
             regions = {
                 leaf.region for leaf in leaves(value) if isinstance(leaf, Data) and leaf.rank
             }
-            if data and data.rank and not _holds_both_sides(regions) and not of(Apply, data.marks):
+            if data and data.rank and not _holds_both_sides(regions) and not of(Apply, data.taints):
                 _name_side(data.region.last, name, depth)
     if isinstance(value, Data | Object) and value.estimator:
         value.estimator.name = name
@@ -100,26 +100,26 @@ def note_split(state: State, cut: Cut, data: Data, site: Site) -> None:
         cut.split = Split(site=site, rows=rows, context=state.context, shuffled=shuffled)
 
 
-def learned_in(marks: Marks) -> frozenset[Learn]:
-    return frozenset([*of(Learn, marks), *(mark.about for mark in of(Adapted, marks))])
+def learned_in(taints: Taints) -> frozenset[Learn]:
+    return frozenset([*of(Learn, taints), *(taint.about for taint in of(Adapted, taints))])
 
 
-def _first_lag(marks: Marks) -> Site | None:
-    lags = of(Timed, marks)
+def _first_lag(taints: Taints) -> Site | None:
+    lags = of(Timed, taints)
     return min(lags, key=lambda lag: lag.order).about if lags else None
 
 
 def rows_of(state: State, data: Data, trained: Rows | None = None, *, scored: bool = False) -> Rows:
     """The rows as a workflow sees them. `trained` are those of the model that meets them."""
-    marks = data.all_marks()
+    taints = data.all_taints()
     return with_role(
         state,
         Rows(
             data.region,
             data.name,
-            learned=learned_in(marks),
-            copied=frozenset(of(Resample, marks)),
-            timed=_first_lag(marks),
+            learned=learned_in(taints),
+            copied=frozenset(of(Resample, taints)),
+            timed=_first_lag(taints),
         ),
         trained,
         scored=scored,
@@ -130,10 +130,10 @@ def with_role(state: State, rows: Rows, trained: Rows | None, *, scored: bool) -
     region = rows.extent
     assert isinstance(region, Region)
     apart = scored and trained is not None and _cut_apart(region, trained.extent)
-    verdicts = [_verdict(state, part, apart) for part in region.parts]
-    role, side = verdicts[0]
+    roles = [_role_of_part(state, part, apart) for part in region.parts]
+    role, side = roles[0]
     training_score = trained and trained.extent == region and role_named(rows.name) is Role.UNKNOWN
-    if training_score or any(other is not role for other, _ in verdicts):
+    if training_score or any(other is not role for other, _ in roles):
         role = Role.UNKNOWN
     if role is not Role.UNKNOWN and not side.labelled:
         # Rows that merely have "test" in their name may be the only rows there are.
@@ -160,7 +160,7 @@ def _cut_apart(scored: Region, trained: Extent) -> bool:
     return bounded and Answer.YES not in (trained.covers(scored), scored.covers(trained))
 
 
-def _verdict(state: State, part: Part, apart: bool) -> tuple[Role, Side]:
+def _role_of_part(state: State, part: Part, apart: bool) -> tuple[Role, Side]:
     side = next((side for side in reversed(part) if side.role is not None), part[-1])
     role = side.role or Role.UNKNOWN
     if role is Role.UNKNOWN and apart and part[-1].role is None:
@@ -168,7 +168,7 @@ def _verdict(state: State, part: Part, apart: bool) -> tuple[Role, Side]:
         role, side = Role.VALIDATION if validating else Role.TEST, part[-1]
     moving = side.cut is not None and any(loop in side.cut.loops for loop in state.loops)
     if moving and any(s.role in (Role.TEST, Role.VALIDATION) for s in part[: part.index(side)]):
-        return _verdict(state, part[: part.index(side)], apart)  # a batch of a holdout
+        return _role_of_part(state, part[: part.index(side)], apart)  # a batch of a holdout
     if role is not Role.UNKNOWN and (moving or (side.fold and state.loops)):
         role = Role.FOLD
     return role, side

@@ -4,9 +4,9 @@ from tuneaudit.libraries import arrays
 from tuneaudit.static.data import splitting
 from tuneaudit.static.data.holdouts import is_part_name, named_part, role_named
 from tuneaudit.static.data.mixing import rows_in
-from tuneaudit.static.marks import NO_MARKS, Augmented, Loop, Marks, Tuned, of, only, without
 from tuneaudit.static.regions import How
 from tuneaudit.static.state import State
+from tuneaudit.static.taints import NO_TAINTS, Augmented, Loop, Taints, Tuned, of, only, without
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -28,16 +28,16 @@ from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Role
 
 
-def choosing(marks: Marks) -> Marks:
-    """The marks that matter when a value names columns: rankings, loops and winners.
+def column_choices(taints: Taints) -> Taints:
+    """The taints that matter when a value names columns: rankings, loops and winners.
 
     A count of missing values or of categories also picks columns, but is not called a leak.
     """
     return frozenset(
-        mark
-        for mark in marks
-        if isinstance(mark, Loop | Tuned)
-        or (isinstance(mark, Learn) and mark.step is not Step.STATISTIC)
+        taint
+        for taint in taints
+        if isinstance(taint, Loop | Tuned)
+        or (isinstance(taint, Learn) and taint.step is not Step.STATISTIC)
     )
 
 
@@ -67,14 +67,14 @@ def attribute(state: State, data: Data, name: str) -> Value:
         case "shape":
             return tuple_of(size(data), Scalar(), Scalar(), Scalar())
         case "columns":
-            return Scalar(rankings(data.marks))
+            return Scalar(rankings(data.taints))
         case "T":
             turned = data.derived(form=Form.TABLE if data.transposed else Form.ROW)
             turned.transposed = not data.transposed
             return turned
         case "index" if data.rank is not Rank.SUMMARY:
             labels = data.derived(form=Form.INDEX)
-            labels.marks, labels.columns, labels.mask = only(data.marks, Resample), {}, None
+            labels.taints, labels.columns, labels.mask = only(data.taints, Resample), {}, None
             return labels
         case "index":
             return data.derived()
@@ -91,7 +91,7 @@ def _column(state: State, data: Data, name: str) -> Data:
     if is_part_name(name) and (part := named_part(state, data, name)):
         return part
     result = _view(data, data.form if data.form in (Form.ROW, Form.GROUPS) else Form.COLUMN)
-    result.marks = data.marks | data.columns.get(name, NO_MARKS)
+    result.taints = data.taints | data.columns.get(name, NO_TAINTS)
     result.columns, result.column, result.mask = {}, name, None
     result.origins = frozenset({data.schema.origin(name)} if data.schema else ())
     return result
@@ -131,7 +131,9 @@ def _picks_rows(data: Data, key: Value) -> bool:
     if found.rank is Rank.SUMMARY:
         if found.region.parts[0][0] is data.region.parts[0][0] and data.rank:
             return True  # an array with a value for each of these rows
-        return found.form is Form.INDEX or (found.mask is not None and not choosing(found.marks))
+        return found.form is Form.INDEX or (
+            found.mask is not None and not column_choices(found.taints)
+        )
     return True
 
 
@@ -147,9 +149,9 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
         if isinstance(key, Const) and data.rank is Rank.OPAQUE:
             return data.derived()  # as likely one of several results as one row
         if isinstance(key, Const) or (isinstance(key, Scalar) and (key.number or key.element)):
-            chosen = only(key.marks, Loop, Tuned) if data.rank is Rank.SUMMARY else NO_MARKS
+            chosen = only(key.taints, Loop, Tuned) if data.rank is Rank.SUMMARY else NO_TAINTS
             row = data.derived(chosen, Form.ROW)
-            row.row_of = next((loop for loop in state.loops if loop in key.marks), data.row_of)
+            row.row_of = next((loop for loop in state.loops if loop in key.taints), data.row_of)
             return row
         if isinstance(key, Scalar) and key.expression:
             return _some(state, data, key)
@@ -157,12 +159,12 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
     if found.mask:
         result = splitting.masked(state, data, found.mask, site)
         if data.rank is Rank.SUMMARY:
-            result.marks |= choosing(found.marks)
+            result.taints |= column_choices(found.taints)
         return result
     if found.form is Form.INDEX:
         return splitting.taken(data, found)
     if data.rank is Rank.SUMMARY and found.rank is not Rank.SUMMARY:
-        return found.derived(data.all_marks())  # a look-up, such as `means[df.city]`
+        return found.derived(data.all_taints())  # a look-up, such as `means[df.city]`
     if found.form is Form.ROW:
         row = splitting.taken(data, found)
         row.form = Form.ROW
@@ -172,7 +174,7 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
     if any(side.cut and side.cut.how is not How.OTHER for side in found.region.parts[0]):
         return splitting.taken(data, found)
     # An unknown key may as well name columns.
-    return _some(state, data, found).marked(choosing(found.all_marks()))
+    return _some(state, data, found).tainted(column_choices(found.all_taints()))
 
 
 def _some(state: State, data: Data, key: Value) -> Data:
@@ -183,7 +185,7 @@ def _some(state: State, data: Data, key: Value) -> Data:
 
 
 def columns(state: State, data: Data, key: Value) -> Data:
-    chosen_by = choosing(key.all_marks())
+    chosen_by = column_choices(key.all_taints())
     if (name := string(key)) is not None:
         result = _column(state, data, name)
     elif (names := strings(key)) is not None:
@@ -196,7 +198,7 @@ def columns(state: State, data: Data, key: Value) -> Data:
         keeps_form = data.form in (Form.ROW, Form.GROUPS) or not single
         result = _view(data, data.form if keeps_form else Form.COLUMN)
         result.column = result.schema = None
-    result.marks |= chosen_by
+    result.taints |= chosen_by
     return result
 
 
@@ -204,7 +206,7 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
     """`data[key] = value`."""
     by_label = data.form is Form.LOCATOR
     data = _owner(data)
-    marks = without(value.all_marks(), Resample)
+    taints = without(value.all_taints(), Resample)
     rows: Value | None = None
     names: Value | None = key
     if isinstance(key, Seq) and key.is_tuple and len(key.items) > 1:
@@ -213,7 +215,7 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
         rows, names = key, None
     everywhere = rows is None or (isinstance(rows, Slice) and not (rows.lower or rows.upper))
     if isinstance(rows, Data) and rows.mask:
-        marks |= only(rows.all_marks(), Learn)
+        taints |= only(rows.all_taints(), Learn)
     if isinstance(literal(value), bool) and isinstance(rows, Data) and data.rank is Rank.SUMMARY:
         rest = splitting.left_over(data, rows)  # `mask[positions] = True`
         data.mask = rest.opposite if literal(value) else rest
@@ -225,39 +227,39 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
             data.region = source.region
     listed = strings(names)
     if listed is None:
-        change(data, marks)
+        change(data, taints)
         return
     for name in listed:
-        old = NO_MARKS if everywhere else data.columns.get(name, NO_MARKS)
-        data.columns = {**data.columns, name: old | marks}
+        old = NO_TAINTS if everywhere else data.columns.get(name, NO_TAINTS)
+        data.columns = {**data.columns, name: old | taints}
         if data.schema and everywhere:
             data.schema = data.schema.assigning(name, source.origins if source else frozenset())
 
 
-def change(data: Data, marks: Marks) -> None:
-    """Add marks in place, to the frame too if `data` is a view of one."""
-    data.marks |= marks
+def change(data: Data, taints: Taints) -> None:
+    """Add taints in place, to the frame too if `data` is a view of one."""
+    data.taints |= taints
     if owner := data.view_of:
         if data.column:
-            old = owner.columns.get(data.column, NO_MARKS)
-            owner.columns = {**owner.columns, data.column: old | marks}
+            old = owner.columns.get(data.column, NO_TAINTS)
+            owner.columns = {**owner.columns, data.column: old | taints}
         else:
-            owner.marks |= marks
+            owner.taints |= taints
 
 
 def dropped(state: State, data: Data, names: Value) -> Data:
     """The frame without these columns."""
-    result = data.derived(without(choosing(names.all_marks()), Loop) | state.control)
+    result = data.derived(without(column_choices(names.all_taints()), Loop) | state.control)
     if isinstance(names, Scalar | Const):
-        result.marks |= only(names.marks, Loop)
+        result.taints |= only(names.taints, Loop)
     items = names.items if isinstance(names, Seq) else [names]
     gone = {string(item) for item in items}
-    result.columns = {name: marks for name, marks in data.columns.items() if name not in gone}
+    result.columns = {name: taints for name, taints in data.columns.items() if name not in gone}
     listed = strings(names)
     result.schema = data.schema.dropping(listed) if data.schema and listed is not None else None
     return result
 
 
-def rankings(marks: Marks) -> Marks:
-    """The rankings of features among the marks."""
-    return frozenset(step for step in of(Learn, marks) if step.step is Step.SELECTION)
+def rankings(taints: Taints) -> Taints:
+    """The rankings of features among the taints."""
+    return frozenset(step for step in of(Learn, taints) if step.step is Step.SELECTION)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from tuneaudit.static.lineage import Origin
-from tuneaudit.static.marks import NO_MARKS, Augmented, Marks, of, without
+from tuneaudit.static.lineage import ColumnOrigin
 from tuneaudit.static.regions import Cut, How, Region, union
+from tuneaudit.static.taints import NO_TAINTS, Augmented, Taints, of, without
 from tuneaudit.static.values import (
     MAX_NESTING,
     Container,
@@ -16,15 +16,15 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Value,
-    marks_of,
     opaque,
     summary,
+    taints_of,
 )
 from tuneaudit.workflow.events import Learn, Resample
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Rows
 
-_UNKNOWN = frozenset({Origin(None, "")})
+_UNKNOWN = frozenset({ColumnOrigin(None, "")})
 
 
 def rows_in(value: Value | None) -> Data | None:
@@ -39,12 +39,12 @@ def blocks_in(value: Seq) -> Data | None:
     return _gathered(value, set(), MAX_NESTING, blocks=True)
 
 
-def _within_samples(samples: Sequence[Data]) -> Marks:
+def _within_samples(samples: Sequence[Data]) -> Taints:
     """A statistic of one image or one text, taken in the loop that collects them, is row-wise."""
     return frozenset(
         step
         for sample in samples
-        for step in of(Learn, sample.marks)
+        for step in of(Learn, sample.taints)
         if sample.form is not Form.ROW and step.context.loops and step.rows.extent == sample.region
     )
 
@@ -57,7 +57,7 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
     found = [data for member in members if (data := _gathered(member, seen, depth - 1))]
     if not found:
         return None
-    best, row_wise = leading(found), NO_MARKS
+    best, row_wise = leading(found), NO_TAINTS
     result = best.derived(form=Form.TABLE)
     if isinstance(value, Seq) and not value.exact:
         peers = [data for data in found if data.rank is best.rank]
@@ -66,18 +66,18 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
             result.form = Form.ROW
         elif not blocks:
             row_wise = _within_samples(peers)
-            result.marks |= altered_copies(peers)
+            result.taints |= altered_copies(peers)
     elif isinstance(value, Seq) and best.form is Form.ROW:
         result.form = Form.ROW
     result.column = result.schema = None
     result.mask = best.mask if isinstance(value, Seq) and not value.exact else None
     result.origins = frozenset()
     if isinstance(value, Dict) and not value.others:
-        result.marks = value.marks
-        result.columns = {str(key): item.all_marks() for key, item in value.entries.items()}
+        result.taints = value.taints
+        result.columns = {str(key): item.all_taints() for key, item in value.entries.items()}
     else:
-        others = marks_of(member for member in members if member is not best)
-        result.marks = (result.marks | value.marks | others) - row_wise
+        others = taints_of(member for member in members if member is not best)
+        result.taints = (result.taints | value.taints | others) - row_wise
     return result
 
 
@@ -88,14 +88,14 @@ def _over_all_passes(region: Region) -> Region:
     )
 
 
-def altered_copies(blocks: Sequence[Data], site: Site | None = None) -> Marks:
+def altered_copies(blocks: Sequence[Data], site: Site | None = None) -> Taints:
     """A resampling, if one block is an augmented version of another."""
     for block in blocks:
-        for augmented in of(Augmented, block.marks):
-            others = (b for b in blocks if augmented not in b.marks)
+        for augmented in of(Augmented, block.taints):
+            others = (b for b in blocks if augmented not in b.taints)
             if any(other.region.overlaps(block.region) is Answer.YES for other in others):
                 return frozenset({resampling(block, site or augmented.about, "", "augmentation")})
-    return NO_MARKS
+    return NO_TAINTS
 
 
 def resampling(data: Data, site: Site, name: str, kind: str) -> Resample:
@@ -111,24 +111,24 @@ def as_data(value: Value | None) -> Data:
     if data := rows_in(value):
         return data
     if not isinstance(value, Scalar | Seq | External):
-        return opaque(value.all_marks() if value else NO_MARKS)
+        return opaque(value.all_taints() if value else NO_TAINTS)
     value.as_data = value.as_data or opaque()
-    return value.as_data.marked(value.all_marks())
+    return value.as_data.tainted(value.all_taints())
 
 
 def mix(values: Sequence[Value]) -> Value:
-    """What a row-wise computation gives: the leading rows, with everyone's marks."""
+    """What a row-wise computation gives: the leading rows, with everyone's taints."""
     found = [(data, value) for value in values if (data := rows_in(value))]
     if not found:
-        return Scalar(marks_of(values))
+        return Scalar(taints_of(values))
     best, source = max(found, key=lambda pair: pair[0].rank)
     gathered = {value: data for data, value in found}
-    others = marks_of(gathered.get(value, value) for value in values if value is not source)
+    others = taints_of(gathered.get(value, value) for value in values if value is not source)
     result = best.derived(without(others, Resample))
     result.mask, result.listed, result.schema = None, False, None
     if len(found) > 1:
         known = (
-            data.origins or _UNKNOWN for data, _ in found if not of(Learn, data.marks) or data.rank
+            data.origins or _UNKNOWN for data, _ in found if not of(Learn, data.taints) or data.rank
         )
         result.origins = result.origins.union(*known)
     if result.form in (Form.WINDOW, Form.LOCATOR):
@@ -139,14 +139,14 @@ def mix(values: Sequence[Value]) -> Value:
 def mix_as_data(values: Sequence[Value]) -> Data:
     """Like `mix`, for calls that may make an array out of nothing."""
     result = mix(values)
-    return result if isinstance(result, Data) else summary(result.marks)
+    return result if isinstance(result, Data) else summary(result.taints)
 
 
 def unknown_result(values: Sequence[Value]) -> Data:
     """What an unknown function gives: some of the rows it was given, or new ones."""
     found = [d for value in values if (d := rows_in(value)) and d.rank is not Rank.SUMMARY]
     if not found:
-        return opaque(marks_of(values))
+        return opaque(taints_of(values))
     best = leading(found)
     if any(data.rank is best.rank is Rank.SOLID and data.region != best.region for data in found):
         return opaque()

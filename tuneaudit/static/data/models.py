@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from tuneaudit.libraries import modelling
 from tuneaudit.libraries.table import Does
-from tuneaudit.static.data import files, picks, scores, splitting, statistics
+from tuneaudit.static.data import files, scores, selection, splitting, statistics
 from tuneaudit.static.data.holdouts import learned_in, rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
-from tuneaudit.static.data.objects import setting_marks
+from tuneaudit.static.data.objects import setting_taints
 from tuneaudit.static.data.steps import features, target
 from tuneaudit.static.lineage import telling_features
-from tuneaudit.static.marks import Adapted, Forecast, Loop, Marks, Stops, Tuned, of, only
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Adapted, Forecast, Loop, Stops, Taints, Tuned, of, only
 from tuneaudit.static.values import (
     Data,
     Estimator,
@@ -35,7 +35,7 @@ def fit(state: State, model: Estimator, call: Call, *, partial: bool = False) ->
     """`model.fit(X, y, ...)`, with any rows that it watches as it trains."""
     data, labels = _training_data(model, call)
     options = Call(call.site, [], {k: v for k, v in call.kwargs.items() if not rows_in(v)})
-    marks = model.marks | setting_marks(options)
+    taints = model.taints | setting_taints(options)
     watched = _watched(call)
     if given(call.kwargs.get("validation_split")) and not watched:
         event = splitting.split_event(state, data, call.site, shuffled=False, seeded=None)
@@ -47,10 +47,10 @@ def fit(state: State, model: Estimator, call: Call, *, partial: bool = False) ->
     continued = partial or "network" in model.entry.flags or "epochs" in call.kwargs
     if not (partial or "network" in model.entry.flags):
         model.made_in = None  # any other `fit` starts afresh
-    train(state, model, data, labels, call.site, marks, repeatable=not continued)
+    train(state, model, data, labels, call.site, taints, repeatable=not continued)
     # LightGBM stops by every set that it watches. The others go by the last.
     every = "valid_sets" in call.kwargs or model.kind.startswith("LGBM")
-    deciding = (len(watched) if every else 1) if of(Stops, marks) else 0
+    deciding = (len(watched) if every else 1) if of(Stops, taints) else 0
     watch(state, model, watched, call.site, deciding)
     for callback in leaves(call.kwargs.get("callbacks") or Scalar()):
         if isinstance(callback, Estimator):
@@ -87,7 +87,7 @@ def watch(state: State, model: Estimator, watched: list[Data], site: Site, decid
     looks = [scores.score_on(state, model.fit, data, site) for data in watched]
     for look in looks[len(looks) - deciding :]:
         if look.rows.held_out:
-            picks.select(state, [look], site, Choice.STOPPING)
+            selection.select(state, [look], site, Choice.STOPPING)
 
 
 def train(
@@ -96,22 +96,22 @@ def train(
     data: Data,
     labels: Value | None,
     site: Site,
-    marks: Marks,
+    taints: Taints,
     *,
     repeatable: bool,
 ) -> None:
     """Record a fit. One that is not `repeatable` goes on from the weights of the last."""
     data = data if repeatable else _with_earlier_folds(state, model, data)
-    own = data.all_marks()
-    of_labels = labels.all_marks() if labels else frozenset()
+    own = data.all_taints()
+    of_labels = labels.all_taints() if labels else frozenset()
     rows = rows_of(state, data)
-    learned = learned_in(of_labels | only(marks, Adapted)) | _models_as_steps(state, own)
+    learned = learned_in(of_labels | only(taints, Adapted)) | _models_as_steps(state, own)
     own_steps = learned - rows.learned
     rows = replace(rows, learned=rows.learned | learned)
     name, telling = _target_among(data, labels) if model.entry.does is Does.MODEL else ("", ())
     settings = tuple((name, identity(value)) for name, value in model.settings.items())
     arguments = tuple(map(identity, model.made.args))
-    winners = {tuned.about for tuned in of(Tuned, marks | own)}
+    winners = {tuned.about for tuned in of(Tuned, taints | own)}
     model.fit = state.emit(
         Fit(
             site=site,
@@ -131,7 +131,7 @@ def train(
     )
     state.trained[data.region] = None
     # A loop that changes the labels too goes over targets, not over features.
-    state.varied[model.fit] = only(marks | own, Loop) - only(of_labels, Loop)
+    state.varied[model.fit] = only(taints | own, Loop) - only(of_labels, Loop)
 
 
 def _with_earlier_folds(state: State, model: Estimator, data: Data) -> Data:
@@ -154,7 +154,7 @@ def _target_among(data: Data, labels: Value | None) -> tuple[str, tuple[str, ...
     return labels.column or "", telling_features(data.schema, labels.origins)
 
 
-def _models_as_steps(state: State, marks: Marks) -> frozenset[Learn]:
+def _models_as_steps(state: State, taints: Taints) -> frozenset[Learn]:
     """A model whose predictions are features is a learned step, unless they are out of fold."""
     return frozenset(
         Learn(
@@ -165,7 +165,7 @@ def _models_as_steps(state: State, marks: Marks) -> frozenset[Learn]:
             step=Step.MODEL,
             kind=apply.model.kind,
         )
-        for apply in of(Apply, marks)
+        for apply in of(Apply, taints)
         if not (apply.model.rows.split and apply.model.rows.split.folds)
     )
 

@@ -3,30 +3,30 @@
 from tuneaudit.static.data import models, scores, steps
 from tuneaudit.static.data.mixing import as_data, leading, mix_as_data, rows_in
 from tuneaudit.static.data.objects import as_estimator
-from tuneaudit.static.marks import Adapted, Forward, Stops, of
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Adapted, Forward, Stops, of
 from tuneaudit.static.values import NONE, Data, Estimator, Object, Scalar, Value
 from tuneaudit.workflow.places import Site
 
 
 def forward(state: State, network: Estimator, call: Call) -> Value:
     """`network(batch)`."""
-    if network.learned and of(Adapted, network.marks):
+    if network.learned and of(Adapted, network.taints):
         return steps.transform(network, call.get(0))
     inputs = [data for value in call.values() if (data := rows_in(value))]
     data = leading(inputs) if inputs else None
     if data is None or (network.fit is None and "network" not in network.entry.flags):
-        return mix_as_data([*call.values(), Scalar(network.marks)])
+        return mix_as_data([*call.values(), Scalar(network.taints)])
     output = models.predict(state, network, data, call.site)
-    output.marks |= {Forward((network, data)), *of(Forward, data.marks)}
+    output.taints |= {Forward((network, data)), *of(Forward, data.taints)}
     return output
 
 
 def backward(state: State, loss: Value, site: Site) -> Value:
     """`loss.backward()` trains every network whose output is in the loss."""
-    for step in of(Forward, loss.all_marks()):
+    for step in of(Forward, loss.all_taints()):
         network, data = step.about
-        models.train(state, network, data, None, site, network.marks, repeatable=False)
+        models.train(state, network, data, None, site, network.taints, repeatable=False)
     return NONE
 
 
@@ -52,9 +52,9 @@ def call_trainer(state: State, trainer: Estimator, name: str, call: Call) -> Val
             watched = _loader(state, call, "val", call.get(2, "val_dataloaders"))
         else:
             data, watched = (rows_in(made.get(None, f"{s}_dataset")) for s in ("train", "eval"))
-        marks = model.marks | trainer.marks
-        models.train(state, model, as_data(data), None, site, marks, repeatable=False)
-        stops = len(of(Stops, trainer.marks))
+        taints = model.taints | trainer.taints
+        models.train(state, model, as_data(data), None, site, taints, repeatable=False)
+        stops = len(of(Stops, trainer.taints))
         models.watch(state, model, [watched] if watched else [], site, stops)
     elif isinstance(trainer.best, Estimator) and trainer.best.fit:
         if name in ("test", "validate"):

@@ -2,8 +2,8 @@
 
 from tuneaudit.libraries import modelling
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.marks import NO_MARKS, Adapted, Loop, Marks, Stops, Tuned, only, without
 from tuneaudit.static.state import Call
+from tuneaudit.static.taints import NO_TAINTS, Adapted, Loop, Stops, Taints, Tuned, only, without
 from tuneaudit.static.values import (
     Data,
     Estimator,
@@ -14,8 +14,8 @@ from tuneaudit.static.values import (
     given,
     leaves,
     literal,
-    marks_of,
     string,
+    taints_of,
 )
 from tuneaudit.workflow.events import Learn
 from tuneaudit.workflow.places import Site
@@ -23,36 +23,36 @@ from tuneaudit.workflow.places import Site
 STOPS = frozenset({Stops(None)})
 
 
-def setting_marks(call: Call) -> Marks:
+def setting_taints(call: Call) -> Taints:
     """What arguments say about a model: the loops and winners behind them, and early stopping."""
     named = (value for name, value in call.kwargs.items() if name not in modelling.NOT_SETTINGS)
-    marks = only(marks_of([*call.args, *named]), Loop, Tuned, Stops, Adapted)
-    marks |= only(marks_of(call.kwargs.values()), Stops)
+    taints = only(taints_of([*call.args, *named]), Loop, Tuned, Stops, Adapted)
+    taints |= only(taints_of(call.kwargs.values()), Stops)
     if any(given(call.kwargs[name]) for name in modelling.STOPPING_ARGUMENTS & call.kwargs.keys()):
-        marks |= STOPS
-    return marks
+        taints |= STOPS
+    return taints
 
 
 def construct(dotted: str, entry: Entry, call: Call) -> Estimator:
     kind = dotted.rpartition(".")[2]
-    made = Estimator(kind, entry, call, setting_marks(call), settings=dict(call.kwargs))
+    made = Estimator(kind, entry, call, setting_taints(call), settings=dict(call.kwargs))
     match entry.does:
         case Does.PIPELINE | Does.UNION:
             made.steps = _steps(call)
-            made.marks = NO_MARKS
+            made.taints = NO_TAINTS
         case Does.SEARCH:
             made.steps = [call.get(0, "estimator") or unknown_estimator(call.site)]
-            made.marks = NO_MARKS
+            made.taints = NO_TAINTS
         case Does.STOPPER if _stops(dotted, call):
-            made.marks |= STOPS
+            made.taints |= STOPS
         case Does.TRANSFORMER if kind in modelling.STATELESS_WHEN:
             setting, value = modelling.STATELESS_WHEN[kind]
             if literal(call.kwargs.get(setting)) == value:
                 made.entry = Entry(Does.STATELESS)
         case Does.OBJECT:
-            made.marks |= only(call.marks(), Learn)  # as in `Normalize(mean, std)`
+            made.taints |= only(call.taints(), Learn)  # as in `Normalize(mean, std)`
         case Does.OPTIMIZER if network := estimator_in(call.get(0, "params")):
-            network.marks |= made.marks
+            network.taints |= made.taints
     return made
 
 
@@ -94,9 +94,9 @@ def as_estimator(value: Value | None, site: Site) -> Estimator:
         return value if isinstance(value, Estimator) else unknown_estimator(site)
     if value.estimator is None:
         value.estimator = unknown_estimator(site, getattr(value, "name", ""))
-        value.estimator.marks = only(value.all_marks(), Loop, Tuned, Stops)
+        value.estimator.taints = only(value.all_taints(), Loop, Tuned, Stops)
         if isinstance(value, Data) and value.form is Form.ROW:  # one of a line-up of models
-            value.estimator.marks = without(value.estimator.marks, Loop)
+            value.estimator.taints = without(value.estimator.taints, Loop)
     return value.estimator
 
 
@@ -112,7 +112,7 @@ def duplicate(value: Value, *, fitted: bool, depth: int = 8) -> Value:
         twin.steps = [duplicate(step, fitted=fitted, depth=depth - 1) for step in twin.steps]
         if not fitted:
             twin.fit = twin.selection = twin.best = None
-            twin.learned, twin.marks = NO_MARKS, without(twin.marks, Adapted)
+            twin.learned, twin.taints = NO_TAINTS, without(twin.taints, Adapted)
     elif isinstance(twin, Object):
         twin.attributes = {
             name: duplicate(item, fitted=fitted, depth=1) if isinstance(item, Estimator) else item

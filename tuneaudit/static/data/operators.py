@@ -2,12 +2,12 @@
 
 import math
 
-from tuneaudit.static.data import picks, scores, stacking
+from tuneaudit.static.data import scores, selection, stacking
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.data.splitting import as_rows, mask_side
-from tuneaudit.static.marks import Loop, Threshold, Top, Won, of, only, without
 from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import BestScore, Loop, Threshold, WinningScore, of, only, without
 from tuneaudit.static.values import Const, Data, Numbers, Scalar, Value, identity, number, subject
 from tuneaudit.workflow.events import Apply, Score
 from tuneaudit.workflow.places import Site
@@ -18,7 +18,7 @@ _ORDERINGS = frozenset({"<", "<=", ">", ">="})
 
 def _against_labels(state: State, left: Value, right: Value, result: Value, site: Site) -> None:
     if found := scores.by_hand(state, left, right, site):
-        result.marks = without(result.marks, Apply) | found
+        result.taints = without(result.taints, Apply) | found
 
 
 def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site) -> Value:
@@ -33,14 +33,16 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
         result.share = _share(left, symbol, right)
         result.number = any(getattr(side, "number", False) for side in (left, right))
         result.expression = any(getattr(side, "expression", False) for side in (left, right))
-    if result.marks:
-        if of(Score, left.marks) and of(Score, right.marks):
-            result.marks = without(result.marks, Won, Top)  # a gap between scores is not a score
+    if result.taints:
+        if of(Score, left.taints) and of(Score, right.taints):
+            result.taints = without(
+                result.taints, WinningScore, BestScore
+            )  # a gap between scores is not a score
         elif symbol == "-":
             _against_labels(state, left, right, result, site)
         elif symbol == "*" and scores.is_prediction(result):
-            weights = (side.marks for side in (left, right) if not isinstance(side, Data))
-            result.marks |= {Threshold(loop) for marks in weights for loop in of(Loop, marks)}
+            weights = (side.taints for side in (left, right) if not isinstance(side, Data))
+            result.taints |= {Threshold(loop) for taints in weights for loop in of(Loop, taints)}
     return result
 
 
@@ -59,23 +61,23 @@ def _share(left: Value, symbol: str, right: Value) -> tuple[Region, float] | Non
 
 def comparison(state: State, left: Value, symbol: str, right: Value, site: Site) -> Value:
     result = mix((left, right))
-    if result.marks:
-        marks = result.marks
-        result.marks = without(marks, Won, Top)
+    if result.taints:
+        taints = result.taints
+        result.taints = without(taints, WinningScore, BestScore)
         if symbol not in _ORDERINGS:
-            result.marks |= picks.located(state, marks, site)
+            result.taints |= selection.lookup_of_best(state, taints, site)
             _against_labels(state, left, right, result, site)
         elif scores.is_prediction(left):
-            result.marks |= {Threshold(loop) for loop in of(Loop, right.marks)}
+            result.taints |= {Threshold(loop) for loop in of(Loop, right.taints)}
         else:
-            result.marks |= picks.contest(state, left, right)
+            result.taints |= selection.score_test(state, left, right)
     if symbol == "==" and isinstance(right, Const):
         result.equals = (subject(left), right.value)
     if isinstance(result, Data):
         test = _OPPOSITES.get(symbol, symbol)
         cut = state.cut((result.region, subject(left), test, identity(right)), How.OTHER)
-        cut.loops = only(right.marks, Loop)
-        cut.gist = result.column and (result.column, test, identity(right))
+        cut.loops = only(right.taints, Loop)
+        cut.signature = result.column and (result.column, test, identity(right))
         if test == "==" and isinstance(right, Const):
             cut.equals = (subject(left), right.value)
         if test in ("<", "<=") and (level := number(right)) is not None:
@@ -89,7 +91,7 @@ def comparison(state: State, left: Value, symbol: str, right: Value, site: Site)
 def inverse(state: State, value: Value) -> Value:
     """`~value`."""
     if not isinstance(value, Data):
-        return Scalar(value.marks) if isinstance(value, Const) else value
+        return Scalar(value.taints) if isinstance(value, Const) else value
     result = value.derived()
     result.mask = mask_side(state, value).opposite
     return result
@@ -97,4 +99,4 @@ def inverse(state: State, value: Value) -> Value:
 
 def negation(value: Value) -> Scalar:
     """`not value`."""
-    return Scalar(value.marks)
+    return Scalar(value.taints)

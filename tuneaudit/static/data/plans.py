@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Hashable
 
 from tuneaudit.libraries.table import Does
-from tuneaudit.static.marks import NO_MARKS, Marks, Tuned
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import NO_TAINTS, Taints, Tuned
 from tuneaudit.static.values import (
     Const,
     Dict,
@@ -167,7 +167,7 @@ def describe(state: State, search: Estimator, selection: Select) -> Search:
     )
 
 
-def copied_winner(state: State, model: Estimator) -> Marks:
+def copied_winner(state: State, model: Estimator) -> Taints:
     """After a grid search, a model of its class with a value from every axis is its winner."""
     for search in reversed(state.workflow.of(Search)[-MAX_RECALLED:]):
         choice = search.selection
@@ -176,9 +176,9 @@ def copied_winner(state: State, model: Estimator) -> Marks:
                 axes = [axis for axis in grid if axis.size != 1]
                 if axes and all(_typed_in(model, axis) for axis in axes):
                     return frozenset({Tuned(choice)})
-    return NO_MARKS
+    return NO_TAINTS
 
 
 def _typed_in(model: Estimator, axis: Axis) -> bool:
     value = model.settings.get(axis.name.rpartition("__")[2])
-    return isinstance(value, Const) and not value.marks and value.value in (axis.values or ())
+    return isinstance(value, Const) and not value.taints and value.value in (axis.values or ())

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tuneaudit.static.marks import Top, Won, of, without
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import BestScore, WinningScore, of, without
 from tuneaudit.static.values import Scalar, Value, string
 from tuneaudit.workflow.events import Report
 from tuneaudit.workflow.naming import words
@@ -11,7 +11,7 @@ from tuneaudit.workflow.places import Site
 
 
 def labelled(state: State, label: str, value: Value, site: Site, variable: bool = False) -> None:
-    for won in of(Won, value.marks):
+    for won in of(WinningScore, value.taints):
         choice = won.about
         state.emit(
             Report(
@@ -36,7 +36,7 @@ def shown(state: State, parts: Sequence[str | Value], site: Site) -> None:
             labels.append("")
     values = [part for part in parts if not isinstance(part, str) and string(part) is None]
     for position, value in enumerate(values):
-        if of(Won, value.marks):
+        if of(WinningScore, value.taints):
             # "0.93 test accuracy" has its label behind it.
             before, after = labels[position], labels[position + 1]
             has_words = any(character.isalpha() for character in before)
@@ -45,7 +45,7 @@ def shown(state: State, parts: Sequence[str | Value], site: Site) -> None:
 
 def display(state: State, call: Call) -> Scalar:
     """`print`, a log call or a plot."""
-    if not any(value.marks for value in call.values()):
+    if not any(value.taints for value in call.values()):
         return Scalar()
     shown(state, call.args, call.site)
     for name, value in call.kwargs.items():
@@ -64,5 +64,5 @@ def named(state: State, name: str, value: Value, site: Site) -> None:
 
 def as_text(values: Sequence[Value]) -> Scalar:
     """A string that shows these values, and has thereby said all it will about them."""
-    marks = frozenset().union(*(value.marks for value in values))
-    return Scalar(without(marks, Won, Top))
+    taints = frozenset().union(*(value.taints for value in values))
+    return Scalar(without(taints, WinningScore, BestScore))

@@ -1,12 +1,12 @@
 """Methods that pick, split or add rows."""
 
-from tuneaudit.static.data import indexing, picks, splitting, stacking
+from tuneaudit.static.data import indexing, selection, splitting, stacking
 from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.data.mixing import resampling, rows_in
 from tuneaudit.static.data.tables import tabulated
-from tuneaudit.static.marks import Loop, Ranked, of, only
 from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Loop, SortedByScore, of, only
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -34,7 +34,7 @@ def _reset_index(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles("nlargest", "nsmallest", "argsort")
 def _sorted(state: State, data: Data, name: str, call: Call) -> Value:
-    result = data.derived(picks.ranked_by(state, data, call.get(1, "columns")))
+    result = data.derived(selection.ranked_by(state, data, call.get(1, "columns")))
     return _first_rows(state, result, "head", call) if name != "argsort" else result
 
 
@@ -46,9 +46,9 @@ def _filter(state: State, data: Data, name: str, call: Call) -> Value:
     if key is None:
         return indexing.columns(state, data, Scalar())
     if data.rank is Rank.SUMMARY:
-        data = data.derived(indexing.rankings(data.all_marks()))
+        data = data.derived(indexing.rankings(data.all_taints()))
     cut = state.cut((data.region, string(key) or key), How.OTHER)
-    cut.loops = only(key.marks, Loop)
+    cut.loops = only(key.taints, Loop)
     return splitting.masked(state, data, cut.sides[0], call.site)
 
 
@@ -88,8 +88,8 @@ def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
     count = call.get(0, "n", "count", "indices") or Const(5)
     if isinstance(count, Data) and count.form is Form.INDEX:
         return splitting.taken(data, count)
-    if number(count) == 1 and of(Ranked, data.marks):
-        return picks.looked_up(state, data, Const(0), data.derived(), call.site)
+    if number(count) == 1 and of(SortedByScore, data.taints):
+        return selection.looked_up(state, data, Const(0), data.derived(), call.site)
     if name == "tail":
         size = number(count)
         count = Const(-size) if size else Scalar()

@@ -5,9 +5,18 @@ from collections.abc import Sequence
 
 from tuneaudit.static.data.holdouts import rows_of, with_role
 from tuneaudit.static.data.mixing import rows_in
-from tuneaudit.static.marks import NO_MARKS, Forecast, Forward, Marks, Staged, Threshold, of, only
 from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import State
+from tuneaudit.static.taints import (
+    NO_TAINTS,
+    Forecast,
+    Forward,
+    Staged,
+    Taints,
+    Threshold,
+    of,
+    only,
+)
 from tuneaudit.static.values import Data, Rank, Scalar, Value
 from tuneaudit.workflow.events import Apply, Fit, Score
 from tuneaudit.workflow.places import Site
@@ -25,13 +34,13 @@ def sounds_like_a_metric(name: str) -> bool:
 
 
 def record(
-    state: State, model: Fit, rows: Rows, site: Site, metric: str, varied: Marks = NO_MARKS
+    state: State, model: Fit, rows: Rows, site: Site, metric: str, varied: Taints = NO_TAINTS
 ) -> Score:
     score = state.emit(
         Score(site=site, rows=rows, context=state.context, model=model, metric=metric)
     )
     if rows.held_out and isinstance(rows.extent, Region):
-        varied |= state.varied.get(model, NO_MARKS)
+        varied |= state.varied.get(model, NO_TAINTS)
         cuts = [side.cut for side in rows.extent.parts[0] if side.cut]
         for loop in state.loops:
             # A loop that also moves the rows goes over groups or folds, not over settings.
@@ -44,20 +53,20 @@ def score_on(state: State, model: Fit, data: Data, site: Site, metric: str = "")
     return record(state, model, rows_of(state, data, model.rows, scored=True), site, metric)
 
 
-def measure(state: State, values: Sequence[Value], site: Site, metric: str) -> Marks:
+def measure(state: State, values: Sequence[Value], site: Site, metric: str) -> Taints:
     """The scores of whatever predictions are among `values`."""
     scores: dict[Fit, Score] = {}
     for value in values:
-        marks = value.all_marks()
+        taints = value.all_taints()
         data = rows_in(value)
-        varied = frozenset(threshold.about for threshold in of(Threshold, marks))
-        for apply in sorted(of(Apply, marks), key=state.workflow.order):
+        varied = frozenset(threshold.about for threshold in of(Threshold, taints))
+        for apply in sorted(of(Apply, taints), key=state.workflow.order):
             if apply.model not in scores and not _became_a_feature(apply, data):
                 rows = _scored_rows(state, apply, data)
                 scores[apply.model] = record(state, apply.model, rows, site, metric, varied)
-                for loop in state.loops[-1:] if of(Staged, marks) else ():
+                for loop in state.loops[-1:] if of(Staged, taints) else ():
                     loop.staged.append(scores[apply.model])
-        for forecast in of(Forecast, marks):
+        for forecast in of(Forecast, taints):
             labels = (d for v in values if (d := rows_in(v)) and d.rank is not Rank.SUMMARY)
             if (truth := next(labels, None)) and forecast.about not in scores:
                 scores[forecast.about] = score_on(state, forecast.about, truth, site, metric)
@@ -85,20 +94,20 @@ def _scored_rows(state: State, apply: Apply, predictions: Data | None) -> Rows:
 
 
 def metric(state: State, values: Sequence[Value], site: Site, name: str) -> Scalar:
-    passes = frozenset().union(*(only(value.all_marks(), Forward) for value in values))
+    passes = frozenset().union(*(only(value.all_taints(), Forward) for value in values))
     return Scalar(measure(state, values, site, name) | passes)
 
 
 def is_prediction(value: Value) -> bool:
-    kinds = set(map(type, value.all_marks()))
+    kinds = set(map(type, value.all_taints()))
     return not kinds.isdisjoint((Apply, Forecast))
 
 
-def by_hand(state: State, left: Value, right: Value, site: Site) -> Marks:
+def by_hand(state: State, left: Value, right: Value, site: Site) -> Taints:
     """Scores from `predicted == truth` or `predicted - truth`."""
     predicted, other = (left, right) if is_prediction(left) else (right, left)
     if not is_prediction(predicted) or not isinstance(other, Data) or is_prediction(other):
-        return NO_MARKS
+        return NO_TAINTS
     if other.rank is Rank.SUMMARY:
-        return NO_MARKS
+        return NO_TAINTS
     return measure(state, (predicted, other), site, "")

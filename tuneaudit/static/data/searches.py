@@ -2,12 +2,12 @@
 
 from tuneaudit.libraries import tuning
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.data import picks, plans, scores, splitting, steps
+from tuneaudit.static.data import plans, scores, selection, splitting, steps
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data
 from tuneaudit.static.data.objects import as_estimator, construct, duplicate, unknown_estimator
-from tuneaudit.static.marks import Loop, Marks, Tuned, Won, of
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Loop, Taints, Tuned, WinningScore, of
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -28,10 +28,10 @@ from tuneaudit.workflow.events import Choice, Score, Select
 
 def cross_validate(
     state: State, estimator: Value, call: Call, cv: Value | None, metric: str | None
-) -> Marks:
+) -> Taints:
     """Fit a clone on one fold and predict the rest. `call` holds X and y, as for `fit`.
 
-    Gives the marks of the score, or without a `metric` those of the predictions.
+    Gives the taints of the score, or without a `metric` those of the predictions.
     """
     data, labels = as_data(steps.features(call)), as_data(steps.target(call))
     training, held = splitting.folds(
@@ -44,7 +44,7 @@ def cross_validate(
         rest = splitting.side_of(data, data.region, held)
         predicted = state.send(model, "predict", call.passing(rest))
         if metric is None:
-            return predicted.marks
+            return predicted.taints
         return scores.measure(state, [predicted], call.site, metric)
 
 
@@ -61,12 +61,12 @@ def cross_validation_call(state: State, flags: frozenset[str], call: Call) -> Va
     inputs = call.passing(data, None if "booster" in flags else call.get(2, "y"))
     inputs.kwargs = {"groups": call.kwargs.get("groups", NONE)}
     metric = None if "predicts" in flags else string(call.kwargs.get("scoring")) or ""
-    marks = cross_validate(state, estimator, inputs, call.get(None, "cv", "folds"), metric)
+    taints = cross_validate(state, estimator, inputs, call.get(None, "cv", "folds"), metric)
     if metric is None:
-        return Data(data.region, data.rank, marks)
-    if "sweeps" in flags and (found := picks.deciding(state, marks)):
-        picks.select(state, found, call.site, Choice.SWEEP)
-    return summary(marks)
+        return Data(data.region, data.rank, taints)
+    if "sweeps" in flags and (found := selection.deciding_scores(state, taints)):
+        selection.select(state, found, call.site, Choice.SWEEP)
+    return summary(taints)
 
 
 def booster(call: Call) -> Estimator:
@@ -74,8 +74,8 @@ def booster(call: Call) -> Estimator:
     params = call.get(0, "params") or Scalar()
     entries = params.entries if isinstance(params, Dict) else {}
     settings = {str(key): value for key, value in entries.items()}
-    settings["rounds"] = call.get(2, "num_boost_round") or Scalar(params.marks)
-    settings["params"] = Scalar(params.marks)
+    settings["rounds"] = call.get(2, "num_boost_round") or Scalar(params.taints)
+    settings["params"] = Scalar(params.taints)
     return construct("Booster", Entry(Does.MODEL), Call(call.site, [], settings))
 
 
@@ -83,7 +83,7 @@ def fit_search(state: State, search: Estimator, call: Call) -> None:
     estimator = search.steps[0]
     metric = string(search.settings.get("scoring")) or ""
     with state.looping(Loop(call.site, once=True)):
-        marks = cross_validate(state, estimator, call, search.settings.get("cv"), metric)
+        taints = cross_validate(state, estimator, call, search.settings.get("cv"), metric)
     search.selection = state.emit(
         Select(
             site=call.site,
@@ -91,7 +91,7 @@ def fit_search(state: State, search: Estimator, call: Call) -> None:
             name=search.name,
             context=state.context,
             choice=Choice.SEARCH,
-            scores=tuple(of(Score, marks)),
+            scores=tuple(of(Score, taints)),
             cross_validated=True,
         )
     )
@@ -99,7 +99,7 @@ def fit_search(state: State, search: Estimator, call: Call) -> None:
     state.selections.update(dict.fromkeys(search.selection.scores, search.selection))
     search.best = winner = duplicate(estimator, fitted=False)
     inner = as_estimator(winner, call.site)
-    inner.marks |= {Tuned(search.selection)}
+    inner.taints |= {Tuned(search.selection)}
     inner.name = search.name
     inner.settings["tuned"] = Scalar()
     state.send(winner, "fit", call)
@@ -112,7 +112,7 @@ def result(search: Estimator, name: str) -> Value | None:
     if name == "best_estimator_":
         return search.best
     if name in tuning.WINNING_SCORES:
-        return Scalar(frozenset({Won(choice), *choice.scores}))
+        return Scalar(frozenset({WinningScore(choice), *choice.scores}))
     if name in tuning.WINNING_SETTINGS:
         return Scalar(frozenset({Tuned(choice)}))
     if name in tuning.WINNING_TRIALS:
@@ -122,7 +122,7 @@ def result(search: Estimator, name: str) -> Value | None:
 
 def winning_trial(choice: Select) -> Data:
     trial = summary(frozenset({Tuned(choice)}))
-    score = frozenset({Won(choice), *choice.scores})
+    score = frozenset({WinningScore(choice), *choice.scores})
     trial.columns = dict.fromkeys(("value", "values", "target", "result"), score)
     return trial
 

@@ -10,7 +10,7 @@ MAX_LISTED = 10_000
 
 def numbers(name: str, call: Call) -> Numbers:
     """`range`, `arange`, `linspace`, `logspace` and `geomspace`."""
-    result = Numbers(None, call.marks())
+    result = Numbers(None, call.taints())
     if len(call.args) in (1, 2) and isinstance(end := call.args[-1], Scalar):
         result.size_of = end.size_of
     listed = [call.get(0, "start"), call.get(1, "stop"), call.get(2, "step", "num")]

@@ -8,9 +8,9 @@ from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import plans
 from tuneaudit.static.data.holdouts import note_split, rows_of
 from tuneaudit.static.data.mixing import as_data, resampling, rows_in
-from tuneaudit.static.marks import NO_MARKS, Loop, only
 from tuneaudit.static.regions import Cut, How, Region, Side
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import NO_TAINTS, Loop, only
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -26,11 +26,11 @@ from tuneaudit.static.values import (
     given,
     identity,
     literal,
-    marks_of,
     number,
     strings,
     subject,
     summary,
+    taints_of,
     tuple_of,
 )
 from tuneaudit.workflow.events import Groups, Resample, Split
@@ -151,7 +151,7 @@ def sample(state: State, data: Data, call: Call, *, replace: bool, kind: str) ->
     note_split(state, cut, data, call.site)
     drawn = data.on(data.region.narrowed(cut.sides[0]))
     if replace:
-        drawn.marks |= {state.emit(resampling(drawn, call.site, "", kind))}
+        drawn.taints |= {state.emit(resampling(drawn, call.site, "", kind))}
     return drawn
 
 
@@ -183,8 +183,8 @@ def sliced(state: State, data: Data, key: Slice, site: Site) -> Data:
         if bound is not None:
             point = _point(data, bound)
             cut = state.cut(point or (data.region, identity(bound)), How.POSITION)
-            cut.bound, cut.gist = point, point and point[1]
-            cut.loops = only(bound.marks, Loop)
+            cut.bound, cut.signature = point, point and point[1]
+            cut.loops = only(bound.taints, Loop)
             sides.append(by_hand(state, cut, data, site).sides[index])
     result = data.on(data.region.narrowed(*sides))
     if len(sides) == 2 and all(side.cut and side.cut.loops for side in sides):
@@ -256,7 +256,7 @@ def taken(data: Data, positions: Data) -> Data:
     else:
         region = data.region
     result = data.on(region)
-    result.marks |= only(positions.marks, Resample)
+    result.taints |= only(positions.taints, Resample)
     result.rank = max(data.rank, positions.rank)
     return result
 
@@ -275,7 +275,7 @@ def left_over(data: Data, removed: Value | None) -> Side:
     positions = rows_in(removed)
     if positions is None:
         cut = Cut(How.OTHER)
-        cut.loops = only(marks_of([removed]), Loop) if removed else NO_MARKS
+        cut.loops = only(taints_of([removed]), Loop) if removed else NO_TAINTS
         return cut.sides[0]
     if positions.renumbered and positions.region.last.cut:
         # Labels 0..n of a renumbered sample are no longer the labels of the sampled rows.

@@ -12,10 +12,10 @@ from tuneaudit.static.data.mixing import (
     resampling,
     rows_in,
 )
-from tuneaudit.static.marks import NO_MARKS, Marks, of
 from tuneaudit.static.regions import union
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.values import Data, Form, Rank, Seq, Value, literal, marks_of, summary
+from tuneaudit.static.taints import NO_TAINTS, Taints, of
+from tuneaudit.static.values import Data, Form, Rank, Seq, Value, literal, summary, taints_of
 from tuneaudit.workflow.events import Apply, Resample, Score
 from tuneaudit.workflow.rows import Answer
 
@@ -37,21 +37,21 @@ def concatenate(state: State, call: Call, *, by_columns: bool) -> Value:
     return stacked(state, blocks, call)
 
 
-def _column_marks(data: Data) -> tuple[Marks, dict[str, Marks]]:
+def _column_taints(data: Data) -> tuple[Taints, dict[str, Taints]]:
     if data.form is Form.COLUMN and data.column:
-        return NO_MARKS, {data.column: data.all_marks()}
-    return data.marks, dict(data.columns)
+        return NO_TAINTS, {data.column: data.all_taints()}
+    return data.taints, dict(data.columns)
 
 
 def _joined(blocks: Sequence[Value], found: Sequence[Data], *, named: bool) -> Data:
     result = leading(found).derived(form=Form.TABLE)
-    columns: dict[str, Marks] = {}
-    result.marks = marks_of(block for block in blocks if not rows_in(block))
+    columns: dict[str, Taints] = {}
+    result.taints = taints_of(block for block in blocks if not rows_in(block))
     for data in found:
-        whole, own = _column_marks(data) if named else (data.marks, dict(data.columns))
-        result.marks |= whole
-        for column, marks in own.items():
-            columns[column] = columns.get(column, NO_MARKS) | marks
+        whole, own = _column_taints(data) if named else (data.taints, dict(data.columns))
+        result.taints |= whole
+        for column, taints in own.items():
+            columns[column] = columns.get(column, NO_TAINTS) | taints
     result.columns, result.column, result.mask = columns, None, None
     result.schema, result.origins = None, frozenset()
     return result
@@ -67,7 +67,7 @@ def stacked(state: State, blocks: Sequence[Value], call: Call) -> Data:
     """One block of rows after another."""
     found = [data for block in blocks if (data := rows_in(block))]
     if not found:
-        return summary(marks_of(blocks))
+        return summary(taints_of(blocks))
     result = _joined(blocks, found, named=False)
     real = [data for data in found if data.rank is not Rank.SUMMARY] or found
     result.form = real[0].form if real[0].form in (Form.INDEX, Form.ROW) else Form.TABLE
@@ -75,9 +75,9 @@ def stacked(state: State, blocks: Sequence[Value], call: Call) -> Data:
     if len(real) == 2 and real[0].region.overlaps(real[1].region) is not Answer.YES:
         result.seam = (real[0].region, real[1].region)
     if altered := altered_copies(real, call.site):
-        result.marks |= altered
+        result.taints |= altered
     elif repeated := _repeated(real):
-        result.marks |= {state.emit(resampling(repeated, call.site, "", "concatenation"))}
+        result.taints |= {state.emit(resampling(repeated, call.site, "", "concatenation"))}
     return result
 
 
@@ -92,8 +92,10 @@ def _repeated(blocks: Sequence[Data]) -> Data | None:
                 and (outer.region != inner.region or outer is inner)
                 and outer.region.covers(inner.region) is Answer.YES
                 and inner.region.last.role is None
-                and not any(isinstance(mark, Apply | Score) for mark in inner.marks)
-                and not any(mark.rows.extent == inner.region for mark in of(Resample, inner.marks))
+                and not any(isinstance(taint, Apply | Score) for taint in inner.taints)
+                and not any(
+                    taint.rows.extent == inner.region for taint in of(Resample, inner.taints)
+                )
             ):
                 return inner
     return None

@@ -2,9 +2,9 @@
 
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
-from tuneaudit.static.marks import Deferred, Loop, Marks, of, only, without
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.values import Data, Form, Scalar, Seq, Value, literal, marks_of, summary
+from tuneaudit.static.taints import Deferred, Loop, Taints, of, only, without
+from tuneaudit.static.values import Data, Form, Scalar, Seq, Value, literal, summary, taints_of
 from tuneaudit.workflow.events import Apply, Learn, Score, Step
 from tuneaudit.workflow.places import Site
 
@@ -49,7 +49,7 @@ def learn(
     )
 
 
-def learned_statistic(state: State, data: Data, kind: str, site: Site) -> Marks:
+def learned_statistic(state: State, data: Data, kind: str, site: Site) -> Taints:
     """Statistics of the same rows in one statement, as in a z-score, count as one step."""
     step = Step.TRANSFORMER if state.fitting else Step.STATISTIC
     kind = kind.removeprefix("nan")
@@ -72,10 +72,10 @@ def along_rows(axis: Value | None) -> bool:
 
 def statistic(state: State, value: Value, kind: str, axis: Value | None, site: Site) -> Value:
     data = rows_in(value)
-    marks = value.all_marks()
-    if data is None or of(Score, marks):
+    taints = value.all_taints()
+    if data is None or of(Score, taints):
         return (
-            Scalar(without(marks, Apply) if data else marks)
+            Scalar(without(taints, Apply) if data else taints)
             if data is None or data.form is not Form.GROUPS
             else data.derived()
         )
@@ -84,7 +84,7 @@ def statistic(state: State, value: Value, kind: str, axis: Value | None, site: S
         result = data.derived(form=Form.ROW if data.form is Form.ROW else Form.COLUMN)
         result.mask = None
         return result
-    return summary(only(marks, Learn, Loop) | learned_statistic(state, data, kind, site))
+    return summary(only(taints, Learn, Loop) | learned_statistic(state, data, kind, site))
 
 
 def ranking(state: State, data: Data, kind: str, site: Site, name: str = "") -> Data:
@@ -95,16 +95,16 @@ def ranking(state: State, data: Data, kind: str, site: Site, name: str = "") -> 
 
 def rank_call(state: State, kind: str, call: Call) -> Value:
     tables = [data for value in call.values() if (data := rows_in(value))]
-    if not tables or tables[0].form is Form.ROW or of(Score, call.marks()):
-        return Scalar(call.marks())
+    if not tables or tables[0].form is Form.ROW or of(Score, call.taints()):
+        return Scalar(call.taints())
     return ranking(state, as_data(tables[0]), kind, call.site)
 
 
-def evaluated(state: State, data: Data, expressions: list[Value]) -> Marks:
-    """The marks of polars expressions, once they are evaluated on `data`."""
-    marks = marks_of(expressions)
-    for deferred in of(Deferred, marks):
+def evaluated(state: State, data: Data, expressions: list[Value]) -> Taints:
+    """The taints of polars expressions, once they are evaluated on `data`."""
+    taints = taints_of(expressions)
+    for deferred in of(Deferred, taints):
         column = data.derived()
         column.column, site = deferred.about
-        marks |= learned_statistic(state, column, column.column, site)
-    return without(marks, Deferred)
+        taints |= learned_statistic(state, column, column.column, site)
+    return without(taints, Deferred)

@@ -4,10 +4,10 @@ from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import statistics
 from tuneaudit.static.data.mixing import as_data, resampling
 from tuneaudit.static.data.objects import as_estimator, estimator_in
-from tuneaudit.static.marks import Adapted, Loop, Tuned, only
 from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.values import Data, Estimator, Form, Rank, Value, marks_of, tuple_of
+from tuneaudit.static.taints import Adapted, Loop, Tuned, only
+from tuneaudit.static.values import Data, Estimator, Form, Rank, Value, taints_of, tuple_of
 from tuneaudit.workflow.events import Step
 
 
@@ -30,11 +30,11 @@ def learn(state: State, step: Estimator, call: Call) -> None:
     event = statistics.learn(state, data, call.site, kind, step.kind, step.name, sees_target)
     step.learned = frozenset({event})
     if "layer" in step.entry.flags:
-        step.marks |= {Adapted(event)}
+        step.taints |= {Adapted(event)}
 
 
 def transform(step: Estimator, value: Value | None) -> Data:
-    result = as_data(value).derived(step.learned | only(step.marks, Loop, Tuned))
+    result = as_data(value).derived(step.learned | only(step.taints, Loop, Tuned))
     result.mask = None
     if not step.kind.endswith(("Scaler", "Imputer")):
         result.schema = None  # it may leave columns out
@@ -52,7 +52,7 @@ def resample(state: State, sampler: Estimator, call: Call) -> Value:
     if "under" not in sampler.entry.flags:
         event = state.emit(resampling(tables[0], call.site, sampler.name, sampler.kind))
         for result in results:
-            result.marks |= {event} | only(sampler.marks, Loop, Tuned)
+            result.taints |= {event} | only(sampler.taints, Loop, Tuned)
     return tuple_of(*results)
 
 
@@ -83,7 +83,7 @@ def through_pipeline(state: State, pipeline: Estimator, name: str, call: Call) -
         elif fitting and isinstance(step, Estimator):
             data, labels = resample(state, step, call.passing(data, labels)).members()
     if fitting:
-        as_estimator(last, call.site).marks |= pipeline.marks
+        as_estimator(last, call.site).taints |= pipeline.taints
     forwarded = call.passing(data, labels)
     forwarded.kwargs = {k.rpartition("__")[2]: v for k, v in call.kwargs.items() if "__" in k}
     return state.send(last, name, forwarded)
@@ -95,6 +95,6 @@ def through_union(state: State, union: Estimator, name: str, call: Call) -> Valu
     if not union.steps and name != "transform":
         learn(state, union, call)  # its steps are out of sight, and most steps learn
     results = [state.send(step, name, call) for step in _members(union, call)]
-    joined = transform(union, data).derived(marks_of(r for r in results if isinstance(r, Data)))
+    joined = transform(union, data).derived(taints_of(r for r in results if isinstance(r, Data)))
     joined.schema = None
     return joined

@@ -1,10 +1,10 @@
 """Searches that call an objective function: optuna, hyperopt, scikit-optimize and their like."""
 
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.data import models, picks, plans, searches
+from tuneaudit.static.data import models, plans, searches, selection
 from tuneaudit.static.data.objects import unknown_estimator
-from tuneaudit.static.marks import Loop, Tuned
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Loop, Tuned
 from tuneaudit.static.values import NONE, Dict, Estimator, Scalar, Seq, Value, number, opaque
 from tuneaudit.workflow.events import Choice, Score, Select
 from tuneaudit.workflow.places import Site
@@ -14,8 +14,10 @@ from tuneaudit.workflow.searches import Search
 def _choose(state: State, study: Estimator, outcome: Value, site: Site) -> Select | None:
     if isinstance(outcome, Dict) and "loss" in outcome.entries:
         outcome = outcome.entries["loss"]
-    if scores := picks.deciding(state, outcome.all_marks()):
-        study.selection = picks.decide(state, picks.selection(state, scores, site, Choice.SEARCH))
+    if scores := selection.deciding_scores(state, outcome.all_taints()):
+        study.selection = selection.decide(
+            state, selection.selection_event(state, scores, site, Choice.SEARCH)
+        )
         state.selections.update(dict.fromkeys(scores, study.selection))
     return study.selection
 
@@ -85,4 +87,4 @@ def _keras_search(state: State, tuner: Estimator, call: Call) -> None:
         models.fit(state, model, Call(call.site, call.args, plain))
     looks = Scalar(frozenset(state.workflow.of(Score)[seen:]))
     if choice := _choose(state, tuner, looks, call.site):
-        tuner.best = model.marked(frozenset({Tuned(choice)}))
+        tuner.best = model.tainted(frozenset({Tuned(choice)}))

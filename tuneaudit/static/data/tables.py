@@ -14,9 +14,9 @@ from tuneaudit.static.values import (
     Seq,
     Value,
     literal,
-    marks_of,
     opaque,
     summary,
+    taints_of,
 )
 
 
@@ -39,14 +39,14 @@ def tabulated(state: State, call: Call) -> Data:
         else:
             table = as_data(content)
             inside_a_row = table.row_of is not None and table.row_of.running
-            table = opaque(table.marks) if inside_a_row else table.derived(form=Form.TABLE)
-            table.rank = max(table.rank, Rank.OPAQUE) if not table.marks else table.rank
+            table = opaque(table.taints) if inside_a_row else table.derived(form=Form.TABLE)
+            table.rank = max(table.rank, Rank.OPAQUE) if not table.taints else table.rank
             table.schema = None if labels and table.schema else table.schema or Schema(object())
             return table
         for name, cell in cells:
             if isinstance(record, Seq) or isinstance(cell, Seq):
-                reports.labelled(state, str(name), Scalar(cell.all_marks()), call.site)
-            columns[str(name)] = columns.get(str(name), frozenset()) | marks_of([cell])
+                reports.labelled(state, str(name), Scalar(cell.all_taints()), call.site)
+            columns[str(name)] = columns.get(str(name), frozenset()) | taints_of([cell])
     table = as_data(content).derived(form=Form.TABLE)
-    table.marks, table.columns, table.schema = content.marks, columns, Schema(object())
+    table.taints, table.columns, table.schema = content.taints, columns, Schema(object())
     return table

@@ -8,9 +8,9 @@ from tuneaudit.static.data import (
     files,
     methods,
     objects,
-    picks,
     reports,
     scores,
+    selection,
     splitting,
 )
 from tuneaudit.static.data.mixing import (
@@ -19,8 +19,8 @@ from tuneaudit.static.data.mixing import (
     rows_in,
     unknown_result,
 )
-from tuneaudit.static.marks import Tuned, Won, of
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Tuned, WinningScore, of
 from tuneaudit.static.values import (
     Data,
     Form,
@@ -28,8 +28,8 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Value,
-    marks_of,
     summary,
+    taints_of,
 )
 from tuneaudit.workflow.events import Score
 
@@ -40,16 +40,16 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
     package, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
     values = [*call.args, *(v for key, v in call.kwargs.items() if key not in _LABELS)]
     if name in ("argmax", "argmin", "nanargmax", "nanargmin") and values:
-        if best := picks.best_position(state, values[0], call.site):
+        if best := selection.best_position(state, values[0], call.site):
             return best
     if arrays.LOOKALIKES.get(package, package) not in arrays.ROW_KEEPERS:
         return call_unknown(state, name, call)
     if name.startswith(("load", "fetch", "read_")) and not rows_in(call.get(0)):
         return files.load(state, name, frozenset(), call)
     if name in ("argsort", "sort") and values:
-        return mix_as_data(values).marked(picks.ranked(state, values[0]))
+        return mix_as_data(values).tainted(selection.ranked(state, values[0]))
     if name in ("subtract", "equal", "not_equal", "eq") and len(values) == 2:
-        return mix(values).marked(scores.by_hand(state, values[0], values[1], call.site))
+        return mix(values).tainted(scores.by_hand(state, values[0], values[1], call.site))
     if name in ("where", "nonzero", "flatnonzero") and len(values) == 1:
         return _positions(state, values[0], name, call)
     if name in ("array", "asarray", "tensor") and values and not isinstance(values[0], Data | Seq):
@@ -64,7 +64,7 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
 def _positions(state: State, condition: Value, name: str, call: Call) -> Value:
     """`np.where(mask)`."""
     if not isinstance(condition, Data) or condition.rank is Rank.SUMMARY:
-        return summary(condition.marks)
+        return summary(condition.taints)
     side = splitting.mask_side(state, condition)
     positions = splitting.masked(state, condition, side, call.site)
     positions.form = Form.INDEX
@@ -75,13 +75,13 @@ def _row_wise(values: Sequence[Value]) -> Value:
     result = mix(values)
     if isinstance(result, Data):
         return result
-    if any(type(mark) in (Score, Won, Tuned) for mark in result.marks):
+    if any(type(taint) in (Score, WinningScore, Tuned) for taint in result.taints):
         return result
     for value in values:
         for size in value.items[:1] if isinstance(value, Seq) else [value]:
             if isinstance(size, Scalar) and size.size_of:
-                return Data(size.size_of, Rank.SUMMARY, result.marks)  # `np.zeros(len(X))`
-    return summary(result.marks)
+                return Data(size.size_of, Rank.SUMMARY, result.taints)  # `np.zeros(len(X))`
+    return summary(result.taints)
 
 
 def call_unknown(state: State, name: str, call: Call) -> Value:
@@ -98,8 +98,8 @@ def call_unknown(state: State, name: str, call: Call) -> Value:
             [[state.send(model, "predict", call.passing(X))] for X in labelled] if model else []
         )
         found = [scores.metric(state, group, call.site, name) for group in groups or [values]]
-        if marks := marks_of(found):
-            return Scalar(marks)
-    if of(Won, call.marks()):
+        if taints := taints_of(found):
+            return Scalar(taints)
+    if of(WinningScore, call.taints()):
         reports.shown(state, call.args, call.site)
     return unknown_result(values)

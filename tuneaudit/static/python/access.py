@@ -1,14 +1,14 @@
 """Attributes and subscripts of any value."""
 
-from tuneaudit.static.data import estimators, indexing, picks, reports, stacking
-from tuneaudit.static.data.holdouts import christen, is_part_name, named_part
+from tuneaudit.static.data import estimators, indexing, reports, selection, stacking
+from tuneaudit.static.data.holdouts import bind_name, is_part_name, named_part
 from tuneaudit.static.data.mixing import as_data, mix, rows_in
-from tuneaudit.static.marks import Dates, Loop, Timed, Tuned, of, only
 from tuneaudit.static.python import containers, modules, strings
 from tuneaudit.static.python.definitions import Class, Function, Instance, Module, Partial, Super
 from tuneaudit.static.python.joins import join
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
+from tuneaudit.static.taints import Dates, Loop, Timed, Tuned, of, only
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -40,7 +40,9 @@ def attribute(machine: Machine, owner: Value, name: str, site: Site) -> Value:
                 return estimators.attribute(machine, owner.estimator, name)
             found = indexing.attribute(machine, owner, name)
             return (
-                picks.looked_up(machine, owner, Const(name), found, site) if found.marks else found
+                selection.looked_up(machine, owner, Const(name), found, site)
+                if found.taints
+                else found
             )
         case Estimator():
             return estimators.attribute(machine, owner, name)
@@ -71,19 +73,19 @@ def _of_object(machine: Machine, owner: Object, name: str, site: Site) -> Value:
             return estimators.attribute(machine, owner.estimator, name)
         # Set by code that we have not read. It is unknown, but the same each time.
         owner.attributes[name] = opaque()
-        christen(machine, owner.attributes[name], name)
+        bind_name(machine, owner.attributes[name], name)
     found = owner.attribute(name)
     if isinstance(found, Partial) and isinstance(found.function, Function):
         if found.function.decorators & _PROPERTIES:
             return machine.invoke(found, Call(site))
-    return found.marked(owner.marks) if isinstance(found, Const | Scalar) else found
+    return found.tainted(owner.taints) if isinstance(found, Const | Scalar) else found
 
 
 def set_attribute(machine: Machine, owner: Value, name: str, value: Value, site: Site) -> None:
     match owner:
         case Object() | Class():
             names = owner.attributes if isinstance(owner, Object) else owner.names
-            christen(machine, value, name)
+            bind_name(machine, value, name)
             reports.named(machine, name, value, site)
             if machine.frame.undecided and isinstance(value, Const) and name in names:
                 value = join(names[name], value)
@@ -91,20 +93,20 @@ def set_attribute(machine: Machine, owner: Value, name: str, value: Value, site:
         case Module():
             owner.scope.bind(name, value)
         case Estimator():
-            owner.marks |= only(value.marks, Loop, Tuned)
+            owner.taints |= only(value.taints, Loop, Tuned)
             owner.settings = {**owner.settings, name: value}
         case Data() if name == "columns":
-            owner.marks, owner.columns, owner.schema = owner.all_marks(), {}, None
+            owner.taints, owner.columns, owner.schema = owner.all_taints(), {}, None
         case Data() if name == "index":
-            owner.marks |= {Timed(site)} if of(Dates, value.marks) else set()
+            owner.taints |= {Timed(site)} if of(Dates, value.taints) else set()
         case Data():
             indexing.write(machine, owner, Const(name), value)
 
 
 def subscript(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
     found = _item(machine, owner, key, site)
-    if owner.marks or key.marks:
-        return picks.looked_up(machine, owner, key, found, site)
+    if owner.taints or key.taints:
+        return selection.looked_up(machine, owner, key, found, site)
     return found
 
 
@@ -148,7 +150,9 @@ def _item(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
         case Scalar(as_data=Data()) if isinstance(key, Data) and key.form is Form.INDEX:
             return indexing.read(machine, as_data(owner), key, site)
     if isinstance(key, Data) and (key.mask or key.rank is Rank.SUMMARY):
-        return Scalar(owner.marks | indexing.choosing(key.all_marks()))  # `names[scores > 0.1]`
+        return Scalar(
+            owner.taints | indexing.column_choices(key.all_taints())
+        )  # `names[scores > 0.1]`
     result = mix([owner, key])
     if isinstance(result, Scalar):
         result.element = isinstance(key, Const) or getattr(key, "number", False)
@@ -158,7 +162,7 @@ def _item(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
 def set_item(machine: Machine, owner: Value, key: Value, value: Value, site: Site) -> None:
     match owner:
         case Data():
-            if (label := string(key)) and value.marks:
+            if (label := string(key)) and value.taints:
                 reports.labelled(machine, label, value, site)
             indexing.write(machine, owner, key, value)
         case Dict():
@@ -166,4 +170,4 @@ def set_item(machine: Machine, owner: Value, key: Value, value: Value, site: Sit
         case Seq():
             containers.write_seq(owner, key, value)
         case Scalar():
-            owner.marks |= value.all_marks()
+            owner.taints |= value.all_taints()

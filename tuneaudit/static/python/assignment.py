@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from tuneaudit.static.data import files, picks, reports
-from tuneaudit.static.data.holdouts import christen, named_part, role_named
-from tuneaudit.static.marks import Ranked, of
+from tuneaudit.static.data import files, reports, selection
+from tuneaudit.static.data.holdouts import bind_name, named_part, role_named
 from tuneaudit.static.python import access, containers
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
+from tuneaudit.static.taints import SortedByScore, of
 from tuneaudit.static.values import Const, Data, Form, Rank, Scalar, Seq, Slice, Value, tuple_of
 from tuneaudit.workflow.rows import Role
 
@@ -33,8 +33,8 @@ def assign(machine: Machine, target: cst.CSTNode, value: Value) -> None:
         return
     value = machine.conditioned(value)
     if type(target) is cst.Name:
-        christen(machine, value, target.value)
-        if value.marks:
+        bind_name(machine, value, target.value)
+        if value.taints:
             reports.named(machine, target.value, value, machine.site(target))
         if machine.importing and (path := files.path_of(value)):
             machine.constants[path] = target.value
@@ -48,18 +48,21 @@ def assign(machine: Machine, target: cst.CSTNode, value: Value) -> None:
 
 
 def _unpack(machine: Machine, targets: Sequence[cst.BaseElement], value: Value) -> None:
-    for target, item in zip(targets, _shares(machine, targets, value), strict=True):
+    for target, item in zip(targets, _unpacked(machine, targets, value), strict=True):
         assign(machine, target.value, item)
 
 
-def _shares(machine: Machine, targets: Sequence[cst.BaseElement], value: Value) -> list[Value]:
+def _unpacked(machine: Machine, targets: Sequence[cst.BaseElement], value: Value) -> list[Value]:
     if isinstance(value, Data):
-        return _shares_of_unknown(machine, targets, value)
+        return _unpacked_unknown(machine, targets, value)
     seq = containers.items_of(machine, value)
-    items = [i.marked(seq.marks) if isinstance(i, Const | Scalar) else i for i in seq.items]
-    if of(Ranked, seq.marks):
+    items = [i.tainted(seq.taints) if isinstance(i, Const | Scalar) else i for i in seq.items]
+    if of(SortedByScore, seq.taints):
         site, rest = machine.site(targets[0].value), join_all(items)
-        return [picks.looked_up(machine, seq, Const(0), rest, site), *(rest for _ in targets[1:])]
+        return [
+            selection.looked_up(machine, seq, Const(0), rest, site),
+            *(rest for _ in targets[1:]),
+        ]
     stars = [n for n, target in enumerate(targets) if type(target) is cst.StarredElement]
     if stars and seq.exact and len(items) >= len(targets) - 1:
         end = len(items) - (len(targets) - stars[0] - 1)
@@ -69,7 +72,7 @@ def _shares(machine: Machine, targets: Sequence[cst.BaseElement], value: Value) 
     return [join_all(items).copy() for _ in targets]
 
 
-def _shares_of_unknown(
+def _unpacked_unknown(
     machine: Machine, targets: Sequence[cst.BaseElement], data: Data
 ) -> list[Value]:
     """`train, test = f(rows)` is a split, whatever `f` is."""

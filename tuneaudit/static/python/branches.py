@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from tuneaudit.static.data import indexing, picks
+from tuneaudit.static.data import indexing, selection
 from tuneaudit.static.data.mixing import mix
-from tuneaudit.static.marks import Threshold, only
 from tuneaudit.static.python.joins import join, join_all
-from tuneaudit.static.python.machine import Flow, Machine, evaluates, executes
+from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
+from tuneaudit.static.taints import Threshold, only
 from tuneaudit.static.values import (
     Const,
     Container,
@@ -60,56 +60,56 @@ def _arms(machine: Machine, condition: Condition) -> tuple[tuple[Arm, ...], tupl
 
 
 def fork(
-    machine: Machine, arms: Sequence[tuple[tuple[Arm, ...], Callable[[], Flow | None]]]
-) -> Flow | None:
+    machine: Machine, arms: Sequence[tuple[tuple[Arm, ...], Callable[[], Jump | None]]]
+) -> Jump | None:
     """Read each arm from the same state of the names, and join those that go on."""
     scope, outer, journal = machine.scope, machine.context, machine.scope.journal
-    results: list[tuple[Flow | None, dict[str, Value], tuple[Arm, ...]]] = []
+    results: list[tuple[Jump | None, dict[str, Value], tuple[Arm, ...]]] = []
     events_in_dead_ends = False
     machine.frame.undecided += 1
     try:
         for taken, body in arms:
             scope.journal, before = {}, len(machine.workflow.events)
             machine.context = outer._replace(branches=outer.branches + taken)
-            flow = body()
-            results.append((flow, scope.undo(), taken))
-            events_in_dead_ends |= flow is Flow.RETURN and len(machine.workflow.events) > before
+            jump = body()
+            results.append((jump, scope.undo(), taken))
+            events_in_dead_ends |= jump is Jump.RETURN and len(machine.workflow.events) > before
     finally:
         scope.journal, machine.context = journal, outer
         machine.frame.undecided -= 1
-    alive = [result for result in results if result[0] is not Flow.RETURN]
+    alive = [result for result in results if result[0] is not Jump.RETURN]
     for name in dict.fromkeys(name for _, bound, _ in alive for name in bound):
         held = (bound.get(name) or scope.names.get(name) for _, bound, _ in alive)
         scope.bind(name, join_all([value for value in held if value is not None]))
     if events_in_dead_ends and len(alive) == 1:
         machine.context = outer._replace(branches=outer.branches + alive[0][2])
-    return (alive or results)[0][0] if all(flow for flow, _, _ in results) else None
+    return (alive or results)[0][0] if all(jump for jump, _, _ in results) else None
 
 
 def branch(
     machine: Machine,
     node: cst.If | cst.IfExp,
-    then: Callable[[], Flow | None],
-    otherwise: Callable[[], Flow | None],
-) -> Flow | None:
+    then: Callable[[], Jump | None],
+    otherwise: Callable[[], Jump | None],
+) -> Jump | None:
     condition = test(machine, node.test)
     if condition.holds is not None:
         return then() if condition.holds else otherwise()
-    saved = machine.control, machine.contest, machine.decided_by
-    choice = picks.pending(machine, condition.value, machine.site(node.test))
-    machine.control |= indexing.rankings(condition.value.marks)
-    machine.contest = choice or machine.contest
+    saved = machine.control, machine.pending_choice, machine.decided_by
+    choice = selection.pending_choice(machine, condition.value, machine.site(node.test))
+    machine.control |= indexing.rankings(condition.value.taints)
+    machine.pending_choice = choice or machine.pending_choice
     if isinstance(condition.value, Data) and condition.value.rank is not Rank.SUMMARY:
-        machine.decided_by |= only(condition.value.marks, Learn, Apply, Threshold)
+        machine.decided_by |= only(condition.value.taints, Learn, Apply, Threshold)
     try:
         true, false = _arms(machine, condition)
         return fork(machine, [(true, then), (false, otherwise)])
     finally:
-        machine.control, machine.contest, machine.decided_by = saved
+        machine.control, machine.pending_choice, machine.decided_by = saved
 
 
 @executes(cst.If)
-def _if(machine: Machine, node: cst.If) -> Flow | None:
+def _if(machine: Machine, node: cst.If) -> Jump | None:
     orelse = node.orelse
     rest = [orelse] if isinstance(orelse, cst.If) else orelse.body.body if orelse else ()
     return branch(
@@ -137,12 +137,12 @@ def _boolean(machine: Machine, node: cst.BooleanOperation) -> Value:
     if isinstance(right, Const) and isinstance(right.value, bool):
         return right if right.value == is_or else left
     if is_or and not any(isinstance(side, Data) and side.mask for side in (left, right)):
-        return join(left, right).marked(left.marks | right.marks)
+        return join(left, right).tainted(left.taints | right.taints)
     return mix([side for side in (left, right) if not isinstance(side, Container)])
 
 
 @executes(cst.Match)
-def _match(machine: Machine, node: cst.Match) -> Flow | None:
+def _match(machine: Machine, node: cst.Match) -> Jump | None:
     subject, branching = machine.evaluate(node.subject), new_branching()
     for case in node.cases:
         if isinstance(subject, Const) and isinstance(case.pattern, cst.MatchValue):
@@ -154,21 +154,21 @@ def _match(machine: Machine, node: cst.Match) -> Flow | None:
 
 
 @executes(cst.Try, cst.TryStar)
-def _try(machine: Machine, node: cst.Try) -> Flow | None:
+def _try(machine: Machine, node: cst.Try) -> Jump | None:
     """Handlers are not how the experiment runs, except one that makes a file that is missing."""
     missing = [handler for handler in node.handlers if _catches_missing_file(machine, handler.type)]
     if missing:
         branching = new_branching()
         blocks = (node.body, missing[0].body)
         arms = [(((branching, n),), partial(machine.execute, b.body)) for n, b in enumerate(blocks)]
-        flow = fork(machine, arms)
+        jump = fork(machine, arms)
     else:
-        flow = machine.execute(node.body.body)
-    if flow is None and node.orelse:
-        flow = machine.execute(node.orelse.body.body)
-    if flow is Flow.RETURN and node.handlers and not machine.frame.returned:
-        flow = machine.execute(node.handlers[0].body.body)
-    return (machine.execute(node.finalbody.body.body) if node.finalbody else None) or flow
+        jump = machine.execute(node.body.body)
+    if jump is None and node.orelse:
+        jump = machine.execute(node.orelse.body.body)
+    if jump is Jump.RETURN and node.handlers and not machine.frame.returned:
+        jump = machine.execute(node.handlers[0].body.body)
+    return (machine.execute(node.finalbody.body.body) if node.finalbody else None) or jump
 
 
 def _catches_missing_file(machine: Machine, node: cst.BaseExpression | None) -> bool:

@@ -3,14 +3,14 @@
 from collections.abc import Hashable
 
 from tuneaudit.libraries.table import Does
-from tuneaudit.static.data import frames, picks, reports, splitting, stacking
-from tuneaudit.static.data.holdouts import christen
+from tuneaudit.static.data import frames, reports, selection, splitting, stacking
+from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.data.mixing import mix, rows_in
-from tuneaudit.static.marks import Loop, Ranked, only, without
 from tuneaudit.static.python.definitions import Class, Instance
 from tuneaudit.static.python.joins import join, join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
+from tuneaudit.static.taints import Loop, SortedByScore, only, without
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -25,9 +25,9 @@ from tuneaudit.static.values import (
     Slice,
     Value,
     literal,
-    marks_of,
     number,
     string,
+    taints_of,
     tuple_of,
 )
 from tuneaudit.workflow.places import Site
@@ -43,7 +43,7 @@ def items_of(machine: Machine, value: Value) -> Seq:
             return value
         case Dict():
             keys = [key_value(key) for key in value.entries] + [key for key, _ in value.others]
-            return Seq(keys, exact=not value.others).marked(value.marks)
+            return Seq(keys, exact=not value.others).tainted(value.taints)
         case Class() if value.choices:
             return Seq(list(value.choices))
         case Data():
@@ -53,14 +53,14 @@ def items_of(machine: Machine, value: Value) -> Seq:
                 machine, value, value.made.passing(value.made.get(0, "n", "y") or Scalar())
             )
         case Object() if value.defines("__iter__"):
-            result = machine.send(value, "__iter__", Call(machine.site(machine.place.statement)))
+            result = machine.send(value, "__iter__", Call(machine.site(machine.cursor.statement)))
             if result is not value:
                 return items_of(machine, result)
         case Object() if "_fields" in value.attributes:
             return Seq([item for name, item in value.attributes.items() if name != "_fields"])
     if data := rows_in(value):
         return Seq([frames.element(data)], exact=False)
-    item = Scalar(value.marks)
+    item = Scalar(value.taints)
     item.element, item.number = True, isinstance(value, Numbers)
     items = Seq([item], exact=False)
     if isinstance(value, Numbers) and value.values is not None:
@@ -83,11 +83,13 @@ def key_value(key: Hashable) -> Value:
     return Const(key) if isinstance(key, str | int | float) else Scalar()
 
 
-def _carrying(value: Value, key: Value, container: Value) -> Value:
+def _with_key_taints(value: Value, key: Value, container: Value) -> Value:
     """A setting that is looked up depends on the key; rows and models are themselves."""
-    marks = key.marks | without(container.marks, Ranked)
+    taints = key.taints | without(container.taints, SortedByScore)
     return (
-        value.marked(marks) if marks and isinstance(value, Const | Scalar | Seq | Dict) else value
+        value.tainted(taints)
+        if taints and isinstance(value, Const | Scalar | Seq | Dict)
+        else value
     )
 
 
@@ -95,7 +97,7 @@ def read_seq(seq: Seq, key: Value) -> Value:
     if isinstance(key, Slice):
         bounds = [number(bound) for bound in (key.lower, key.upper, key.step)]
         given = [bound for bound in (key.lower, key.upper, key.step) if bound is not None]
-        piece = seq.marked(marks_of(given)).copy()
+        piece = seq.tainted(taints_of(given)).copy()
         piece.size = piece.chunks = None
         if (
             seq.exact
@@ -108,19 +110,19 @@ def read_seq(seq: Seq, key: Value) -> Value:
         return piece
     index = literal(key)
     if seq.chunks and index is None and (cut := seq.chunks[1].region.last.cut):
-        cut.loops |= only(key.marks, Loop)
+        cut.loops |= only(key.taints, Loop)
         return seq.chunks[1]
     if seq.exact and isinstance(index, int) and -len(seq.items) <= index < len(seq.items):
-        return _carrying(seq.items[index], key, seq)
+        return _with_key_taints(seq.items[index], key, seq)
     if index == -1 and seq.items:
-        return _carrying(seq.items[-1], key, seq)
-    return _carrying(join_all(seq.items), key, seq)
+        return _with_key_taints(seq.items[-1], key, seq)
+    return _with_key_taints(join_all(seq.items), key, seq)
 
 
 def read_dict(table: Dict, key: Value, default: Value | None = None) -> Value:
     name = constant_key(key)
     if name in table.entries:
-        return _carrying(table.entries[name], key, table)
+        return _with_key_taints(table.entries[name], key, table)
     if same := [value for other, value in table.others if other is key]:
         return same[-1]
     possible = [value for _, value in table.others]
@@ -132,8 +134,8 @@ def read_dict(table: Dict, key: Value, default: Value | None = None) -> Value:
         return fresh
     found = join_all(possible)
     if isinstance(key, Data) and key.rank is not Rank.SUMMARY and isinstance(found, Const | Scalar):
-        return key.derived(found.marks | table.marks)
-    return _carrying(found, key, table)
+        return key.derived(found.taints | table.taints)
+    return _with_key_taints(found, key, table)
 
 
 def store(table: Dict, key: Value, value: Value) -> None:
@@ -146,8 +148,8 @@ def store(table: Dict, key: Value, value: Value) -> None:
 
 def write_dict(machine: Machine, table: Dict, key: Value, value: Value, site: Site) -> None:
     if isinstance(name := constant_key(key), str):
-        christen(machine, value, name, keep_name=True)
-        if value.marks:
+        bind_name(machine, value, name, keep_name=True)
+        if value.taints:
             reports.labelled(machine, name, value, site)
     store(table, key, value)
 
@@ -180,11 +182,11 @@ def seq_method(machine: Machine, seq: Seq, name: str, call: Call) -> Value:
         case "append" | "add" | "insert":
             added = [machine.conditioned(v) if isinstance(v, Const) else v for v in call.args[-1:]]
             extend(seq, added, exact=name != "insert" and _certain(machine))
-            seq.marks |= machine.control
+            seq.taints |= machine.control
         case "extend" | "update":
             more = items_of(machine, first)
             extend(seq, more.items, exact=more.exact and _certain(machine))
-            seq.marks |= machine.control | more.marks
+            seq.taints |= machine.control | more.taints
         case "remove" | "discard" | "pop":
             found = read_seq(seq, call.get(0) or Const(-1))
             gone = [item for item in seq.items if string(first) and string(item) == string(first)]
@@ -192,14 +194,14 @@ def seq_method(machine: Machine, seq: Seq, name: str, call: Call) -> Value:
                 seq.items.remove(gone[0])
             else:
                 seq.exact = False
-            seq.marks, seq.chunks = seq.marks | machine.control | first.marks, None
+            seq.taints, seq.chunks = seq.taints | machine.control | first.taints, None
             return found
         case "copy" | "tolist":
             twin = seq.copy()
             twin.items = list(seq.items)
             return twin
         case "index":
-            position = Scalar(picks.located(machine, first.marks, call.site))
+            position = Scalar(selection.lookup_of_best(machine, first.taints, call.site))
             position.number = True
             return position
         case _:
@@ -220,10 +222,10 @@ def dict_method(machine: Machine, table: Dict, name: str, call: Call) -> Value:
         case "keys":
             return items_of(machine, table)
         case "values":
-            return Seq(list(table.members()), exact=not table.others).marked(table.marks)
+            return Seq(list(table.members()), exact=not table.others).tainted(table.taints)
         case "items":
             pairs = zip(items_of(machine, table).items, table.members(), strict=True)
-            return Seq([tuple_of(*pair) for pair in pairs], not table.others).marked(table.marks)
+            return Seq([tuple_of(*pair) for pair in pairs], not table.others).tainted(table.taints)
         case "copy":
             return merged(Dict(), table)
         case "update":
@@ -242,7 +244,7 @@ def merged(table: Dict, other: Value) -> Dict:
         table.others = [*table.others, *other.others][:MAX_ITEMS]
     elif not isinstance(other, Const):
         table.others = [*table.others, (Scalar(), other)]
-    table.marks |= other.marks
+    table.taints |= other.taints
     return table
 
 
@@ -255,7 +257,7 @@ def concatenated(machine: Machine, left: Value, right: Value, site: Site) -> Val
     result.is_tuple = sides[0].is_tuple
     for side in sides:
         extend(result, side.items, exact=side.exact)
-        result.marks |= side.marks
+        result.taints |= side.taints
     return result
 
 
@@ -264,4 +266,4 @@ def repeated(seq: Seq, times: Value) -> Seq:
     result, count = Seq([]), literal(times)
     exact = seq.exact and isinstance(count, int) and count <= MAX_ITEMS
     extend(result, seq.items * (count if exact and isinstance(count, int) else 2), exact=exact)
-    return result.marked(times.marks | seq.marks)
+    return result.tainted(times.taints | seq.taints)

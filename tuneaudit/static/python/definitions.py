@@ -10,11 +10,11 @@ import libcst as cst
 from tuneaudit.static.python.scopes import Scope
 from tuneaudit.static.sources.parsing import Unit
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Code, Const, External, Object, Value
+from tuneaudit.static.values import Const, External, Object, UserCode, Value
 from tuneaudit.workflow.places import Site
 
 
-class Place(NamedTuple):
+class Cursor(NamedTuple):
     """The top-level statement that is being read."""
 
     unit: Unit
@@ -23,21 +23,21 @@ class Place(NamedTuple):
     """For code in a string that cannot be placed more closely."""
 
 
-class Function(Code):
+class Function(UserCode):
     def __init__(
         self,
         node: cst.FunctionDef | cst.Lambda,
         scope: Scope,
-        place: Place,
+        cursor: Cursor,
         defaults: dict[str, Value],
     ) -> None:
-        self.node, self.scope, self.place, self.defaults = node, scope, place, defaults
+        self.node, self.scope, self.cursor, self.defaults = node, scope, cursor, defaults
         self.name = node.name.value if isinstance(node, cst.FunctionDef) else "lambda"
         self.decorators: frozenset[str] = frozenset()
         self.owner: Class | None = None
 
 
-class Partial(Code):
+class Partial(UserCode):
     """A function with its first arguments given: a bound method, or `functools.partial`."""
 
     def __init__(self, function: Value, args: list[Value], kwargs: dict[str, Value]) -> None:
@@ -47,7 +47,7 @@ class Partial(Code):
         return Call(call.site, [*self.args, *call.args], {**self.kwargs, **call.kwargs}, call.open)
 
 
-class Class(Code):
+class Class(UserCode):
     def __init__(self, name: str, bases: list[Value], names: dict[str, Value]) -> None:
         self.name, self.bases, self.names = name, bases, names
         self.choices: list[Value] = []

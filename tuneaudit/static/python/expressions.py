@@ -10,7 +10,7 @@ import libcst as cst
 
 from tuneaudit.libraries import arrays
 from tuneaudit.static.data import operators, reports
-from tuneaudit.static.data.holdouts import christen
+from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.python import access, containers, strings
 from tuneaudit.static.python.assignment import assign, key_of
@@ -71,7 +71,7 @@ def _unbound(machine: Machine, name: str, *, called: bool = False) -> Value:
     if called or name in arrays.ALIASES:
         return External(arrays.ALIASES.get(name, name))
     machine.scope.module.names[name] = value = opaque()
-    christen(machine, value, name)
+    bind_name(machine, value, name)
     return value
 
 
@@ -107,7 +107,7 @@ def _sequence(machine: Machine, node: cst.List | cst.Tuple | cst.Set) -> Value:
         if type(element) is cst.StarredElement:
             more = containers.items_of(machine, value)
             containers.extend(result, more.items, exact=more.exact)
-            result.marks |= more.marks
+            result.taints |= more.taints
         else:
             containers.extend(result, [value], exact=True)
     return result
@@ -178,14 +178,14 @@ def binary(machine: Machine, left: Value, name: str, right: Value, site: Site) -
         with suppress(ArithmeticError):
             result = compute(a, b)
             if isinstance(result, int | float) and abs(result) < MAX_NUMBER:
-                return Const(result).marked(left.marks | right.marks)
+                return Const(result).tainted(left.taints | right.taints)
     if symbol == "%" and (template := string(left)) is not None:
         return strings.assembled(machine, strings.percent_parts(template, right), site)
     if strings.is_text(left) or strings.is_text(right):
         if symbol == "+":
             return strings.assembled(
                 machine, [string(left) or left, string(right) or right], site
-            ).marked(reports.as_text([left, right]).marks)
+            ).tainted(reports.as_text([left, right]).taints)
         if symbol == "/":
             return strings.joined_path(machine, [left, right], site)
     if symbol == "|" and isinstance(left, Dict):
@@ -204,7 +204,7 @@ def _comparison(machine: Machine, node: cst.Comparison) -> Value:
     right = machine.evaluate(target.comparator)
     if len(node.comparisons) > 1:
         rest = (machine.evaluate(more.comparator) for more in node.comparisons[1:])
-        return Scalar(left.marks.union(right.marks, *(value.marks for value in rest)))
+        return Scalar(left.taints.union(right.taints, *(value.taints for value in rest)))
     symbol, compute = _OPERATORS[type(target.operator).__name__]
     # Counters and "best so far" change between the passes that one pass stands for.
     repeating = machine.frame.repeating or (
@@ -276,10 +276,10 @@ def _spread(machine: Machine, call: Call, value: Value) -> None:
 def _spread_keywords(call: Call, value: Value) -> None:
     if isinstance(value, Dict):
         for key, item in value.entries.items():
-            call.kwargs[str(key)] = item if rows_in(item) else item.marked(value.marks)
+            call.kwargs[str(key)] = item if rows_in(item) else item.tainted(value.taints)
         if not value.others:
             return
-        value = Scalar(value.marks.union(*(item.all_marks() for _, item in value.others)))
+        value = Scalar(value.taints.union(*(item.all_taints() for _, item in value.others)))
     earlier = call.kwargs.get("**")
-    call.kwargs["**"] = value.marked(earlier.marks) if earlier else value
+    call.kwargs["**"] = value.tainted(earlier.taints) if earlier else value
     call.open = True

@@ -7,15 +7,15 @@ import libcst as cst
 from tuneaudit.libraries import modelling
 from tuneaudit.libraries.table import Does, Entry, look_up
 from tuneaudit.static.data import calls, estimators, networks, objects, unlisted
-from tuneaudit.static.data.holdouts import christen
+from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.data.mixing import mix_as_data, rows_in
-from tuneaudit.static.marks import Forward, of
 from tuneaudit.static.python import access
 from tuneaudit.static.python.definitions import Class, Function, Instance, Partial
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.state import Call
+from tuneaudit.static.taints import Forward, of
 from tuneaudit.static.values import NONE, Const, Data, Dict, Estimator, Seq, Value, opaque, tuple_of
 from tuneaudit.workflow.events import Fit, Score
 from tuneaudit.workflow.places import Site
@@ -33,7 +33,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
         if function.owner:
             call = Call(call.site, call.args[1:], call.kwargs, call.open)
         return calls.perform(machine, function.name, entry, call)
-    if not _affordable(machine, node, call.site):
+    if not _within_budget(machine, node, call.site):
         return unlisted.call_unknown(machine, function.name, call)
     machine.calls[node] = machine.calls.get(node, 0) + 1
     frame = Frame(function, call.get(0) if function.owner else None)
@@ -44,7 +44,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     caller, machine.function = machine.function, function.name
     try:
         with machine.inside(_bound(function, call), frame):
-            machine.place = function.place
+            machine.cursor = function.cursor
             machine.context = machine.context._replace(calls=(*machine.context.calls, call.site))
             if isinstance(node, cst.Lambda):
                 frame.returned.append(machine.evaluate(node.body))
@@ -62,7 +62,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     return join_all(frame.returned or [NONE])
 
 
-def _affordable(machine: Machine, node: cst.CSTNode, site: Site) -> bool:
+def _within_budget(machine: Machine, node: cst.CSTNode, site: Site) -> bool:
     if node in machine.running:
         return False  # what recursion adds, the first level has already shown
     count = machine.calls.get(node, 0)
@@ -96,7 +96,7 @@ def _bound(function: Function, call: Call) -> Scope:
             value = call.args[-1].derived()  # the rest of a starred pair such as `*batch`
         value = value or opaque()
         scope.names[name] = (
-            value.marked(unlisted.marks) if unlisted and name not in call.kwargs else value
+            value.tainted(unlisted.taints) if unlisted and name not in call.kwargs else value
         )
     if isinstance(params.star_arg, cst.Param):
         rest = tuple_of(*call.args[len(positional) :])
@@ -124,7 +124,7 @@ def call_with(machine: Machine, callee: Value, site: Site, argument: Callable[[]
         for name in (param.name.value for param in (*listed, *params.kwonly_params)):
             if name not in given.kwargs and isinstance(function.defaults.get(name, NONE), Const):
                 call.kwargs[name] = value = argument()
-                christen(machine, value, name)
+                bind_name(machine, value, name)
         if params.star_kwarg:
             call.kwargs["**"] = argument()
     return machine.invoke(callee, call)
@@ -155,7 +155,7 @@ def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
 def call_instance(machine: Machine, instance: Instance, call: Call) -> Value:
     if instance.defines("__call__"):
         return machine.send(instance, "__call__", call)
-    if len(call.args) > 1 and of(Forward, call.args[0].marks) and instance.defines("forward"):
+    if len(call.args) > 1 and of(Forward, call.args[0].taints) and instance.defines("forward"):
         return machine.invoke(instance.attribute("forward"), call)  # a loss, written as a module
     if instance.estimator:
         return networks.forward(machine, instance.estimator, call)

@@ -75,7 +75,7 @@ class Interpreter(Machine):
             case Estimator() if callee.entry.does is Does.METRIC:
                 return self.send(callee, "update", call)
             case Estimator() if callee.entry.does is Does.OBJECT:
-                return unlisted.call_unknown(self, callee.kind, call).marked(callee.marks)
+                return unlisted.call_unknown(self, callee.kind, call).tainted(callee.taints)
             case Estimator():
                 return networks.forward(self, callee, call)
             case Data(estimator=Estimator() as network):

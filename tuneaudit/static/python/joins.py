@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from tuneaudit.static.marks import only
 from tuneaudit.static.regions import Region
+from tuneaudit.static.taints import only
 from tuneaudit.static.values import (
     MAX_NESTING,
     Const,
@@ -36,7 +36,7 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
         depth = min(depth, 1)
     if isinstance(a, Seq) and isinstance(b, Seq) and depth:
         both = a.copy()
-        both.marks |= b.marks
+        both.taints |= b.taints
         if a.exact and b.exact and len(a.items) == len(b.items):
             both.items = [join(x, y, depth - 1) for x, y in zip(a.items, b.items, strict=True)]
         elif a.is_tuple and b.is_tuple:
@@ -45,7 +45,7 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
             both.items, both.exact = list(dict.fromkeys([*a.items, *b.items])), False
         return both
     if isinstance(a, Dict) and isinstance(b, Dict) and depth:
-        merged = a.marked(b.marks).copy()
+        merged = a.tainted(b.taints).copy()
         merged.entries = {**b.entries, **a.entries}
         for key in a.entries.keys() & b.entries.keys():
             merged.entries[key] = join(a.entries[key], b.entries[key], depth - 1)
@@ -53,8 +53,8 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
     plain = Const | Scalar | Numbers
     if isinstance(a, plain) and isinstance(b, plain):
         if isinstance(a, Const) and isinstance(b, Const) and a.value == b.value:
-            return a.marked(b.marks)
-        unknown = Scalar(a.marks | b.marks)
+            return a.tainted(b.taints)
+        unknown = Scalar(a.taints | b.taints)
         unknown.element = any(isinstance(side, Const) for side in (a, b))
         return unknown
     return max(a, b, key=_detail)
@@ -80,18 +80,18 @@ def _join_rows(a: Data, b: Data) -> Data:
         region = b.region if _is_plain_file(a) else a.region  # a cache, and how it is made
     else:
         region = Region()
-    both = a.derived(b.marks)
+    both = a.derived(b.taints)
     both.region, both.estimator = region, a.estimator or b.estimator
     if a.schema is not b.schema:
         both.schema = None
     both.origins &= b.origins
     if b.columns is not a.columns:
-        extra = {k: marks | a.columns.get(k, marks) for k, marks in b.columns.items()}
+        extra = {k: taints | a.columns.get(k, taints) for k, taints in b.columns.items()}
         both.columns = {**a.columns, **extra}
     return both
 
 
 def _is_plain_file(data: Data) -> bool:
     source = data.region.last
-    untouched = not only(data.all_marks(), Learn, Resample)
+    untouched = not only(data.all_taints(), Learn, Resample)
     return untouched and source.cut is None and source.role is None

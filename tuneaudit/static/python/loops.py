@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from tuneaudit.static.data import indexing, picks
-from tuneaudit.static.marks import Loop
+from tuneaudit.static.data import indexing, selection
 from tuneaudit.static.python import branches, containers
 from tuneaudit.static.python.assignment import assign
 from tuneaudit.static.python.joins import join_all
-from tuneaudit.static.python.machine import Flow, Machine, evaluates, executes
+from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
+from tuneaudit.static.taints import Loop
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -31,12 +31,12 @@ MAX_PASSES = 128
 
 
 def each(
-    machine: Machine, iterable: Value, site: Site, body: Callable[[Value], Flow | None]
-) -> tuple[Flow | None, bool]:
+    machine: Machine, iterable: Value, site: Site, body: Callable[[Value], Jump | None]
+) -> tuple[Jump | None, bool]:
     """Run `body` on the items. Also tells whether it ran exactly once for each of them."""
     seq = containers.items_of(machine, iterable)
     items = [
-        item.marked(seq.marks) if isinstance(item, Const | Scalar) else item for item in seq.items
+        item.tainted(seq.taints) if isinstance(item, Const | Scalar) else item for item in seq.items
     ]
     numeric = len(items) > 1 and all(number(item) is not None for item in items)
     too_many = len(items) > MAX_UNROLLED or len(items) * machine.passes > MAX_PASSES
@@ -46,21 +46,21 @@ def each(
         if isinstance(items[0], Scalar):
             items[0].number, items[0].element = numeric, True
     loop = Loop(site, once=not exact, folds=any(map(_is_fold, items)))
-    passes, flow = machine.passes, None
+    passes, jump = machine.passes, None
     machine.passes *= max(len(items), 1)
     machine.frame.repeating += loop.once
     try:
         for item in items:
             with machine.looping(loop):
-                flow = body(_varying(item if seq.exact else _sample(item), loop))
-            if flow in (Flow.RETURN, Flow.BREAK) and exact:
+                jump = body(_as_loop_variable(item if seq.exact else _sample(item), loop))
+            if jump in (Jump.RETURN, Jump.BREAK) and exact:
                 break
     finally:
         machine.passes = passes
         machine.frame.repeating -= loop.once
     if loop.swept:
-        picks.end_of_loop(machine, loop)
-    return (flow if flow is Flow.RETURN and exact else None), exact
+        selection.end_of_loop(machine, loop)
+    return (jump if jump is Jump.RETURN and exact else None), exact
 
 
 def mapped(
@@ -84,26 +84,26 @@ def _sample(item: Value) -> Value:
     return item.derived(form=Form.ROW) if item.form is Form.TABLE else item
 
 
-def _varying(item: Value, loop: Loop, depth: int = 3) -> Value:
+def _as_loop_variable(item: Value, loop: Loop, depth: int = 3) -> Value:
     """The item as a loop variable. Rows and models stay themselves, so that edits reach them."""
-    marks = frozenset({loop})
+    taints = frozenset({loop})
     if isinstance(item, Seq) and item.is_tuple and depth and len(item.items) <= MAX_UNROLLED:
         result = item.copy()
-        result.items = [_varying(member, loop, depth - 1) for member in item.items]
+        result.items = [_as_loop_variable(member, loop, depth - 1) for member in item.items]
         return result
     if isinstance(item, Data) and item.form is Form.ROW:
-        row = item.copy() if item.rank is Rank.SOLID else item.marked(marks)
+        row = item.copy() if item.rank is Rank.SOLID else item.tainted(taints)
         row.row_of = item.row_of if item.row_of and item.row_of.running else loop
         return row
     settings = isinstance(item, Object) and not (item.estimator or item.defines("fit"))
     plain = settings or isinstance(item, Seq | Dict)
     plain = plain and not any(isinstance(member, Data) for member in item.members())
-    return item.marked(marks) if plain or isinstance(item, Const | Scalar) else item
+    return item.tainted(taints) if plain or isinstance(item, Const | Scalar) else item
 
 
 @executes(cst.For)
-def _for(machine: Machine, node: cst.For) -> Flow | None:
-    def body(item: Value) -> Flow | None:
+def _for(machine: Machine, node: cst.For) -> Jump | None:
+    def body(item: Value) -> Jump | None:
         if chunks and (cut := chunks[1].region.last.cut):
             cut.loops |= {machine.loops[-1]}
         assign(machine, node.target, item)
@@ -113,18 +113,20 @@ def _for(machine: Machine, node: cst.For) -> Flow | None:
     if chunks := iterable.chunks if isinstance(iterable, Seq) else None:
         iterable = Seq([chunks[1]], exact=False)
         chunks[1].region.last.fold = True
-    flow, _ = each(machine, iterable, machine.site(node), body)
-    return flow or (machine.execute(node.orelse.body.body) if node.orelse else None)
+    jump, _ = each(machine, iterable, machine.site(node), body)
+    return jump or (machine.execute(node.orelse.body.body) if node.orelse else None)
 
 
 @executes(cst.While)
-def _while(machine: Machine, node: cst.While) -> Flow | None:
-    def body(_: Value) -> Flow | None:
+def _while(machine: Machine, node: cst.While) -> Jump | None:
+    def body(_: Value) -> Jump | None:
         machine.evaluate(node.test)
-        flow = machine.execute(node.body.body)
-        if choice := picks.pending(machine, machine.evaluate(node.test), machine.site(node.test)):
-            picks.decide(machine, choice)
-        return flow
+        jump = machine.execute(node.body.body)
+        if choice := selection.pending_choice(
+            machine, machine.evaluate(node.test), machine.site(node.test)
+        ):
+            selection.decide(machine, choice)
+        return jump
 
     each(machine, Scalar(), machine.site(node), body)
     return None
@@ -147,7 +149,7 @@ def _comprehend(machine: Machine, node: cst.BaseComp, emit: Callable[[], None]) 
                 if condition.holds is False:
                     return
                 shape.exact = shape.exact and bool(condition.holds)
-                shape.marks |= indexing.rankings(condition.value.marks)
+                shape.taints |= indexing.rankings(condition.value.taints)
             if level + 1 < len(clauses):
                 run(level + 1)
             else:
@@ -182,5 +184,5 @@ def _dict(machine: Machine, node: cst.DictComp) -> Value:
         key, value = machine.evaluate(node.key), machine.evaluate(node.value)
         containers.write_dict(machine, result, key, value, machine.site(node))
 
-    result.marks = _comprehend(machine, node, emit).marks
+    result.taints = _comprehend(machine, node, emit).taints
     return result

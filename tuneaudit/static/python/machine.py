@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import libcst as cst
 
 from tuneaudit.libraries.table import Entry
-from tuneaudit.static.data import picks
-from tuneaudit.static.python.definitions import Class, Function, Module, Place
+from tuneaudit.static.data import selection
+from tuneaudit.static.python.definitions import Class, Cursor, Function, Module
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.sources.project import Project
 from tuneaudit.static.state import State
@@ -20,7 +20,7 @@ from tuneaudit.static.values import Const, Scalar, Value
 from tuneaudit.workflow.places import Site
 
 
-class Flow(Enum):
+class Jump(Enum):
     """Why a block ended early."""
 
     RETURN = auto()
@@ -32,7 +32,7 @@ N = TypeVar("N", bound=cst.CSTNode)
 R = TypeVar("R")
 
 _EXPRESSIONS: dict[type[cst.CSTNode], Callable[[Machine, Any], Value]] = {}
-_STATEMENTS: dict[type[cst.CSTNode], Callable[[Machine, Any], Flow | None]] = {}
+_STATEMENTS: dict[type[cst.CSTNode], Callable[[Machine, Any], Jump | None]] = {}
 
 
 def _registrar(
@@ -53,12 +53,12 @@ def evaluates(
 
 def executes(
     *kinds: type[cst.CSTNode],
-) -> Callable[[Callable[[Machine, N], Flow | None]], Callable[[Machine, N], Flow | None]]:
+) -> Callable[[Callable[[Machine, N], Jump | None]], Callable[[Machine, N], Jump | None]]:
     return _registrar(_STATEMENTS, kinds)
 
 
 class Machine(State):
-    place: Place
+    cursor: Cursor
 
     def __init__(self, path: Path, project: Project, taught: Mapping[str, Entry]) -> None:
         super().__init__(taught)
@@ -82,7 +82,7 @@ class Machine(State):
         """Each reason why analysis stopped early, with the first place where it did."""
 
     def site(self, node: cst.CSTNode) -> Site:
-        unit, statement, pinned = self.place
+        unit, statement, pinned = self.cursor
         return pinned or unit.site(node, statement)
 
     # Handlers test `type(node) is ...`: libcst's nodes are ABCs, for which `isinstance` is slow.
@@ -90,25 +90,29 @@ class Machine(State):
         handler = _EXPRESSIONS.get(type(node))
         return handler(self, node) if handler else Scalar()
 
-    def execute(self, statements: Sequence[cst.CSTNode]) -> Flow | None:
+    def execute(self, statements: Sequence[cst.CSTNode]) -> Jump | None:
         for statement in statements:
             handler = _STATEMENTS.get(type(statement))
-            if handler and (flow := handler(self, statement)):
-                return flow
+            if handler and (jump := handler(self, statement)):
+                return jump
         return None
 
     def conditioned(self, value: Value) -> Value:
         """A value that is stored or returned only because the conditions around it held."""
         if self.decided_by and isinstance(value, Const | Scalar):
-            value = value.marked(self.decided_by)
-        return picks.kept(self, self.contest, value) if self.contest else value
+            value = value.tainted(self.decided_by)
+        return (
+            selection.kept_by_choice(self, self.pending_choice, value)
+            if self.pending_choice
+            else value
+        )
 
     @contextmanager
     def inside(self, scope: Scope, frame: Frame | None = None) -> Iterator[None]:
         """Run code in another scope, and with `frame` as the body of a function or module."""
-        saved = self.scope, self.frame, self.place, self.context
+        saved = self.scope, self.frame, self.cursor, self.context
         self.scope, self.frame = scope, frame or self.frame
         try:
             yield
         finally:
-            self.scope, self.frame, self.place, self.context = saved
+            self.scope, self.frame, self.cursor, self.context = saved

@@ -5,8 +5,8 @@ from pathlib import Path
 import libcst as cst
 
 from tuneaudit.libraries.table import is_library
-from tuneaudit.static.python.definitions import Module, Place
-from tuneaudit.static.python.machine import Flow, Machine, executes
+from tuneaudit.static.python.definitions import Cursor, Module
+from tuneaudit.static.python.machine import Jump, Machine, executes
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.sources.parsing import ParsedFile, parse_snippet
 from tuneaudit.static.state import Call
@@ -21,7 +21,7 @@ def run_file(machine: Machine, file: ParsedFile) -> None:
     machine.scope.names["__file__"] = Const(str(file.path))
     for unit in file.units:
         for statement in unit.body:
-            machine.place = Place(unit, statement)
+            machine.cursor = Cursor(unit, statement)
             machine.execute([statement])
 
 
@@ -31,7 +31,7 @@ def _module_at(machine: Machine, path: Path) -> Module:
         module.scope.names["__name__"] = Const(path.stem)
         if machine.importing >= MAX_IMPORT_DEPTH:
             reason = f"imports are nested more than {MAX_IMPORT_DEPTH} deep"
-            machine.cut_short.setdefault(reason, machine.site(machine.place.statement))
+            machine.cut_short.setdefault(reason, machine.site(machine.cursor.statement))
         elif path.suffix and (file := machine.project.load(path)):
             machine.importing += 1
             with machine.inside(module.scope, Frame()):
@@ -66,7 +66,7 @@ def _dotted(node: cst.CSTNode | None) -> str:
 
 
 @executes(cst.Import)
-def _plain(machine: Machine, node: cst.Import) -> Flow | None:
+def _plain(machine: Machine, node: cst.Import) -> Jump | None:
     for alias in node.names:
         name = _dotted(alias.name)
         if alias.asname:
@@ -78,7 +78,7 @@ def _plain(machine: Machine, node: cst.Import) -> Flow | None:
 
 
 @executes(cst.ImportFrom)
-def _from(machine: Machine, node: cst.ImportFrom) -> Flow | None:
+def _from(machine: Machine, node: cst.ImportFrom) -> Jump | None:
     module = _import(machine, _dotted(node.module), len(node.relative))
     if isinstance(node.names, cst.ImportStar):
         for name, value in list(module.scope.names.items()) if isinstance(module, Module) else ():
@@ -117,8 +117,8 @@ def magic(machine: Machine, name: str, call: Call) -> Value:
     if command == "run" and rest:
         _run(machine, rest[0])
     elif command in _CODE_MAGICS and rest and (statements := parse_snippet(rest[-1])):
-        place = machine.place
-        machine.place = place._replace(pinned=call.site)
+        cursor = machine.cursor
+        machine.cursor = cursor._replace(pinned=call.site)
         machine.execute(statements)
-        machine.place = place
+        machine.cursor = cursor
     return Scalar()

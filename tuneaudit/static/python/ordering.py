@@ -1,14 +1,14 @@
 """Sorting and taking extremes: the ways in which plain Python picks a winner."""
 
-from tuneaudit.static.data import calls, indexing, picks
+from tuneaudit.static.data import calls, indexing, selection
 from tuneaudit.static.data.mixing import mix
-from tuneaudit.static.marks import Ranked, without
 from tuneaudit.static.python import containers, loops
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.python.standard import first_argument, handles
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Data, Object, Scalar, Seq, Value, length, marks_of
+from tuneaudit.static.taints import SortedByScore, without
+from tuneaudit.static.values import NONE, Data, Object, Scalar, Seq, Value, length, taints_of
 from tuneaudit.workflow.events import Choice
 
 
@@ -31,14 +31,14 @@ def _in_order(machine: Machine, value: Value, call: Call) -> Seq:
     keys = _keys(machine, items, call)
     result = Seq(list(items.items), exact=items.exact and len(items.items) < 2)
     result.size = length(items)
-    result.marks = without(items.marks, Ranked) | picks.ranked(machine, keys)
-    result.marks |= indexing.rankings(keys.all_marks()) - marks_of(items.items)
+    result.taints = without(items.taints, SortedByScore) | selection.ranked(machine, keys)
+    result.taints |= indexing.rankings(keys.all_taints()) - taints_of(items.items)
     return result
 
 
 def sort(machine: Machine, seq: Seq, call: Call) -> Value:
     ordered = _in_order(machine, seq, call)
-    seq.marks, seq.exact = ordered.marks, ordered.exact
+    seq.taints, seq.exact = ordered.taints, ordered.exact
     return NONE
 
 
@@ -47,7 +47,7 @@ def sort(machine: Machine, seq: Seq, call: Call) -> Value:
 def _sorted(machine: Machine, name: str, call: Call) -> Value:
     value = first_argument(call) if name == "sorted" else call.get(1, "iterable") or NONE
     if isinstance(value, Data | Scalar) and "key" not in call.kwargs:
-        return value.marked(picks.ranked(machine, value))
+        return value.tainted(selection.ranked(machine, value))
     return _in_order(machine, value, call)
 
 
@@ -68,10 +68,12 @@ def _extreme(machine: Machine, name: str, call: Call) -> Value:
             return calls.reduce(
                 machine, "min" if name == "heappop" else name, value, call.passing()
             )
-        best = picks.running_best(machine, call.args, call.site)
-        return best or picks.best_score(machine, value, call.site) or mix(call.args)
+        best = selection.running_best(machine, call.args, call.site)
+        return best or selection.best_score(machine, value, call.site) or mix(call.args)
     keys = _keys(machine, items, call)
-    winner = join_all(items.items).marked(indexing.rankings(keys.all_marks()))
-    if scores := picks.candidates(machine, keys):
-        return picks.crowned(winner, picks.select(machine, scores, call.site, Choice.PICK))
+    winner = join_all(items.items).tainted(indexing.rankings(keys.all_taints()))
+    if scores := selection.candidates(machine, keys):
+        return selection.mark_selected(
+            winner, selection.select(machine, scores, call.site, Choice.PICK)
+        )
     return winner

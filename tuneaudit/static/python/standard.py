@@ -6,12 +6,12 @@ from itertools import product
 from tuneaudit.libraries import modelling
 from tuneaudit.static.data import calls, indexing, reports, spaces
 from tuneaudit.static.data.mixing import mix, rows_in
-from tuneaudit.static.marks import Won, of
 from tuneaudit.static.python import access, containers, loops, strings
 from tuneaudit.static.python.definitions import Instance, Super
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
+from tuneaudit.static.taints import WinningScore, of
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -55,7 +55,7 @@ def show(machine: Machine, name: str, call: Call) -> Value:
         if isinstance(value, Object) and value.defines("__str__"):
             machine.send(value, "__str__", call.passing())
     template = string(call.get(0))
-    if template and "%" in template and name != "print" and of(Won, call.marks()):
+    if template and "%" in template and name != "print" and of(WinningScore, call.taints()):
         parts = strings.percent_parts(template, tuple_of(*call.args[1:]))
         return strings.assembled(machine, parts, call.site)
     return reports.display(machine, call)
@@ -106,7 +106,7 @@ def _dict(machine: Machine, name: str, call: Call) -> Value:
                 containers.read_seq(containers.items_of(machine, pair), Const(n)) for n in (0, 1)
             )
             containers.write_dict(
-                machine, result, key if source.exact else Scalar(key.marks), value, call.site
+                machine, result, key if source.exact else Scalar(key.taints), value, call.site
             )
     else:
         containers.merged(result, source)
@@ -127,7 +127,7 @@ def _enumerate(machine: Machine, name: str, call: Call) -> Value:
         tuple_of(Const(start + n) if seq.exact else position, item)
         for n, item in enumerate(seq.items)
     ]
-    return Seq(list(pairs), seq.exact).marked(seq.marks)
+    return Seq(list(pairs), seq.exact).tainted(seq.taints)
 
 
 @handles("builtins", "zip")
@@ -151,7 +151,7 @@ def _zip(machine: Machine, name: str, call: Call) -> Value:
 @handles("builtins", "filter")
 def _filter(machine: Machine, name: str, call: Call) -> Value:
     seq = containers.items_of(machine, call.get(1) or NONE)
-    return Seq(list(seq.items), exact=False).marked(seq.marks)
+    return Seq(list(seq.items), exact=False).tainted(seq.taints)
 
 
 @handles("builtins", "sum")
@@ -165,7 +165,7 @@ def _numeric(machine: Machine, name: str, call: Call) -> Value:
     value = call.get(0) or Const(0)
     if (known := number(value)) is not None and len(call.args) == 1 and abs(known) < 1e15:
         result = abs(known) if name == "abs" else known if name == "float" else int(known)
-        return Const(result).marked(value.marks)
+        return Const(result).tainted(value.taints)
     return mix([value]) if isinstance(value, Const | Data) else value
 
 
@@ -184,7 +184,7 @@ def _unchanged(machine: Machine, name: str, call: Call) -> Value:
 
 @handles("builtins", "isinstance callable type id any all bool")
 def _question(machine: Machine, name: str, call: Call) -> Value:
-    return Scalar(call.marks() if name in ("any", "all", "bool") else frozenset())
+    return Scalar(call.taints() if name in ("any", "all", "bool") else frozenset())
 
 
 @handles("builtins", "getattr setattr")

@@ -2,35 +2,35 @@
 
 import libcst as cst
 
-from tuneaudit.static.data import indexing, picks
+from tuneaudit.static.data import indexing, selection
 from tuneaudit.static.python import containers
 from tuneaudit.static.python.assignment import assign, key_of
 from tuneaudit.static.python.definitions import Class, Function
 from tuneaudit.static.python.expressions import binary
-from tuneaudit.static.python.machine import Flow, Machine, evaluates, executes
+from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Code, Const, Data, External, Rank, Scalar, Seq, Value
+from tuneaudit.static.values import NONE, Const, Data, External, Rank, Scalar, Seq, UserCode, Value
 
 _EXITS = frozenset({"sys.exit", "builtins.exit", "builtins.quit"})
 
 
 @executes(cst.SimpleStatementLine)
-def _line(machine: Machine, node: cst.SimpleStatementLine) -> Flow | None:
+def _line(machine: Machine, node: cst.SimpleStatementLine) -> Jump | None:
     if machine.statistics:
         machine.statistics = {}
     return machine.execute(node.body)
 
 
 @executes(cst.Expr)
-def _expression(machine: Machine, node: cst.Expr) -> Flow | None:
+def _expression(machine: Machine, node: cst.Expr) -> Jump | None:
     if type(node.value) is cst.SimpleString:
         return None
     value = machine.evaluate(node.value)
-    return Flow.RETURN if isinstance(value, External) and value.dotted in _EXITS else None
+    return Jump.RETURN if isinstance(value, External) and value.dotted in _EXITS else None
 
 
 @executes(cst.Assign)
-def _assign(machine: Machine, node: cst.Assign) -> Flow | None:
+def _assign(machine: Machine, node: cst.Assign) -> Jump | None:
     value = machine.evaluate(node.value)
     for target in node.targets:
         assign(machine, target.target, value)
@@ -38,14 +38,14 @@ def _assign(machine: Machine, node: cst.Assign) -> Flow | None:
 
 
 @executes(cst.AnnAssign)
-def _annotated(machine: Machine, node: cst.AnnAssign) -> Flow | None:
+def _annotated(machine: Machine, node: cst.AnnAssign) -> Jump | None:
     if node.value:
         assign(machine, node.target, machine.evaluate(node.value))
     return None
 
 
 @executes(cst.AugAssign)
-def _augmented(machine: Machine, node: cst.AugAssign) -> Flow | None:
+def _augmented(machine: Machine, node: cst.AugAssign) -> Jump | None:
     old, operand = machine.evaluate(node.target), machine.evaluate(node.value)
     name = type(node.operator).__name__.removesuffix("Assign")
     if isinstance(old, Seq) and not old.is_tuple and name == "Add":
@@ -53,52 +53,52 @@ def _augmented(machine: Machine, node: cst.AugAssign) -> Flow | None:
         return None
     new = binary(machine, old, name, operand, machine.site(node))
     if isinstance(new, Const) and machine.frame.repeating:
-        new = Scalar(new.marks | {machine.loops[-1]})
+        new = Scalar(new.taints | {machine.loops[-1]})
         new.number = True
     elif isinstance(old, Data) and old.rank is Rank.SOLID and isinstance(node.target, cst.Name):
-        indexing.change(old, new.marks)
+        indexing.change(old, new.taints)
     assign(machine, node.target, new)
     return None
 
 
 @executes(cst.Del)
-def _delete(machine: Machine, node: cst.Del) -> Flow | None:
+def _delete(machine: Machine, node: cst.Del) -> Jump | None:
     target = node.target
     for item in [e.value for e in target.elements] if isinstance(target, cst.Tuple) else [target]:
         if isinstance(item, cst.Subscript) and isinstance(
             owner := machine.evaluate(item.value), Data
         ):
             rest = indexing.dropped(machine, owner, key_of(machine, item))
-            owner.marks, owner.columns, owner.schema = rest.marks, rest.columns, rest.schema
+            owner.taints, owner.columns, owner.schema = rest.taints, rest.columns, rest.schema
     return None
 
 
 @executes(cst.Return)
-def _return(machine: Machine, node: cst.Return) -> Flow | None:
+def _return(machine: Machine, node: cst.Return) -> Jump | None:
     value = machine.evaluate(node.value) if node.value else NONE
     machine.frame.returned.append(machine.conditioned(value))
-    return Flow.RETURN
+    return Jump.RETURN
 
 
 @executes(cst.Raise)
-def _raise(machine: Machine, node: cst.Raise) -> Flow | None:
-    return Flow.RETURN
+def _raise(machine: Machine, node: cst.Raise) -> Jump | None:
+    return Jump.RETURN
 
 
 @executes(cst.Break)
-def _break(machine: Machine, node: cst.Break) -> Flow | None:
-    if machine.contest:
-        picks.decide(machine, machine.contest)
-    return Flow.BREAK
+def _break(machine: Machine, node: cst.Break) -> Jump | None:
+    if machine.pending_choice:
+        selection.decide(machine, machine.pending_choice)
+    return Jump.BREAK
 
 
 @executes(cst.Continue)
-def _continue(machine: Machine, node: cst.Continue) -> Flow | None:
-    return Flow.CONTINUE
+def _continue(machine: Machine, node: cst.Continue) -> Jump | None:
+    return Jump.CONTINUE
 
 
 @executes(cst.Global, cst.Nonlocal)
-def _outer_names(machine: Machine, node: cst.Global | cst.Nonlocal) -> Flow | None:
+def _outer_names(machine: Machine, node: cst.Global | cst.Nonlocal) -> Jump | None:
     for name in (item.name.value for item in node.names):
         home = machine.scope.module if isinstance(node, cst.Global) else machine.scope.parent
         while home and home.parent and name not in home.names:
@@ -109,7 +109,7 @@ def _outer_names(machine: Machine, node: cst.Global | cst.Nonlocal) -> Flow | No
 
 
 @executes(cst.With)
-def _with(machine: Machine, node: cst.With) -> Flow | None:
+def _with(machine: Machine, node: cst.With) -> Jump | None:
     for item in node.items:
         value = machine.evaluate(item.item)
         if item.asname:
@@ -126,7 +126,7 @@ def _function(machine: Machine, node: cst.Lambda | cst.FunctionDef) -> Function:
     params = node.params
     listed = (*params.posonly_params, *params.params, *params.kwonly_params)
     defaults = {p.name.value: machine.evaluate(p.default) for p in listed if p.default}
-    return Function(node, machine.scope, machine.place, defaults)
+    return Function(node, machine.scope, machine.cursor, defaults)
 
 
 def _last_name(node: cst.BaseExpression) -> str:
@@ -136,14 +136,14 @@ def _last_name(node: cst.BaseExpression) -> str:
 
 
 @executes(cst.FunctionDef)
-def _define(machine: Machine, node: cst.FunctionDef) -> Flow | None:
+def _define(machine: Machine, node: cst.FunctionDef) -> Jump | None:
     function = _function(machine, node)
     function.decorators = frozenset(_last_name(d.decorator) for d in node.decorators)
     for decorator in node.decorators:
         # Read for what it registers. Calls skip the wrapper, as most just pass them on.
         head = decorator.decorator
         head = head.func if isinstance(head, cst.Call) else head
-        if isinstance(machine.evaluate(head), Code):
+        if isinstance(machine.evaluate(head), UserCode):
             wrap = machine.evaluate(decorator.decorator)
             machine.invoke(wrap, Call(machine.site(decorator.decorator), [function]))
     if "setter" not in function.decorators:
@@ -154,7 +154,7 @@ def _define(machine: Machine, node: cst.FunctionDef) -> Flow | None:
 
 
 @executes(cst.ClassDef)
-def _class(machine: Machine, node: cst.ClassDef) -> Flow | None:
+def _class(machine: Machine, node: cst.ClassDef) -> Jump | None:
     bases: list[Value] = [machine.evaluate(base.value) for base in node.bases]
     body = machine.scope.child()
     with machine.inside(body):

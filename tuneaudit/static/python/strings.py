@@ -9,9 +9,9 @@ import libcst as cst
 
 from tuneaudit.static.data import reports
 from tuneaudit.static.data.mixing import mix
-from tuneaudit.static.marks import Won, of
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import WinningScore, of
 from tuneaudit.static.values import Const, Data, Dict, Rank, Scalar, Seq, Value, string, subject
 from tuneaudit.workflow.places import Site
 
@@ -65,11 +65,11 @@ def assembled(state: State, parts: Sequence[str | Value], site: Site) -> Value:
     if any(isinstance(value, Data) and value.rank is Rank.SOLID for value in values):
         return mix(values)
     result = reports.as_text(values)
-    if any(value.marks and of(Won, value.marks) for value in values):
+    if any(value.taints and of(WinningScore, value.taints) for value in values):
         reports.shown(state, parts, site)
     text = "".join(part if isinstance(part, str) else _text(part) for part in parts)[:MAX_TEXT]
     if all(isinstance(value, Const) for value in values):
-        return Const(text).marked(result.marks)
+        return Const(text).tainted(result.taints)
     result.text, result.element = text, True
     return result
 
@@ -121,7 +121,7 @@ def joined_path(state: State, pieces: Sequence[Value], site: Site) -> Value:
 def call_method(state: State, receiver: Const, name: str, call: Call) -> Value:
     text = string(receiver)
     if text is None:
-        return Scalar(receiver.marks)
+        return Scalar(receiver.taints)
     if name == "format":
         return assembled(state, _format_parts(text, call), call.site)
     if name in ("resolve", "absolute", "expanduser", "open", "as_posix"):
@@ -135,8 +135,8 @@ def call_method(state: State, receiver: Const, name: str, call: Call) -> Value:
         arity = 2 if name == "replace" else int(name.endswith("with"))
         if name in _PURE and len(known) == arity:
             result = getattr(text, name)(*known)
-            return Const(result[:MAX_TEXT] if isinstance(result, str) else result).marked(
-                receiver.marks
+            return Const(result[:MAX_TEXT] if isinstance(result, str) else result).tainted(
+                receiver.taints
             )
     return mix([receiver, *call.values()])
 
@@ -144,4 +144,4 @@ def call_method(state: State, receiver: Const, name: str, call: Call) -> Value:
 def attribute(receiver: Const, name: str) -> Value:
     """Paths are held as their text."""
     text = string(receiver)
-    return Const(posixpath.dirname(text)) if text and name == "parent" else Scalar(receiver.marks)
+    return Const(posixpath.dirname(text)) if text and name == "parent" else Scalar(receiver.taints)

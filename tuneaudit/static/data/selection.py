@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Sequence
 
 from tuneaudit.static.data import indexing
-from tuneaudit.static.marks import (
-    NO_MARKS,
-    Contest,
+from tuneaudit.static.state import State
+from tuneaudit.static.taints import (
+    NO_TAINTS,
+    BestScore,
     Loop,
-    Marks,
-    Ranked,
-    Top,
+    ScoreTest,
+    SortedByScore,
+    Taints,
     Tuned,
-    Won,
+    WinningScore,
     of,
     without,
 )
-from tuneaudit.static.state import State
 from tuneaudit.static.values import (
     Data,
     Dict,
@@ -25,8 +25,8 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Value,
-    marks_of,
     string,
+    taints_of,
 )
 from tuneaudit.workflow.events import Choice, Score, Select
 from tuneaudit.workflow.naming import words
@@ -37,13 +37,13 @@ CURVES = frozenset({"roc_curve", "precision_recall_curve"})
 _NOT_THE_SCORE = frozenset({"std", "time", "params", "param", "rank", "name", "train", "number"})
 
 
-def deciding(state: State, marks: Marks) -> list[Score]:
-    """The holdout scores among `marks`. Beside validation scores, a test score is only shown."""
-    scores = sorted((s for s in of(Score, marks) if s.rows.held_out), key=state.workflow.order)
+def deciding_scores(state: State, taints: Taints) -> list[Score]:
+    """The holdout scores among `taints`. Beside validation scores, a test score is only shown."""
+    scores = sorted((s for s in of(Score, taints) if s.rows.held_out), key=state.workflow.order)
     return [score for score in scores if score.rows.role is not Role.TEST] or scores
 
 
-def selection(state: State, scores: Sequence[Score], site: Site, choice: Choice) -> Select:
+def selection_event(state: State, scores: Sequence[Score], site: Site, choice: Choice) -> Select:
     rows = scores[0].rows
     folds = rows.role is Role.FOLD and choice is not Choice.STOPPING
     return Select(
@@ -69,11 +69,11 @@ def select(state: State, scores: Sequence[Score], site: Site, choice: Choice) ->
     made = {state.selections.get(score) for score in scores}
     if len(made) == 1 and (earlier := made.pop()) and earlier.choice is not Choice.STOPPING:
         return earlier
-    return decide(state, selection(state, scores, site, choice))
+    return decide(state, selection_event(state, scores, site, choice))
 
 
 def end_of_loop(state: State, loop: Loop) -> None:
-    scores = deciding(state, frozenset(s for s in loop.swept if s not in state.selections))
+    scores = deciding_scores(state, frozenset(s for s in loop.swept if s not in state.selections))
     if not loop.once:
         # Different classes in turn are a line-up, and different rows are different experiments.
         scores = [a for a in scores if any(_variants(a, b) for b in scores)]
@@ -88,10 +88,10 @@ def _variants(a: Score, b: Score) -> bool:
 
 def candidates(state: State, value: Value) -> list[Score]:
     """The scores in `value`, if they belong to several candidates."""
-    scores = deciding(state, value.all_marks())
+    scores = deciding_scores(state, value.all_taints())
     if isinstance(value, Data):
         scores = [score for score in scores if score.rows.extent != value.region]  # not residuals
-    return scores if _several(state, scores) and not of(Won, value.marks) else []
+    return scores if _several(state, scores) and not of(WinningScore, value.taints) else []
 
 
 def _several(state: State, scores: Sequence[Score]) -> bool:
@@ -131,15 +131,15 @@ def best_score(state: State, value: Value, site: Site) -> Value | None:
     """`max(scores)`."""
     if not (scores := candidates(state, value)):
         return None
-    marks = frozenset(scores)
+    taints = frozenset(scores)
     if scores[0].rows.role is Role.TEST and scores[0] not in state.selections:
-        return Scalar(marks | {Top(tuple(scores))})  # perhaps only the limit of a plot
-    return Scalar(marks | {Won(select(state, scores, site, Choice.PICK))})
+        return Scalar(taints | {BestScore(tuple(scores))})  # perhaps only the limit of a plot
+    return Scalar(taints | {WinningScore(select(state, scores, site, Choice.PICK))})
 
 
 def best_position(state: State, value: Value, site: Site) -> Value | None:
     """`argmax(scores)`."""
-    curves = [s for s in deciding(state, value.all_marks()) if s.metric in CURVES]
+    curves = [s for s in deciding_scores(state, value.all_taints()) if s.metric in CURVES]
     if not (scores := candidates(state, value) or curves):
         return None
     position = Scalar(frozenset({Tuned(select(state, scores, site, Choice.PICK))}))
@@ -149,9 +149,9 @@ def best_position(state: State, value: Value, site: Site) -> Value | None:
 
 def running_best(state: State, values: Sequence[Value], site: Site) -> Value | None:
     """`best = max(best, score)` in a loop."""
-    scores = deciding(state, marks_of(values))
+    scores = deciding_scores(state, taints_of(values))
     if len(values) == 2 and (choice := _in_loop(state, scores, site)):
-        return Scalar(frozenset(scores) | {Won(decide(state, choice))})
+        return Scalar(frozenset(scores) | {WinningScore(decide(state, choice))})
     return None
 
 
@@ -160,101 +160,108 @@ def _in_loop(state: State, scores: Sequence[Score], site: Site) -> Select | None
     if all(loop.folds for loop in loops):
         return None
     if any(score in loop.swept for loop in loops for score in scores):
-        return selection(state, scores, site, Choice.SWEEP)
+        return selection_event(state, scores, site, Choice.SWEEP)
     epochs = scores[0].model.variant is None
-    return selection(state, scores, site, Choice.STOPPING if epochs else Choice.PICK)
+    return selection_event(state, scores, site, Choice.STOPPING if epochs else Choice.PICK)
 
 
-def located(state: State, marks: Marks, site: Site) -> Marks:
+def lookup_of_best(state: State, taints: Taints, site: Site) -> Taints:
     """What is found by looking the best score up, as in `scores.index(max(scores))`."""
-    choices = [select(state, top.about, site, Choice.PICK) for top in of(Top, marks)]
-    return frozenset(Tuned(s) for s in (*choices, *(won.about for won in of(Won, marks))))
+    choices = [select(state, top.about, site, Choice.PICK) for top in of(BestScore, taints)]
+    return frozenset(Tuned(s) for s in (*choices, *(won.about for won in of(WinningScore, taints))))
 
 
-def ranked(state: State, value: Value) -> Marks:
+def ranked(state: State, value: Value) -> Taints:
     scores = candidates(state, value)
-    return frozenset({Ranked(tuple(scores))}) if scores else NO_MARKS
+    return frozenset({SortedByScore(tuple(scores))}) if scores else NO_TAINTS
 
 
 def looked_up(state: State, table: Value, key: Value, found: Value, site: Site) -> Value:
     """`found` is `table[key]`. It is the winner if `key` points at one, or the table is sorted."""
     first = getattr(key, "value", None) in (0, -1)
     owner = table.view_of if isinstance(table, Data) and table.view_of else table
-    for ranking in of(Ranked, table.marks | owner.marks) if first else ():
-        found = crowned(found, select(state, ranking.about, site, Choice.PICK))
-    for tuned in of(Tuned, key.marks):
-        if not isinstance(found, Data) or of(Score, found.all_marks()):
-            found = crowned(found, tuned.about)
-    if of(Won, found.marks) and not _NOT_THE_SCORE.isdisjoint(words(string(key) or "")):
+    for ranking in of(SortedByScore, table.taints | owner.taints) if first else ():
+        found = mark_selected(found, select(state, ranking.about, site, Choice.PICK))
+    for tuned in of(Tuned, key.taints):
+        if not isinstance(found, Data) or of(Score, found.all_taints()):
+            found = mark_selected(found, tuned.about)
+    if of(WinningScore, found.taints) and not _NOT_THE_SCORE.isdisjoint(words(string(key) or "")):
         found = found.copy()
-        found.marks = without(found.marks, Won, Score)
+        found.taints = without(found.taints, WinningScore, Score)
     return found
 
 
-def crowned(value: Value, choice: Select, depth: int = 2) -> Value:
+def mark_selected(value: Value, choice: Select, depth: int = 2) -> Value:
     """The value as part of the winner: its score has won, and the rest is tuned."""
     if isinstance(value, Seq | Dict) and depth:
         winner = value.copy()
-        winner.marks = without(value.marks, Ranked)
+        winner.taints = without(value.taints, SortedByScore)
         if isinstance(winner, Seq):
-            winner.items = [crowned(item, choice, depth - 1) for item in winner.items]
+            winner.items = [mark_selected(item, choice, depth - 1) for item in winner.items]
         else:
-            winner.entries = {k: crowned(v, choice, depth - 1) for k, v in winner.entries.items()}
+            winner.entries = {
+                k: mark_selected(v, choice, depth - 1) for k, v in winner.entries.items()
+            }
         return winner
     if isinstance(value, Object) and depth and not (value.estimator or value.defines("predict")):
         record = value.copy()
-        record.attributes = {k: crowned(v, choice, depth - 1) for k, v in value.attributes.items()}
+        record.attributes = {
+            k: mark_selected(v, choice, depth - 1) for k, v in value.attributes.items()
+        }
         return record
-    scores = of(Score, value.all_marks())
+    scores = of(Score, value.all_taints())
     if isinstance(value, Estimator) or not scores:
-        return value.marked(frozenset({Tuned(choice)}))
+        return value.tainted(frozenset({Tuned(choice)}))
     if not set(scores) & set(choice.scores):
         return value
     result = value.copy()
-    result.marks = without(value.marks, Ranked)
+    result.taints = without(value.taints, SortedByScore)
     if not isinstance(result, Data):
-        result.marks |= {Won(choice)}
+        result.taints |= {WinningScore(choice)}
     elif result.columns:
         result.columns = {
-            name: marks | {Tuned(choice) if marks.isdisjoint(choice.scores) else Won(choice)}
-            for name, marks in result.columns.items()
+            name: taints
+            | {Tuned(choice) if taints.isdisjoint(choice.scores) else WinningScore(choice)}
+            for name, taints in result.columns.items()
         }
     else:
-        result.marks |= {Won(choice), Tuned(choice)}
+        result.taints |= {WinningScore(choice), Tuned(choice)}
     return result
 
 
-def contest(state: State, left: Value, right: Value) -> Marks:
-    scores = [s for s in deciding(state, left.marks | right.marks) if s.metric not in CURVES]
-    return frozenset({Contest(tuple(scores))}) if scores else NO_MARKS
+def score_test(state: State, left: Value, right: Value) -> Taints:
+    scores = [
+        s for s in deciding_scores(state, left.taints | right.taints) if s.metric not in CURVES
+    ]
+    return frozenset({ScoreTest(tuple(scores))}) if scores else NO_TAINTS
 
 
-def pending(state: State, condition: Value, site: Site) -> Select | None:
+def pending_choice(state: State, condition: Value, site: Site) -> Select | None:
     """The choice that an `if` on scores makes, should its body keep anything."""
-    for comparison in of(Contest, condition.marks):
+    for comparison in of(ScoreTest, condition.taints):
         scores = comparison.about
         if choice := _in_loop(state, scores, site):
             return choice
         if _several(state, scores) and (state.loops or len(scores) > 1):
-            return selection(state, scores, site, Choice.PICK)
+            return selection_event(state, scores, site, Choice.PICK)
     return None
 
 
-def kept(state: State, choice: Select, value: Value) -> Value:
+def kept_by_choice(state: State, choice: Select, value: Value) -> Value:
     """The value, as it is stored in the body of an `if` on scores."""
-    has_score = not value.all_marks().isdisjoint(choice.scores)
+    has_score = not value.all_taints().isdisjoint(choice.scores)
     if has_score or _is_model(value.members()) or _is_model([value]):
         decide(state, choice)
-    return value if isinstance(value, Data) and not has_score else crowned(value, choice)
+    return value if isinstance(value, Data) and not has_score else mark_selected(value, choice)
 
 
 def _is_model(values: Iterable[Value]) -> bool:
     return any(isinstance(value, Estimator) for value in values)
 
 
-def ranked_by(state: State, data: Data, by: Value | None) -> Marks:
+def ranked_by(state: State, data: Data, by: Value | None) -> Taints:
     if isinstance(by, Seq) and by.items:
         by = by.items[0]
     key = indexing.columns(state, data, by) if by else data
-    importances = indexing.rankings(key.all_marks()) if data.rank is not Rank.SOLID else NO_MARKS
+    importances = indexing.rankings(key.all_taints()) if data.rank is not Rank.SOLID else NO_TAINTS
     return ranked(state, key) | importances

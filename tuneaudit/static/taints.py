@@ -1,6 +1,6 @@
-"""Marks: facts that travel with a value into whatever is computed from it.
+"""Taints: facts that travel with a value into whatever is computed from it.
 
-Besides the classes here, four events are marks of their own: `Learn` (its result is in the
+Besides the classes here, four events are taints of their own: `Learn` (its result is in the
 value), `Resample` (the rows hold its copies), `Apply` (a prediction) and `Score`.
 """
 
@@ -16,25 +16,25 @@ from tuneaudit.workflow.places import Site
 if TYPE_CHECKING:
     from tuneaudit.static.values import Data, Estimator
 
-Marks = frozenset[object]
-NO_MARKS: Marks = frozenset()
+Taints = frozenset[object]
+NO_TAINTS: Taints = frozenset()
 T = TypeVar("T")
 
 
-def of(kind: type[T], marks: Iterable[object]) -> list[T]:
-    return [mark for mark in marks if type(mark) is kind] if marks else []
+def of(kind: type[T], taints: Iterable[object]) -> list[T]:
+    return [taint for taint in taints if type(taint) is kind] if taints else []
 
 
-def only(marks: Marks, *kinds: type) -> Marks:
-    return frozenset([mark for mark in marks if type(mark) in kinds]) if marks else marks
+def only(taints: Taints, *kinds: type) -> Taints:
+    return frozenset([taint for taint in taints if type(taint) in kinds]) if taints else taints
 
 
-def without(marks: Marks, *kinds: type) -> Marks:
-    return frozenset([mark for mark in marks if type(mark) not in kinds]) if marks else marks
+def without(taints: Taints, *kinds: type) -> Taints:
+    return frozenset([taint for taint in taints if type(taint) not in kinds]) if taints else taints
 
 
 class Loop:
-    """A loop that is being run. As a mark: the value depends on the loop's variable."""
+    """A loop that is being run. As a taint: the value depends on the loop's variable."""
 
     def __init__(self, site: Site, *, once: bool, folds: bool = False) -> None:
         self.site, self.folds = site, folds
@@ -47,64 +47,64 @@ class Loop:
         """Scores of one model at each stage of its training."""
 
 
-class Mark(Generic[T]):
+class Taint(Generic[T]):
     """A fact about one thing. A dozen dataclasses would take a twentieth of a short run to make."""
 
     def __init__(self, about: T) -> None:
         self.about = about
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mark) and type(other) is type(self) and other.about == self.about
+        return isinstance(other, Taint) and type(other) is type(self) and other.about == self.about
 
     def __hash__(self) -> int:
         return hash(self.about)
 
 
-class Threshold(Mark[Loop]):
+class Threshold(Taint[Loop]):
     """Predictions were cut at a level, or blended with a weight, that depends on the loop."""
 
 
-class Won(Mark[Select]):
+class WinningScore(Taint[Select]):
     """The value is the score that won."""
 
 
-class Tuned(Mark[Select]):
+class Tuned(Taint[Select]):
     """The value is, or depends on, the settings that won."""
 
 
-class Top(Mark[tuple[Score, ...]]):
+class BestScore(Taint[tuple[Score, ...]]):
     """The best of several test scores. It becomes a choice once it is used to find a winner."""
 
 
-class Ranked(Mark[tuple[Score, ...]]):
+class SortedByScore(Taint[tuple[Score, ...]]):
     """A table or list that is sorted by the scores."""
 
 
-class Contest(Mark[tuple[Score, ...]]):
+class ScoreTest(Taint[tuple[Score, ...]]):
     """A comparison that asks whether the scores beat something."""
 
 
-class Forecast(Mark[Fit]):
+class Forecast(Taint[Fit]):
     """A prediction that was made without rows, as by a time-series model."""
 
 
-class Forward(Mark[tuple["Estimator", "Data"]]):
+class Forward(Taint[tuple["Estimator", "Data"]]):
     """A network's output for some rows. A backward pass from it trains the network."""
 
 
-class Adapted(Mark[Learn]):
+class Adapted(Taint[Learn]):
     """A model or layer holds this learned step inside it."""
 
 
-class Augmented(Mark[Site]):
+class Augmented(Taint[Site]):
     """The value is an altered copy of other rows."""
 
 
-class Deferred(Mark[tuple[str, Site]]):
+class Deferred(Taint[tuple[str, Site]]):
     """A statistic in a column expression, which learns once a frame evaluates it."""
 
 
-class Timed(Mark[Site]):
+class Timed(Taint[Site]):
     """The value depends on the order of the rows: a lag, a rolling window or a time index."""
 
     _made = count()
@@ -114,13 +114,13 @@ class Timed(Mark[Site]):
         self.order = next(self._made)
 
 
-class Stops(Mark[None]):
+class Stops(Taint[None]):
     """A callback or setting that stops or rolls back training by the watched rows."""
 
 
-class Dates(Mark[None]):
+class Dates(Taint[None]):
     """The value was parsed as dates."""
 
 
-class Staged(Mark[None]):
+class Staged(Taint[None]):
     """Predictions at one stage of a model's training."""
