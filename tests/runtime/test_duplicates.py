@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold, LeaveOneOut, train_test_split
 from sklearn.naive_bayes import GaussianNB
 
 import tuneaudit
-from tuneaudit.runtime.observe.prints import Prints
+from tuneaudit.runtime.observe.fingerprints import Fingerprints
 from tuneaudit.runtime.rowsets import RowSet
 from tuneaudit.workflow.rows import Answer
 
@@ -96,20 +96,20 @@ cells = st.sampled_from([0.0, -0.0, 1.0, 2.5, -7.0, np.nan, 1e300])
 def test_a_fingerprint_does_not_depend_on_the_container(X):
     twins = (np.asfortranarray(X), X + 0, X.tolist(), X.astype(object), pd.DataFrame(X))
     twins += (pl.DataFrame(X, orient="row"), sparse.csr_array(X), sparse.csc_matrix(X))
-    assert {Prints().of(twin).key for twin in twins} == {Prints().of(X).key}
+    assert {Fingerprints().of(twin).key for twin in twins} == {Fingerprints().of(X).key}
 
 
 def test_text_is_the_same_in_any_container():
     words = ["a b", "é", None, "a b"]
     twins = (np.array(words), pd.Series(words), pd.Categorical(words), pl.Series(words))
-    assert {Prints().of(twin).key for twin in twins} == {Prints().of(words).key}
-    assert Prints().of(["a b", "e", None, "a b"]).key != Prints().of(words).key
+    assert {Fingerprints().of(twin).key for twin in twins} == {Fingerprints().of(words).key}
+    assert Fingerprints().of(["a b", "e", None, "a b"]).key != Fingerprints().of(words).key
 
 
 def test_whole_numbers_and_close_timestamps_keep_their_own_hashes():
     grid = np.indices((40, 40, 40)).reshape(3, -1).T
     times = 1.7e9 + np.arange(5000.0)
-    assert [len(set(Prints().of(X).hashes.tolist())) for X in (grid, times)] == [64000, 5000]
+    assert [len(set(Fingerprints().of(X).hashes.tolist())) for X in (grid, times)] == [64000, 5000]
 
 
 numbers = st.sets(st.integers(0, 200), min_size=1)

@@ -22,7 +22,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 import tuneaudit
 from tuneaudit.runtime.bitsets import bits_of
 from tuneaudit.runtime.interpret.training import Training
-from tuneaudit.runtime.observe import prints, validation
+from tuneaudit.runtime.observe import fingerprints, validation
 
 pytestmark = pytest.mark.matrix
 
@@ -87,7 +87,7 @@ def test_exceptions_are_unchanged_and_tracing_goes_on(call):
     assert not any("Internal error" in line for line in run.report.unobserved)
 
 
-@pytest.mark.parametrize(("owner", "name"), [(prints, "marks_of"), (Training, "fitted")])
+@pytest.mark.parametrize(("owner", "name"), [(fingerprints, "hash_columns"), (Training, "fitted")])
 def test_an_error_of_the_tracer_becomes_a_line(monkeypatch, owner, name):
     expected = leak()
     monkeypatch.setattr(owner, name, lambda *_: {}["secret value"])

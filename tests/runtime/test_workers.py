@@ -7,9 +7,9 @@ import pytest
 from joblib.externals.loky import get_reusable_executor
 
 from tuneaudit.runtime.observe import workers
-from tuneaudit.runtime.observe.calls import Scope
+from tuneaudit.runtime.observe.calls import TraceScope
 from tuneaudit.runtime.observe.observer import OBSERVER
-from tuneaudit.runtime.records import Where
+from tuneaudit.runtime.records import CallStack
 
 NESTED = """
     search = GridSearchCV(Tree(), {"max_depth": [1, 2, 3]}, cv=2, n_jobs=2)
@@ -150,7 +150,7 @@ def test_other_processes_are_listed_as_unobserved(trace, experiments):
 
 def test_a_task_runs_on_a_cluster_worker_that_lacks_tuneaudit():
     cloudpickle = pytest.importorskip("cloudpickle")
-    task = workers._portable(pow, workers.Orders(Where(()), nested=False, counts_folds=False))
+    task = workers._portable(pow, workers.Dispatch(CallStack(()), nested=False, counts_folds=False))
     worker = "import pickle, sys; sys.modules['tuneaudit'] = None\n"
     worker += "print(pickle.load(sys.stdin.buffer)(2, 5))"
     done = subprocess.run(
@@ -176,5 +176,5 @@ def test_a_thread_that_a_worker_starts_during_a_task_gets_no_hook():
         with ThreadPoolExecutor(1) as pool:
             return pool.submit(sys.getprofile).result()
 
-    with OBSERVER.within(Scope([].append)):
+    with OBSERVER.within(TraceScope([].append)):
         assert task() is None

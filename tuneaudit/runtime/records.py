@@ -20,7 +20,7 @@ else:
     Hashes = Floats = Mask = Positions = Any
 
 
-class Place(NamedTuple):
+class CodePosition(NamedTuple):
     """A position as a code object gives it. Columns count bytes, from 0."""
 
     filename: str
@@ -30,14 +30,14 @@ class Place(NamedTuple):
     end_column: int
 
 
-class Where(NamedTuple):
-    places: tuple[Place, ...]
+class CallStack(NamedTuple):
+    places: tuple[CodePosition, ...]
     """The user's frames, outermost first."""
     trial: tuple[str, int] | None = None
     """The study and the number of the trial under way."""
 
 
-class Print(NamedTuple):
+class Fingerprint(NamedTuple):
     """The fingerprint of a table of data."""
 
     size: int
@@ -46,9 +46,9 @@ class Print(NamedTuple):
     """Equal for equal values in equal order, whatever the container."""
     digest: int
     """Equal for the same rows in any order."""
-    glance: int
+    sample_hash: int
     """A digest of a sample of rows: all that is taken of labels and predictions."""
-    marks: Hashes | None = None
+    column_hashes: Hashes | None = None
     """For each column a digest of that sample, or 0 if it is too plain to identify anything."""
     hashes: Hashes | None = None
     """One for each row. Left out when this very object has been described before."""
@@ -62,17 +62,17 @@ class Sign(NamedTuple):
     certain: bool = True
 
 
-class Telling(NamedTuple):
+class TargetLeak(NamedTuple):
     """The names of the features that give the target away, and the target's."""
 
     features: tuple[str, ...] = ()
     target: str = ""
 
 
-class Live(NamedTuple):
+class LiveObjects(NamedTuple):
     """The objects behind a record. They are kept only if measuring was asked for."""
 
-    actor: Any
+    estimator: Any
     X: Any = None
     y: Any = None
     result: Any = None
@@ -82,7 +82,7 @@ class Live(NamedTuple):
     """The state of numpy's global generator when the call began."""
 
 
-class Actor(NamedTuple):
+class EstimatorSpec(NamedTuple):
     """An estimator, as it was set up when it was fitted."""
 
     kind: str
@@ -98,7 +98,7 @@ class Actor(NamedTuple):
     picks_columns: bool = False
 
 
-class Known(NamedTuple):
+class FitReference(NamedTuple):
     """Says which fit an estimator came from."""
 
     kind: str
@@ -108,57 +108,57 @@ class Known(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    where: Where
-    actor: Actor
+    where: CallStack
+    spec: EstimatorSpec
     token: int
-    X: Print | None
+    X: Fingerprint | None
     y: int | None
     previous: int | None = None
     """The token of the same object's last fit."""
     continues: bool = False
     searches: tuple[Search, ...] = ()
     """Those that ran inside this fit."""
-    live: Live | None = None
-    telling: Telling = Telling()
+    live: LiveObjects | None = None
+    target_leak: TargetLeak = TargetLeak()
 
 
 class Stopped(NamedTuple):
     """Early stopping watched these rows."""
 
-    where: Where
+    where: CallStack
     token: int
-    X: Print
+    X: Fingerprint
     y: int | None
 
 
 class Transformed(NamedTuple):
-    where: Where
-    by: Known
-    X: Print
-    result: Print
-    live: Live | None = None
-    dyes: Hashes | None = None
+    where: CallStack
+    by: FitReference
+    X: Fingerprint
+    result: Fingerprint
+    live: LiveObjects | None = None
+    marker_hashes: Hashes | None = None
     """Of a step that was fitted on these rows: hashes of some values that only it could make."""
 
 
-class Guesses(NamedTuple):
+class PredictionFingerprint(NamedTuple):
     """Enough of an array of predictions to know it again, or what is derived from it."""
 
     address: int
     size: int
-    glance: int
+    sample_hash: int
     sample: Floats
 
 
 class Predicted(NamedTuple):
-    where: Where
-    by: Known
-    X: Print
-    guesses: Guesses | None
-    live: Live | None = None
+    where: CallStack
+    by: FitReference
+    X: Fingerprint
+    predicted: PredictionFingerprint | None
+    live: LiveObjects | None = None
 
 
-class Outcome(NamedTuple):
+class MetricValue(NamedTuple):
     metric: str
     value: float | None
     baseline: float | None = None
@@ -167,47 +167,47 @@ class Outcome(NamedTuple):
 class Scored(NamedTuple):
     """An estimator's own `score`."""
 
-    where: Where
-    by: Known
-    X: Print
+    where: CallStack
+    by: FitReference
+    X: Fingerprint
     y: int | None
-    outcome: Outcome
-    live: Live | None = None
+    outcome: MetricValue
+    live: LiveObjects | None = None
 
 
 class Compared(NamedTuple):
     """A metric function holds predictions against labels."""
 
-    where: Where
-    y: Guesses
-    guesses: Guesses
-    outcome: Outcome
-    live: Live | None = None
+    where: CallStack
+    y: PredictionFingerprint
+    predicted: PredictionFingerprint
+    outcome: MetricValue
+    live: LiveObjects | None = None
 
 
-class Parent(NamedTuple):
+class SplitInput(NamedTuple):
     """A table that is about to be split."""
 
-    X: Print
+    X: Fingerprint
     y: int | None
     signs: tuple[Sign, ...]
-    telling: Telling
+    target_leak: TargetLeak
     timed: bool
     cells: Hashes | None
     """A hash of each sampled value, in which to look for dyes."""
 
 
-class Side(NamedTuple):
+class SplitSide(NamedTuple):
     positions: Positions
     key: int
     """A digest of the positions."""
-    tables: tuple[Print, ...]
+    tables: tuple[Fingerprint, ...]
     """One for each parent."""
     labels: tuple[int, ...]
     """Glances at the label arrays that are distinctive enough to identify these rows."""
 
 
-class Cut(NamedTuple):
+class SplitSpec(NamedTuple):
     """How a split is made. The folds of one splitter's run share a token."""
 
     token: int
@@ -219,16 +219,16 @@ class Cut(NamedTuple):
     groups: Groups | None = None
 
 
-class Parted(NamedTuple):
-    where: Where
-    cut: Cut
-    parents: tuple[Parent, ...]
-    train: Side
-    test: Side
-    live: Live | None = None
+class Partitioned(NamedTuple):
+    where: CallStack
+    cut: SplitSpec
+    parents: tuple[SplitInput, ...]
+    train: SplitSide
+    test: SplitSide
+    live: LiveObjects | None = None
 
 
-class Fold(NamedTuple):
+class FoldResult(NamedTuple):
     """One fit inside a cross-validation. Each side is a bit for each row of the table."""
 
     train: int
@@ -242,62 +242,62 @@ class Fold(NamedTuple):
 
 
 class Validated(NamedTuple):
-    where: Where
-    actor: Actor
+    where: CallStack
+    spec: EstimatorSpec
     previous: int | None
-    parent: Parent | None
-    cut: Cut
-    folds: tuple[Fold, ...]
+    parent: SplitInput | None
+    cut: SplitSpec
+    folds: tuple[FoldResult, ...]
     metric: str | None
     """None if the folds' scores are not estimates of one model, as in a learning curve."""
     predicts: bool = False
-    live: Live | None = None
+    live: LiveObjects | None = None
 
 
 class Searched(NamedTuple):
-    where: Where
+    where: CallStack
     search: Search
     """Its site and rows are placeholders."""
-    start: Actor
+    start: EstimatorSpec
     """The estimator that the search was given."""
-    winner: Actor | None
+    winner: EstimatorSpec | None
     token: int
-    parent: Parent | None
-    cut: Cut
-    folds: tuple[Fold, ...]
+    parent: SplitInput | None
+    cut: SplitSpec
+    folds: tuple[FoldResult, ...]
     """Each distinct fold once."""
     searches: tuple[Search, ...]
     """Those that ran inside the refit."""
-    live: Live | None = None
+    live: LiveObjects | None = None
 
 
-class Drawn(NamedTuple):
+class Resampled(NamedTuple):
     """Rows are shuffled, sampled, multiplied or stacked."""
 
-    where: Where
+    where: CallStack
     kind: str
-    sources: tuple[Print, ...]
-    result: Print
+    sources: tuple[Fingerprint, ...]
+    result: Fingerprint
     stacked: bool = False
-    live: Live | None = None
+    live: LiveObjects | None = None
 
 
 class Joined(NamedTuple):
     """Tables are put side by side."""
 
-    sources: tuple[Print, ...]
-    result: Print
+    sources: tuple[Fingerprint, ...]
+    result: Fingerprint
 
 
-class Ranked(NamedTuple):
+class ImportancesRead(NamedTuple):
     """The user asked a fitted estimator how much each feature matters."""
 
-    where: Where
-    by: Known
+    where: CallStack
+    by: FitReference
     weights: Floats
 
 
-class Signed(NamedTuple):
+class FitSignature(NamedTuple):
     """A fitted estimator is about to be copied."""
 
     token: int
@@ -307,7 +307,7 @@ class Signed(NamedTuple):
 class Tried(NamedTuple):
     """A trial of a study has ended."""
 
-    where: Where
+    where: CallStack
     trial: tuple[str, int]
     candidate: Candidate
     axes: tuple[Axis, ...]
@@ -316,10 +316,10 @@ class Tried(NamedTuple):
     """None if there are several objectives."""
 
 
-class Note(NamedTuple):
+class BlindSpot(NamedTuple):
     """Something that could not be followed. `{at}` in the text stands for the place."""
 
-    where: Where | None
+    where: CallStack | None
     text: str
 
 
@@ -330,20 +330,20 @@ Record = (
     | Predicted
     | Scored
     | Compared
-    | Parted
-    | Fold
+    | Partitioned
+    | FoldResult
     | Validated
     | Searched
-    | Drawn
+    | Resampled
     | Joined
-    | Ranked
-    | Signed
+    | ImportancesRead
+    | FitSignature
     | Tried
-    | Note
+    | BlindSpot
 )
 
 
-def mishap(where: Where | None, error: Exception) -> Note:
+def internal_error(where: CallStack | None, error: Exception) -> BlindSpot:
     """The tracer's own error. Its message is left out, since it may quote the user's data."""
     origin, trace = "", error.__traceback__
     while trace:
@@ -351,6 +351,6 @@ def mishap(where: Where | None, error: Exception) -> Note:
             origin = f" in {module}, line {trace.tb_lineno}"
         trace = trace.tb_next
     subject = "the call at {at}" if where else "part of the run"
-    return Note(
+    return BlindSpot(
         where, f"Internal error: {type(error).__name__}{origin}, so {subject} is unchecked."
     )

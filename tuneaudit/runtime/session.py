@@ -22,7 +22,7 @@ from tuneaudit.runtime.interpret.source import Sources
 from tuneaudit.runtime.ledger import Ledger, ledger_wanted
 from tuneaudit.runtime.merging import merge
 from tuneaudit.runtime.observe.observer import OBSERVER
-from tuneaudit.runtime.records import Note, Place, Record, mishap
+from tuneaudit.runtime.records import BlindSpot, CodePosition, Record, internal_error
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Apply, Event, Score, Select
 from tuneaudit.workflow.faults import Fault
@@ -58,7 +58,7 @@ class Session:
         self._began: float | None = None
         self._seconds: float | None = None
         self._waiting: deque[Record] = deque()
-        self._familiar: set[tuple[Place, ...]] = set()
+        self._familiar: set[tuple[CodePosition, ...]] = set()
         self._due = 0.0
         self._visits: Counter[object] = Counter()
         self._originals: Mapping[Event, Event] = {}
@@ -86,7 +86,7 @@ class Session:
             return perf_counter() - self._began
         return self._seconds
 
-    def hear(self, record: Record) -> None:
+    def add_record(self, record: Record) -> None:
         """In a loop of tiny fits, records wait to be read in a batch, which halves their cost."""
         self._waiting.append(record)
         where = getattr(record, "where", None)
@@ -111,7 +111,7 @@ class Session:
                     self.ledger.record(event)
             certain = self._newly_certain(added) if self.strict else None
         except Exception as error:
-            self._take(mishap(getattr(record, "where", None), error))
+            self._take(internal_error(getattr(record, "where", None), error))
             return
         if certain:
             raise AuditError(certain)
@@ -131,11 +131,11 @@ class Session:
                     for f in self._faults(workflow)
                 ]
             except Exception as error:
-                notes.append(mishap(None, error).text)
+                notes.append(internal_error(None, error).text)
             try:
                 read = list(lint()) if lint else []
             except Exception as error:
-                notes.append(f"The source was not linted. {mishap(None, error).text}")
+                notes.append(f"The source was not linted. {internal_error(None, error).text}")
             notes += self.ledger.problems if self.ledger else ()
             findings = self._priced(merge(traced, read), notes)
             build = partial(
@@ -150,7 +150,7 @@ class Session:
             try:
                 return build(workflow, findings, notes)
             except Exception as error:
-                return build(Workflow(), findings, [*notes, mishap(None, error).text])
+                return build(Workflow(), findings, [*notes, internal_error(None, error).text])
 
     def unraised(self, report: AuditReport) -> list[Finding]:
         """The findings that strict mode has yet to raise."""
@@ -160,8 +160,8 @@ class Session:
         return self.texts.get((filename, cell)) or cell_text(filename, cell)
 
     def _take(self, record: Record) -> None:
-        if isinstance(record, Note):
-            site = self.sources.scene(record.where).site if record.where else None
+        if isinstance(record, BlindSpot):
+            site = self.sources.context_of(record.where).site if record.where else None
             self.journal.note(site, record.text)
             return
         if self._recorder is None:  # Not sooner, as it imports numpy.
@@ -191,7 +191,7 @@ class Session:
         except ModuleNotFoundError:
             notes.append("Measuring needs scikit-learn. Install `tuneaudit[sklearn]`.")
         except Exception as error:
-            notes.append(f"Nothing was measured. {mishap(None, error).text}")
+            notes.append(f"Nothing was measured. {internal_error(None, error).text}")
         return findings
 
     def _faults(self, workflow: Workflow) -> list[Fault]:

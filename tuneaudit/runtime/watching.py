@@ -11,10 +11,10 @@ from typing import Any, SupportsIndex, TypeVar, cast
 
 from tuneaudit.lint.settings import settings_for
 from tuneaudit.report.audit.report import AuditReport
-from tuneaudit.runtime.observe.calls import Scope
+from tuneaudit.runtime.observe.calls import TraceScope
 from tuneaudit.runtime.observe.observer import OBSERVER
 from tuneaudit.runtime.recent import Memo
-from tuneaudit.runtime.records import Note, Place, Record, Scored, Searched, Where
+from tuneaudit.runtime.records import BlindSpot, CallStack, CodePosition, Record, Scored, Searched
 from tuneaudit.runtime.session import Session
 
 S = TypeVar("S")
@@ -43,8 +43,8 @@ class Watched:
         session = Session(
             Path.cwd(), settings_for(Path.cwd()), title=self._plain.__name__, ledger=False
         )
-        for record in (*vars(self).get(_RECORDS, ()), Note(None, _LIMIT)):
-            session.hear(record)
+        for record in (*vars(self).get(_RECORDS, ()), BlindSpot(None, _LIMIT)):
+            session.add_record(record)
         return session.report()
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
@@ -56,8 +56,8 @@ class Watched:
         records: list[Record] = []
         # In a worker, no frame may be the user's.
         where = outer.where(sys._getframe())
-        base = where if where.places else Where((Place("<worker>", 1, 0, 1, 0),))
-        scope = Scope(records.append, base=base, bottom=sys._getframe())
+        base = where if where.places else CallStack((CodePosition("<worker>", 1, 0, 1, 0),))
+        scope = TraceScope(records.append, base=base, bottom=sys._getframe())
         scope.measuring = outer.measuring
         try:
             with OBSERVER.within(scope):

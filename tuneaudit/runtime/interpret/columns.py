@@ -6,42 +6,46 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuneaudit.runtime.interpret.tables import Columns, Table, Taints
-from tuneaudit.runtime.records import Hashes, Print
+from tuneaudit.runtime.interpret.tables import Columns, Taints, TracedTable
+from tuneaudit.runtime.records import Fingerprint, Hashes
 from tuneaudit.runtime.rowsets import RowSet
 from tuneaudit.workflow.events import Learn
 
 
-class Kin(NamedTuple):
-    table: Table
+class RelatedTable(NamedTuple):
+    table: TracedTable
     shared: int
     """How many columns it has in common with the new table."""
 
 
-def distinctive(marks: Hashes | None) -> set[int]:
-    return set() if marks is None else set(marks.tolist()) - {0}
+def distinctive(column_hashes: Hashes | None) -> set[int]:
+    return set() if column_hashes is None else set(column_hashes.tolist()) - {0}
 
 
-def kin_of(new: Print, tables: Iterable[Table]) -> list[Kin]:
+def related_tables(new: Fingerprint, tables: Iterable[TracedTable]) -> list[RelatedTable]:
     """Tables of the same rows in the same order, to judge by their columns. Closest first."""
-    own, found = distinctive(new.marks), []
+    own, found = distinctive(new.column_hashes), []
     for table in tables if own else ():
         # Equal samples under another key mean other rows somewhere, which only hashes can place.
-        if len(table.ids) == new.size and table.marks is not None and table.glance != new.glance:
-            if own.isdisjoint(table.marks.tolist()):
+        if (
+            len(table.ids) == new.size
+            and table.column_hashes is not None
+            and table.sample_hash != new.sample_hash
+        ):
+            if own.isdisjoint(table.column_hashes.tolist()):
                 continue
-            theirs = distinctive(table.marks)
+            theirs = distinctive(table.column_hashes)
             shared = len(own & theirs)
             if shared and 2 * shared >= min(len(own), len(theirs)):
-                found.append(Kin(table, shared))
-    return sorted(found, key=lambda kin: -kin.shared)
+                found.append(RelatedTable(table, shared))
+    return sorted(found, key=lambda related: -related.shared)
 
 
-def carried(source: Table, marks: Hashes | None) -> dict[Learn, Columns]:
+def carried(source: TracedTable, column_hashes: Hashes | None) -> dict[Learn, Columns]:
     """The source's taints, in those of the new columns that are copies of tainted ones."""
-    if source.marks is None or marks is None or not source.taints:
+    if source.column_hashes is None or column_hashes is None or not source.taints:
         return {}
-    old, new, taints = source.marks.tolist(), marks.tolist(), {}
+    old, new, taints = source.column_hashes.tolist(), column_hashes.tolist(), {}
     for learn, columns in source.taints.items():
         tainted = set(old) if columns is None else {old[position] for position in columns}
         if hit := frozenset(n for n, mark in enumerate(new) if mark and mark in tainted):
@@ -49,14 +53,16 @@ def carried(source: Table, marks: Hashes | None) -> dict[Learn, Columns]:
     return taints
 
 
-def through(source: Table, result: Print, learn: Learn | None) -> Taints:
+def through(source: TracedTable, result: Fingerprint, learn: Learn | None) -> Taints:
     """The taints of a transformer's result. A column that passes unchanged gains nothing."""
     fresh: Columns = None
-    if (old := distinctive(source.marks)) and result.marks is not None:
-        fresh = frozenset(n for n, mark in enumerate(result.marks.tolist()) if mark not in old)
+    if (old := distinctive(source.column_hashes)) and result.column_hashes is not None:
+        fresh = frozenset(
+            n for n, mark in enumerate(result.column_hashes.tolist()) if mark not in old
+        )
     if fresh is None or len(fresh) == result.width:
         return dict.fromkeys((*source.taints, learn) if learn else source.taints)
-    kept = carried(source, result.marks)
+    kept = carried(source, result.column_hashes)
     taints = merged(kept, dict.fromkeys(source.taints, fresh) if fresh else {})
     taints.update({old: at for old, at in source.taints.items() if at == frozenset() and not fresh})
     if learn:
@@ -64,9 +70,9 @@ def through(source: Table, result: Print, learn: Learn | None) -> Taints:
     return taints
 
 
-def dyed(cells: Hashes, dyes: Hashes) -> frozenset[int]:
+def marked(cells: Hashes, marker_hashes: Hashes) -> frozenset[int]:
     """The columns that hold several of a step's own values."""
-    hits = np.isin(cells, dyes)
+    hits = np.isin(cells, marker_hashes)
     touched = np.flatnonzero(hits.any(axis=0)).tolist()
     return frozenset(n for n in touched if len(np.unique(cells[hits[:, n], n])) >= 3)
 
@@ -80,7 +86,7 @@ def merged(*taints: Taints) -> dict[Learn, Columns]:
     return found
 
 
-def rebased(taints: Taints, source: Table, extent: RowSet) -> Taints:
+def rebased(taints: Taints, source: TracedTable, extent: RowSet) -> Taints:
     """For a source that turns out to hold the same rows under other numbers.
 
     Two columns that were scaled one at a time are first seen as two unrelated tables.

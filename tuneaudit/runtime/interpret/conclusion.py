@@ -7,7 +7,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from tuneaudit.runtime.interpret import sweeps
-from tuneaudit.runtime.interpret.journal import Journal, spoken
+from tuneaudit.runtime.interpret.journal import Journal, describe_site
 from tuneaudit.runtime.rowsets import RowSet
 from tuneaudit.workflow.events import Apply, Event, Fit, Score, Select, Split
 from tuneaudit.workflow.log import Workflow
@@ -45,7 +45,7 @@ def conclude(journal: Journal, *, finished: bool) -> Conclusion:
             and event not in steering
             and event in journal.fit_facts
         ):
-            chosen = winners.get(journal.fit_facts[event].actor.settings, ())
+            chosen = winners.get(journal.fit_facts[event].spec.settings, ())
             if mine := tuple(s for s in chosen if s.scores[0].model.rows.meets(event.rows)):
                 added = tuned[event] = replace(event, tuned_by=event.tuned_by + mine)
         elif isinstance(event, Apply | Score) and event.model in tuned:
@@ -92,8 +92,8 @@ def _unscored(workflow: Workflow, journal: Journal) -> list[str]:
         if apply.rows.held_out and (apply.model, apply.rows.extent) not in scored
     )
     return [
-        f"The held-out predictions made at {spoken(site.span())} were not seen being scored, "
-        "so they count as no look."
+        f"The held-out predictions made at {describe_site(site.span())} were not seen being "
+        "scored, so they count as no look."
         for site in sites
         if site not in journal.curves
     ]

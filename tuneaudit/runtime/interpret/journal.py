@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from tuneaudit.runtime.interpret.source import Scene
-from tuneaudit.runtime.records import Actor, Live, Positions, Record, Tried
+from tuneaudit.runtime.interpret.source import CallContext
+from tuneaudit.runtime.records import EstimatorSpec, LiveObjects, Positions, Record, Tried
 from tuneaudit.workflow.events import Event, Fit, Score
 from tuneaudit.workflow.places import Site, Span
 
@@ -14,7 +14,7 @@ E = TypeVar("E", bound=Event)
 
 
 class FitFacts(NamedTuple):
-    actor: Actor
+    spec: EstimatorSpec
     trial: tuple[str, int] | None
     features: Hashable = None
     """Differs between fits on the same rows if the values differ."""
@@ -29,17 +29,17 @@ class ScoreFacts(NamedTuple):
 
 
 class Study(NamedTuple):
-    scene: Scene
+    call: CallContext
     trials: list[Tried]
     end: int
     """How many events there were when its last trial ended."""
 
 
-class Kept(NamedTuple):
+class KeptCall(NamedTuple):
     """One observed call, for replays. Nothing is kept unless measuring was asked for."""
 
     record: Record
-    live: Live
+    live: LiveObjects
     events: tuple[Event, ...]
     """Those that the call added."""
     ids: Positions | None
@@ -57,17 +57,17 @@ class Journal:
     """Calls such as `learning_curve`, whose scores are left out on purpose."""
     studies: dict[str, Study] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
-    kept: list[Kept] = field(default_factory=list)
+    kept: list[KeptCall] = field(default_factory=list)
 
     def add(self, event: E) -> E:
         self.events.append(event)
         return event
 
     def note(self, site: Span | None, text: str) -> None:
-        self.notes[text.replace("{at}", spoken(site)) if site else text] = None
+        self.notes[text.replace("{at}", describe_site(site)) if site else text] = None
 
 
-def spoken(site: Span) -> str:
+def describe_site(site: Span) -> str:
     if site.cell is not None:
         return f"cell {site.cell}, line {site.row}"
     return f"{os.path.basename(site.filename)}:{site.row}"

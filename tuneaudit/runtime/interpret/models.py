@@ -7,18 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tuneaudit.runtime.interpret.journal import Journal
-from tuneaudit.runtime.interpret.tables import Table
+from tuneaudit.runtime.interpret.tables import TracedTable
 from tuneaudit.runtime.recent import Recent
-from tuneaudit.runtime.records import Actor, Floats, Known
+from tuneaudit.runtime.records import EstimatorSpec, FitReference, Floats
 from tuneaudit.workflow.events import Fit, Learn, Select, Step
 from tuneaudit.workflow.rows import Rows
 
 
 @dataclass(slots=True)
-class Model:
+class FittedModel:
     """One fit of one estimator. Its `Learn` joins the log when it first transforms something."""
 
-    actor: Actor
+    spec: EstimatorSpec
     fit: Fit
     key: int | None = None
     """Of the table that it was fitted on."""
@@ -26,8 +26,8 @@ class Model:
     learn: Learn | None = None
 
     def learned(self, journal: Journal) -> Learn | None:
-        if self.learn is None and (step := self.actor.step):
-            self.learn = journal.add(self.as_step(step, self.fit.name, self.actor.sees_target))
+        if self.learn is None and (step := self.spec.step):
+            self.learn = journal.add(self.as_step(step, self.fit.name, self.spec.sees_target))
         return self.learn
 
     def as_step(self, step: Step, name: str, sees_target: bool) -> Learn:
@@ -44,25 +44,25 @@ class Model:
 
 
 class _Ranking(NamedTuple):
-    model: Model
+    model: FittedModel
     weights: Floats
 
 
-class Models:
+class FittedModels:
     def __init__(self) -> None:
-        self._by_token: dict[int, Model] = {}
-        self._by_signature: dict[int, Model | None] = {}
+        self._by_token: dict[int, FittedModel] = {}
+        self._by_signature: dict[int, FittedModel | None] = {}
         self._winners: dict[str, list[Select]] = {}
         self._rankings: Recent[int, _Ranking] = Recent(16)
 
-    def put(self, token: int, model: Model) -> Model:
+    def put(self, token: int, model: FittedModel) -> FittedModel:
         self._by_token[token] = model
         return model
 
-    def get(self, token: int | None) -> Model | None:
+    def get(self, token: int | None) -> FittedModel | None:
         return None if token is None else self._by_token.get(token)
 
-    def find(self, known: Known) -> Model | None:
+    def find(self, known: FitReference) -> FittedModel | None:
         if known.signature is None:
             return self.get(known.token)
         return self._by_signature.get(known.signature)
@@ -74,31 +74,31 @@ class Models:
             alike = earlier is not None and earlier.fit.identity == model.fit.identity
             self._by_signature[signature] = model if alike else None
 
-    def won(self, start: Actor, winner: Actor, selection: Select) -> None:
+    def won(self, start: EstimatorSpec, winner: EstimatorSpec, selection: Select) -> None:
         """A model with the winner's settings is the winner, unless the search started from them."""
         if winner.settings and winner.settings != start.settings:
             self._winners.setdefault(winner.settings, []).append(selection)
 
-    def tuned_by(self, actor: Actor, previous: int | None, rows: Rows) -> tuple[Select, ...]:
+    def tuned_by(self, spec: EstimatorSpec, previous: int | None, rows: Rows) -> tuple[Select, ...]:
         earlier = self.get(previous)
-        if earlier and earlier.fit.tuned_by and earlier.actor.settings == actor.settings:
+        if earlier and earlier.fit.tuned_by and earlier.spec.settings == spec.settings:
             return earlier.fit.tuned_by
-        chosen = self._winners.get(actor.settings or "", ())
+        chosen = self._winners.get(spec.settings or "", ())
         return tuple(selection for selection in chosen if selection.rows.meets(rows))
 
-    def ranked(self, model: Model, weights: Floats) -> None:
+    def ranked(self, model: FittedModel, weights: Floats) -> None:
         if model.key is not None:
             self._rankings.put(model.key, _Ranking(model, weights))
 
-    def choice_of_columns(self, wide: Table, narrow: Table) -> Learn | None:
+    def choice_of_columns(self, wide: TracedTable, narrow: TracedTable) -> Learn | None:
         """A selection, if the columns kept are those that a model of the wide table ranked top."""
         ranking = self._rankings.get(wide.key)
-        if not ranking or wide.marks is None or narrow.marks is None:
+        if not ranking or wide.column_hashes is None or narrow.column_hashes is None:
             return None
         model, weights = ranking.model, ranking.weights
-        if weights.shape != wide.marks.shape:
+        if weights.shape != wide.column_hashes.shape:
             return None
-        readable, kept = wide.marks != 0, np.isin(wide.marks, narrow.marks)
+        readable, kept = wide.column_hashes != 0, np.isin(wide.column_hashes, narrow.column_hashes)
         chosen, dropped = weights[readable & kept], weights[readable & ~kept]
         ways = comb(len(chosen) + len(dropped), min(len(chosen), len(dropped), 8))
         # A selector's mask is asked for in order to be used. Importances are often just shown.
@@ -108,10 +108,10 @@ class Models:
         return model.as_step(Step.SELECTION, "", sees_target=True)
 
 
-def variant(actor: Actor, table: Table | None, epoch: int = 0) -> str | None:
-    if actor.settings is None:
+def variant(spec: EstimatorSpec, table: TracedTable | None, epoch: int = 0) -> str | None:
+    if spec.settings is None:
         return None
-    text = actor.settings
+    text = spec.settings
     if table:
         text += f" on {table.width} features"
         if steps := sorted({learn.kind for learn in table.taints}):

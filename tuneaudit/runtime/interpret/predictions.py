@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuneaudit.runtime.observe.prints import glance_at
+from tuneaudit.runtime.observe.fingerprints import hash_sample
 from tuneaudit.runtime.recent import Recent
-from tuneaudit.runtime.records import Floats, Guesses, Print
+from tuneaudit.runtime.records import Fingerprint, Floats, PredictionFingerprint
 from tuneaudit.workflow.events import Apply, Split
 from tuneaudit.workflow.rows import Role
 
 
 class Prediction(NamedTuple):
     apply: Apply
-    X: Print | None = None
+    X: Fingerprint | None = None
     """Without its hashes."""
     role: Role | None = None
     """What the source calls the rows."""
@@ -30,34 +30,39 @@ class Match(NamedTuple):
 class Predictions:
     def __init__(self) -> None:
         self._exact: Recent[tuple[int | None, int], Prediction] = Recent(4096)
-        self._samples: deque[tuple[Guesses, Prediction]] = deque(maxlen=8)
+        self._samples: deque[tuple[PredictionFingerprint, Prediction]] = deque(maxlen=8)
         self._folds: Recent[Split, list[Apply]] = Recent(8)
 
-    def add(self, prediction: Prediction, guesses: Guesses | None) -> None:
-        if guesses:
-            self._exact.put((guesses.address, guesses.glance), prediction)
-            self._exact.put((None, guesses.glance), prediction)
-            self._samples.appendleft((guesses, prediction))
+    def add(self, prediction: Prediction, predicted: PredictionFingerprint | None) -> None:
+        if predicted:
+            self._exact.put((predicted.address, predicted.sample_hash), prediction)
+            self._exact.put((None, predicted.sample_hash), prediction)
+            self._samples.appendleft((predicted, prediction))
         rows = prediction.apply.rows
         if rows.role is Role.FOLD and rows.split:
             self._folds.put(rows.split, self._folds.get(rows.split, [])).append(prediction.apply)
 
-    def find(self, guesses: Guesses, y: Guesses) -> Match | None:
+    def find(self, predicted: PredictionFingerprint, y: PredictionFingerprint) -> Match | None:
         """Metrics are often given their two arguments the wrong way round."""
-        keys = (guesses.address, guesses.glance), (y.address, y.glance), (None, guesses.glance)
+        keys = (
+            (predicted.address, predicted.sample_hash),
+            (y.address, y.sample_hash),
+            (None, predicted.sample_hash),
+        )
         for key in keys:
             if prediction := self._exact.get(key):
                 return Match(prediction)
-        alike = [(made.sample, p) for made, p in self._samples if made.size == guesses.size]
+        alike = [(made.sample, p) for made, p in self._samples if made.size == predicted.size]
         for sample, prediction in alike:
             if any(
-                glance_at(column, guesses.size) == guesses.glance for column in _columns(sample)
+                hash_sample(column, predicted.size) == predicted.sample_hash
+                for column in _columns(sample)
             ):
                 return Match(prediction)
         for sample, prediction in alike:
-            if _follows_from(guesses.sample, sample):
-                decisions = len(np.unique(guesses.sample)) <= 2
-                return Match(prediction, guesses.glance if decisions else None)
+            if _follows_from(predicted.sample, sample):
+                decisions = len(np.unique(predicted.sample)) <= 2
+                return Match(prediction, predicted.sample_hash if decisions else None)
         return None
 
     def out_of_fold(self, size: int) -> list[Apply]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tuneaudit.runtime.interpret import columns, matching
-from tuneaudit.runtime.interpret.tables import Link, Store, Table, Taints
+from tuneaudit.runtime.interpret.tables import TableLink, TableStore, Taints, TracedTable
 from tuneaudit.runtime.recent import Recent
-from tuneaudit.runtime.records import Hashes, Mask, Positions, Print, Side
+from tuneaudit.runtime.records import Fingerprint, Hashes, Mask, Positions, SplitSide
 from tuneaudit.runtime.rowsets import RowSet
 from tuneaudit.workflow.events import Learn, Split
 from tuneaudit.workflow.rows import Role
@@ -34,15 +34,15 @@ class _Held(NamedTuple):
 
 
 class Provenance:
-    def __init__(self, on_narrowing: Callable[[Table, Table], None]) -> None:
-        self.store = Store()
+    def __init__(self, on_narrowing: Callable[[TracedTable, TracedTable], None]) -> None:
+        self.store = TableStore()
         self._on_narrowing = on_narrowing
         self._anchors: Recent[int, _Anchor] = Recent(512)
         self._held: deque[_Held] = deque(maxlen=32)
 
-    def resolve(self, new: Print, labels: int | None = None) -> Table:
+    def resolve(self, new: Fingerprint, labels: int | None = None) -> TracedTable:
         known = self.store.get(new.key) or self._by_columns(new) or self._by_rows(new)
-        if known and known.link is not Link.UNKNOWN and not known.extent.doubt:
+        if known and known.link is not TableLink.UNKNOWN and not known.extent.doubt:
             return known
         if anchored := self.by_labels(labels, new, known):
             return self.store.add(anchored)
@@ -50,9 +50,11 @@ class Provenance:
             return known
         ids = self.store.number(new.size)
         extent = RowSet.of(ids, new.digest, 0 if new.hashes is not None else new.size)
-        return self.store.add(_table(new, ids, extent, Link.UNKNOWN, hashes=new.hashes))
+        return self.store.add(_table(new, ids, extent, TableLink.UNKNOWN, hashes=new.hashes))
 
-    def by_labels(self, labels: int | None, new: Print, known: Table | None) -> Table | None:
+    def by_labels(
+        self, labels: int | None, new: Fingerprint, known: TracedTable | None
+    ) -> TracedTable | None:
         """The side of a split with these labels, in the shape of a table of other values."""
         anchor = self._anchors.get(labels) if labels is not None else None
         side = self.store.get(anchor.key) if anchor and anchor.key is not None else None
@@ -61,18 +63,23 @@ class Provenance:
         taints = {**dict.fromkeys(anchor.learned), **(known.taints if known else {})}
         if known:
             taints = {**columns.rebased(taints, known, side.extent)}
-        return _like(side, new, Link.LABELS, taints)
+        return _like(side, new, TableLink.LABELS, taints)
 
-    def derive(self, source: Table, new: Print, taints: Taints) -> Table:
+    def derive(self, source: TracedTable, new: Fingerprint, taints: Taints) -> TracedTable:
         """The same rows in the same order, with new values."""
-        link = Link.LABELS if source.link is Link.LABELS else Link.EXACT
+        link = TableLink.LABELS if source.link is TableLink.LABELS else TableLink.EXACT
         table = _like(source, new, link, taints)
         table.hashes = new.hashes
         return self.store.add(table)
 
     def side(
-        self, parents: Sequence[Table], side: Side, role: Role, split: Split, extra: Taints
-    ) -> Table:
+        self,
+        parents: Sequence[TracedTable],
+        side: SplitSide,
+        role: Role,
+        split: Split,
+        extra: Taints,
+    ) -> TracedTable:
         """One side of a split. The tables that were split together hold the same rows."""
         first = parents[0]
         twin = self.store.get(side.tables[0].key)
@@ -86,7 +93,7 @@ class Provenance:
         made = []
         for parent, new in zip(parents, side.tables, strict=True):
             taints = columns.merged(columns.rebased(parent.taints, parent, first.extent), extra)
-            table = _table(new, ids, extent, Link.EXACT)
+            table = _table(new, ids, extent, TableLink.EXACT)
             table.role, table.split, table.taints, table.copied = role, split, taints, parent.copied
             table.timed, table.origin = parent.timed, (first.extent, side.key)
             made.append(self.store.add(table))
@@ -96,12 +103,12 @@ class Provenance:
         self._hold(made[0])
         return made[0]
 
-    def _hold(self, side: Table) -> None:
+    def _hold(self, side: TracedTable) -> None:
         if side.role is not Role.UNKNOWN and side.split:
             self._held.appendleft(_Held(side.extent, side.role, side.split))
 
     def _numbers(
-        self, parent: Table, side: Side, split: Split, twin: Table | None
+        self, parent: TracedTable, side: SplitSide, split: Split, twin: TracedTable | None
     ) -> tuple[Positions | range, RowSet]:
         new = side.tables[0]
         ids = parent.ids_at(side.positions)
@@ -118,22 +125,27 @@ class Provenance:
         sizes = (held.extent.size for held in self._held if held.split is latest)
         return latest if latest and latest.folds and size in sizes else None
 
-    def drawn(
-        self, sources: Sequence[Table], prints: Sequence[Print], new: Print, *, stacked: bool
-    ) -> tuple[Table, bool]:
+    def resampled(
+        self,
+        sources: Sequence[TracedTable],
+        fingerprints: Sequence[Fingerprint],
+        new: Fingerprint,
+        *,
+        stacked: bool,
+    ) -> tuple[TracedTable, bool]:
         """The result of sampling or stacking, and whether it has gained copies of rows."""
         if stacked:
             ids = np.concatenate([source.ids_at(slice(None)) for source in sources])
             added = np.ones(len(ids), bool)
             added[np.unique(ids, return_index=True)[1]] = False
         else:
-            assert new.hashes is not None and prints[0].hashes is not None
-            positions = matching.pair_up(new.hashes, prints[0].hashes)
+            assert new.hashes is not None and fingerprints[0].hashes is not None
+            positions = matching.pair_up(new.hashes, fingerprints[0].hashes)
             ids, added = sources[0].ids_at(np.maximum(positions, 0)), positions < 0
         ids[added] = self.store.number(count := int(np.count_nonzero(added)))
         extent = RowSet.of(ids, new.digest, sum(source.extent.doubt for source in sources))
         table = _table(
-            new, ids, extent, Link.EXACT, hashes=new.hashes if count or stacked else None
+            new, ids, extent, TableLink.EXACT, hashes=new.hashes if count or stacked else None
         )
         table.taints = columns.merged(*(s.taints for s in sources if s.width == new.width))
         table.copied = frozenset().union(*(source.copied for source in sources))
@@ -151,33 +163,40 @@ class Provenance:
             anchor = _Anchor(key, anchor.extent, anchor.learned & earlier.learned)
         self._anchors.put(labels, anchor)
 
-    def _by_columns(self, new: Print) -> Table | None:
-        kin = columns.kin_of(new, self.store.latest())
-        if not kin:
+    def _by_columns(self, new: Fingerprint) -> TracedTable | None:
+        related = columns.related_tables(new, self.store.latest())
+        if not related:
             return None
-        best = kin[0].table
-        rivals = (k.table for k in kin[1:] if k.shared == kin[0].shared and k.table.split)
+        best = related[0].table
+        rivals = (k.table for k in related[1:] if k.shared == related[0].shared and k.table.split)
         if any(r.split is best.split and not r.extent.equals(best.extent) for r in rivals):
             return None
         taints = columns.merged(
             *(
-                columns.rebased(columns.carried(table, new.marks), table, best.extent)
-                for table, _ in kin
+                columns.rebased(columns.carried(table, new.column_hashes), table, best.extent)
+                for table, _ in related
             )
         )
-        for table, shared in kin:
+        for table, shared in related:
             # A selector changes no column. It shows in most of its choice, with none that it cut.
-            if shared == kin[0].shared and 2 * shared > len(columns.distinctive(table.marks)):
+            if shared == related[0].shared and 2 * shared > len(
+                columns.distinctive(table.column_hashes)
+            ):
                 chosen = {learn: None for learn, at in table.taints.items() if at == frozenset()}
                 taints.update(columns.rebased(chosen, table, best.extent))
-        table = _like(best, new, Link.LABELS if best.link is Link.LABELS else Link.INFERRED, taints)
+        table = _like(
+            best,
+            new,
+            TableLink.LABELS if best.link is TableLink.LABELS else TableLink.INFERRED,
+            taints,
+        )
         table.hashes = new.hashes
-        for wider, _ in kin:
+        for wider, _ in related:
             if wider.width > new.width:
                 self._on_narrowing(wider, table)
         return self.store.add(table)
 
-    def _by_rows(self, new: Print) -> Table | None:
+    def _by_rows(self, new: Fingerprint) -> TracedTable | None:
         if new.hashes is None:
             return None
         ids, unsure, used = _place(new.hashes, self._sources(new))
@@ -187,7 +206,7 @@ class Provenance:
         count = int(np.count_nonzero(unplaced))
         ids[unplaced] = self.store.number(count)
         numbered = ids.astype(np.uint32)
-        link = Link.INFERRED if used else Link.UNKNOWN
+        link = TableLink.INFERRED if used else TableLink.UNKNOWN
         table = _table(new, numbered, RowSet.of(numbered, new.digest, doubt), link)
         table.hashes = new.hashes if count > doubt else None
         table.taints = columns.merged(*(source.taints for source in used))
@@ -196,7 +215,7 @@ class Provenance:
             table.role, table.split = held.role, held.split
         return self.store.add(table)
 
-    def _sources(self, new: Print) -> list[Table]:
+    def _sources(self, new: Fingerprint) -> list[TracedTable]:
         """Tables that hold some of these rows: the fullest first, and then the least processed."""
         assert new.hashes is not None
         alike = [t for t in self.store.latest() if t.width == new.width and t.hashes is not None]
@@ -219,7 +238,7 @@ class Provenance:
         return None
 
 
-def _place(hashes: Hashes, sources: list[Table]) -> tuple[Positions, Mask, list[Table]]:
+def _place(hashes: Hashes, sources: list[TracedTable]) -> tuple[Positions, Mask, list[TracedTable]]:
     """Each row's number or -1; which rows could be several; and the sources that gave rows."""
     ids, unsure = np.full(len(hashes), -1), np.zeros(len(hashes), bool)
     used, loose = [], []
@@ -244,13 +263,17 @@ def _place(hashes: Hashes, sources: list[Table]) -> tuple[Positions, Mask, list[
 
 
 def _table(
-    new: Print, ids: Positions | range, extent: RowSet, link: Link, hashes: Hashes | None = None
-) -> Table:
-    return Table(
+    new: Fingerprint,
+    ids: Positions | range,
+    extent: RowSet,
+    link: TableLink,
+    hashes: Hashes | None = None,
+) -> TracedTable:
+    return TracedTable(
         key=new.key,
         width=new.width,
-        glance=new.glance,
-        marks=new.marks,
+        sample_hash=new.sample_hash,
+        column_hashes=new.column_hashes,
         hashes=hashes,
         ids=ids,
         extent=extent,
@@ -258,13 +281,13 @@ def _table(
     )
 
 
-def _like(source: Table, new: Print, link: Link, taints: Taints) -> Table:
+def _like(source: TracedTable, new: Fingerprint, link: TableLink, taints: Taints) -> TracedTable:
     return replace(
         source,
         key=new.key,
         width=new.width,
-        glance=new.glance,
-        marks=new.marks,
+        sample_hash=new.sample_hash,
+        column_hashes=new.column_hashes,
         hashes=None,
         link=link,
         taints=taints,

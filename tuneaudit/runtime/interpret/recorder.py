@@ -1,73 +1,73 @@
 """Hands each record to the part that interprets it."""
 
 from tuneaudit.runtime import records
-from tuneaudit.runtime.interpret.data import Data
-from tuneaudit.runtime.interpret.journal import Journal, Kept, Study
-from tuneaudit.runtime.interpret.models import Models
+from tuneaudit.runtime.interpret.data import DataFlow
+from tuneaudit.runtime.interpret.journal import Journal, KeptCall, Study
+from tuneaudit.runtime.interpret.models import FittedModels
 from tuneaudit.runtime.interpret.predictions import Predictions
 from tuneaudit.runtime.interpret.scoring import Scoring
 from tuneaudit.runtime.interpret.source import Sources
 from tuneaudit.runtime.interpret.training import Training
-from tuneaudit.runtime.records import Positions, Print, Record
+from tuneaudit.runtime.records import Fingerprint, Positions, Record
 
 
 class Recorder:
     def __init__(self, journal: Journal, sources: Sources, *, measuring: bool = False) -> None:
         self.journal, self.sources, self.measuring = journal, sources, measuring
-        self.models, predictions = Models(), Predictions()
-        self.data = Data(journal, self.models)
+        self.models, predictions = FittedModels(), Predictions()
+        self.data = DataFlow(journal, self.models)
         self.training = Training(self.data, predictions)
         self.scoring = Scoring(self.data, predictions)
 
     def take(self, record: Record) -> None:
-        before, scene = len(self.journal.events), self.sources.scene
+        before, context_of = len(self.journal.events), self.sources.context_of
         match record:
             case records.Fitted():
-                self.training.fitted(record, scene(record.where))
+                self.training.fitted(record, context_of(record.where))
             case records.Predicted():
-                self.scoring.predicted(record, scene(record.where))
+                self.scoring.predicted(record, context_of(record.where))
             case records.Compared():
-                self.scoring.compared(record, scene(record.where))
+                self.scoring.compared(record, context_of(record.where))
             case records.Scored():
-                self.scoring.scored(record, scene(record.where))
+                self.scoring.scored(record, context_of(record.where))
             case records.Transformed():
-                self.data.transformed(record, scene(record.where))
-            case records.Parted():
-                self.data.parted(record, scene(record.where))
+                self.data.transformed(record, context_of(record.where))
+            case records.Partitioned():
+                self.data.partitioned(record, context_of(record.where))
             case records.Validated():
-                self.training.validated(record, scene(record.where))
+                self.training.validated(record, context_of(record.where))
             case records.Searched():
-                self.training.searched(record, scene(record.where))
+                self.training.searched(record, context_of(record.where))
             case records.Stopped():
-                self.scoring.stopped(record, scene(record.where))
-            case records.Drawn():
-                self.data.drawn(record, scene(record.where))
+                self.scoring.stopped(record, context_of(record.where))
+            case records.Resampled():
+                self.data.resampled(record, context_of(record.where))
             case records.Joined():
                 self.data.joined(record)
-            case records.Signed():
+            case records.FitSignature():
                 self.models.sign(record.token, record.signature)
-            case records.Ranked() if model := self.models.find(record.by):
+            case records.ImportancesRead() if model := self.models.find(record.by):
                 self.models.ranked(model, record.weights)
             case records.Tried():
                 studies, name = self.journal.studies, record.trial[0]
                 trials = studies[name].trials if name in studies else []
                 trials.append(record)
-                studies[name] = Study(scene(record.where), trials, before)
+                studies[name] = Study(context_of(record.where), trials, before)
         if self.measuring and (live := getattr(record, "live", None)):
             events = tuple(self.journal.events[before:])
-            self.journal.kept.append(Kept(record, live, events, self._ids(_input(record))))
+            self.journal.kept.append(KeptCall(record, live, events, self._ids(_input(record))))
 
-    def _ids(self, rows: Print | None) -> Positions | None:
+    def _ids(self, rows: Fingerprint | None) -> Positions | None:
         table = self.data.provenance.store.get(rows.key) if rows else None
         return table.ids_at(slice(None)) if table else None
 
 
-def _input(record: Record) -> Print | None:
+def _input(record: Record) -> Fingerprint | None:
     match record:
-        case records.Parted():
+        case records.Partitioned():
             return record.parents[0].X
         case records.Validated() | records.Searched():
             return record.parent.X if record.parent else None
-        case records.Drawn():
+        case records.Resampled():
             return record.sources[0]
     return getattr(record, "X", None)

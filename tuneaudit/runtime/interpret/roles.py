@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tuneaudit.runtime.interpret.source import Scene
+from tuneaudit.runtime.interpret.source import CallContext
 from tuneaudit.workflow.naming import means_training, role_of
 from tuneaudit.workflow.rows import Answer, Role, Rows
 
@@ -13,10 +13,10 @@ def _named(names: Sequence[str]) -> Role | None:
     return next(filter(None, map(role_of, names)), None)
 
 
-def of_sides(scene: Scene, parent: Role) -> tuple[Role, Role]:
+def of_sides(call: CallContext, parent: Role) -> tuple[Role, Role]:
     """The roles of a holdout split's two sides. The second is a test set unless it is named."""
-    first, second = _named(scene.targets[::2]), _named(scene.targets[1::2])
-    if len(scene.targets) % 2:
+    first, second = _named(call.targets[::2]), _named(call.targets[1::2])
+    if len(call.targets) % 2:
         first = second = None
     held = parent if parent in (Role.VALIDATION, Role.TEST) else None
     return first or held or Role.UNKNOWN, second or held or Role.TEST

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tuneaudit.libraries.modelling import FITS, PREDICTS, RESAMPLES
 from tuneaudit.runtime.cells import Code, cell_code
-from tuneaudit.runtime.records import Place, Where
+from tuneaudit.runtime.records import CallStack, CodePosition
 from tuneaudit.workflow.events import Context
 from tuneaudit.workflow.naming import role_of
 from tuneaudit.workflow.places import Span
@@ -24,7 +24,7 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _LONGEST_NAME = 32
 
 
-class Spot(NamedTuple):
+class CallSite(NamedTuple):
     """One call in the source."""
 
     span: Span
@@ -38,12 +38,12 @@ class Spot(NamedTuple):
     loops: tuple[Span, ...] = ()
 
 
-class Scene(NamedTuple):
+class CallContext(NamedTuple):
     """A call with the calls that led to it."""
 
     site: Span
     context: Context
-    actor: str
+    estimator_name: str
     data: str
     """The name of the rows, if an estimator is called or is the first argument."""
     first: str
@@ -55,33 +55,35 @@ class Scene(NamedTuple):
 class Sources:
     def __init__(self) -> None:
         self._files: dict[str, Code] = {}
-        self._spots: dict[tuple[Place, int | None], Spot] = {}
-        self._scenes: dict[tuple[Place, ...], Scene] = {}
+        self._sites: dict[tuple[CodePosition, int | None], CallSite] = {}
+        self._contexts: dict[tuple[CodePosition, ...], CallContext] = {}
 
-    def scene(self, where: Where) -> Scene:
-        if known := self._scenes.get(where.places):
+    def context_of(self, where: CallStack) -> CallContext:
+        if known := self._contexts.get(where.places):
             return known
-        spots = [spot for place in where.places if (spot := self._spot(place))]
-        if not spots:
-            spots = [Spot(Span("<unknown>", None, 1, 1, 1, 1))]
-        spot, first = spots[-1], (*spots[-1].arguments, "", "")
-        actor, data = (first[0], first[1]) if spot.receiver is None else (spot.receiver, first[0])
-        targets = next((s.targets for s in reversed(spots) if not s.returned), ())
-        role = next((next(iter(s.roles)) for s in spots if len(s.roles) == 1), None)
-        loops = tuple(loop for s in spots for loop in s.loops)
-        context = Context((), loops, tuple(s.span for s in spots[:-1]))
-        scene = Scene(spot.span, context, actor, data, first[0], targets, role)
+        sites = [site for place in where.places if (site := self._site(place))]
+        if not sites:
+            sites = [CallSite(Span("<unknown>", None, 1, 1, 1, 1))]
+        site, first = sites[-1], (*sites[-1].arguments, "", "")
+        estimator_name, data = (
+            (first[0], first[1]) if site.receiver is None else (site.receiver, first[0])
+        )
+        targets = next((s.targets for s in reversed(sites) if not s.returned), ())
+        role = next((next(iter(s.roles)) for s in sites if len(s.roles) == 1), None)
+        loops = tuple(loop for s in sites for loop in s.loops)
+        context = Context((), loops, tuple(s.span for s in sites[:-1]))
+        call = CallContext(site.span, context, estimator_name, data, first[0], targets, role)
         if not any(place.filename.startswith("<timed") for place in where.places):
-            self._scenes[where.places] = scene
-        return scene
+            self._contexts[where.places] = call
+        return call
 
-    def _spot(self, place: Place) -> Spot | None:
+    def _site(self, place: CodePosition) -> CallSite | None:
         code = cell_code(place.filename) or self._file(place.filename)
         if code is None:
             return None
-        if (place, code.cell) not in self._spots:
-            self._spots[place, code.cell] = _read(code, _parse(code.text), place)
-        return self._spots[place, code.cell]
+        if (place, code.cell) not in self._sites:
+            self._sites[place, code.cell] = _read(code, _parse(code.text), place)
+        return self._sites[place, code.cell]
 
     def _file(self, filename: str) -> Code | None:
         if filename.startswith("<timed"):
@@ -102,7 +104,7 @@ def _parse(text: str) -> ast.AST | None:
         return None
 
 
-def _path_to(node: ast.AST, place: Place) -> Iterator[ast.AST]:
+def _path_to(node: ast.AST, place: CodePosition) -> Iterator[ast.AST]:
     """The nodes that hold the place, outermost first."""
     start, end = (place.row, place.column), (place.end_row, place.end_column)
     for child in ast.iter_child_nodes(node):
@@ -118,10 +120,10 @@ def _end(node: ast.expr | ast.stmt) -> tuple[int, int]:
     return node.end_lineno or node.lineno, node.end_col_offset or 0
 
 
-def _read(code: Code, tree: ast.AST | None, place: Place) -> Spot:
+def _read(code: Code, tree: ast.AST | None, place: CodePosition) -> CallSite:
     path = list(_path_to(tree, place)) if tree else []
     if not path:
-        return Spot(_span(code, place))
+        return CallSite(_span(code, place))
     loop = path[-1] if isinstance(path[-1], _LOOPS) else None
     if loop and not isinstance(loop, ast.While):  # A generator is being advanced.
         path.append(loop.iter if isinstance(loop, ast.For) else loop.generators[0].iter)
@@ -133,18 +135,18 @@ def _read(code: Code, tree: ast.AST | None, place: Place) -> Spot:
     loops = tuple(_span(code, _heading(n)) for n in path[inner:] if isinstance(n, _LOOPS))
     statement = next(n for n in reversed(path) if isinstance(n, ast.stmt))
     span, targets = _span(code, _place_of(node)), _targets(statement)
-    spot = Spot(span, targets=targets, returned=isinstance(statement, ast.Return), loops=loops)
+    site = CallSite(span, targets=targets, returned=isinstance(statement, ast.Return), loops=loops)
     if not isinstance(node, ast.Call):
-        return spot
+        return site
     given = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg != "cv")]
     roles = frozenset(
         filter(None, (role_of(" ".join(_references(argument))) for argument in given))
     )
-    spot = spot._replace(arguments=tuple(map(_name, given)), roles=roles)
+    site = site._replace(arguments=tuple(map(_name, given)), roles=roles)
     if isinstance(node.func, ast.Attribute) and node.func.attr in _METHODS:
         kept = targets[0] if len(targets) == 1 and node.func.attr == "fit" else ""
-        return spot._replace(receiver=_name(node.func.value) or kept)
-    return spot
+        return site._replace(receiver=_name(node.func.value) or kept)
+    return site
 
 
 def _references(argument: ast.expr) -> Iterator[str]:
@@ -179,16 +181,16 @@ def _name(node: ast.AST) -> str:
     return text if len(text) <= _LONGEST_NAME else ""
 
 
-def _place_of(node: ast.expr | ast.stmt) -> Place:
-    return Place("", node.lineno, node.col_offset, *_end(node))
+def _place_of(node: ast.expr | ast.stmt) -> CodePosition:
+    return CodePosition("", node.lineno, node.col_offset, *_end(node))
 
 
-def _heading(loop: ast.expr | ast.stmt) -> Place:
+def _heading(loop: ast.expr | ast.stmt) -> CodePosition:
     last = loop.iter if isinstance(loop, ast.For) else getattr(loop, "test", loop)
-    return Place("", loop.lineno, loop.col_offset, *_end(last))
+    return CodePosition("", loop.lineno, loop.col_offset, *_end(last))
 
 
-def _span(code: Code, place: Place) -> Span:
+def _span(code: Code, place: CodePosition) -> Span:
     lines = code.text.split("\n")
 
     def column(row: int, offset: int) -> int:

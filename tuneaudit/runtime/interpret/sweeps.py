@@ -63,7 +63,7 @@ def _winner(results: Sequence[Candidate], maximise: bool) -> int | None:
 
 
 def _settings_of(fits: Iterable[Fit], journal: Journal) -> frozenset[str]:
-    return frozenset(filter(None, (journal.fit_facts[fit].actor.settings for fit in fits)))
+    return frozenset(filter(None, (journal.fit_facts[fit].spec.settings for fit in fits)))
 
 
 def loops(scores: Sequence[Score], journal: Journal) -> Iterator[Inferred]:
@@ -87,7 +87,7 @@ def _line_up(score: Score, journal: Journal) -> object:
     fit = score.model
     # Models that are built of other steps are a line-up, and not variants of one model.
     steps = frozenset(learn.kind for learn in fit.rows.learned)
-    values = journal.fit_facts[fit].actor.values
+    values = journal.fit_facts[fit].spec.values
     # Models of different quantiles answer different questions, and do not compete.
     quantile = values.get("alpha" if "quantile" in values.values() else "", values.get("quantile"))
     build = fit.kind, steps, quantile, *values
@@ -161,7 +161,7 @@ def _loop(group: list[Score], journal: Journal) -> Inferred | None:
 def _values(score: Score, journal: Journal) -> Mapping[str, Setting]:
     """Seeds are left out: a loop over seeds is for averaging more often than for choosing."""
     facts = journal.fit_facts[score.model]
-    values = {k: v for k, v in facts.actor.values.items() if not k.endswith(_SEEDS)}
+    values = {k: v for k, v in facts.spec.values.items() if not k.endswith(_SEEDS)}
     return values | {"step": facts.epoch} if facts.epoch else values
 
 
@@ -198,7 +198,7 @@ def _objective(trial: Tried, scores: list[Score]) -> list[Score]:
 
 
 def _study(study: Study, objectives: list[list[Score]], fits: int, journal: Journal) -> Inferred:
-    trials, scene = study.trials, study.scene
+    trials, call = study.trials, study.call
     results = tuple(trial.candidate for trial in trials)
     by_fold = [_fold_scores(c, scores) for c, scores in zip(results, objectives, strict=True)]
     lengths = {len(row) for row, c in zip(by_fold, results, strict=True) if math.isfinite(c.mean)}
@@ -208,13 +208,13 @@ def _study(study: Study, objectives: list[list[Score]], fits: int, journal: Jour
         for c, row in zip(results, by_fold, strict=True)
     )
     steering = [score for scores in objectives for score in scores]
-    selection = _selection(steering, scene.site, scene.context, Choice.SEARCH) if steering else None
+    selection = _selection(steering, call.site, call.context, Choice.SEARCH) if steering else None
     maximise = trials[0].maximise
     winner = None if maximise is None else _winner(results, maximise)
     search = Search(
-        site=scene.site,
+        site=call.site,
         rows=selection.rows if selection else NO_ROWS,
-        context=scene.context,
+        context=call.context,
         kind="optuna",
         selection=selection,
         grids=(tuple({axis.name: axis for trial in trials for axis in trial.axes}.values()),),

@@ -29,7 +29,7 @@ _SEARCHED = 96
 """How many of the latest tables are searched for the origin of a new one."""
 
 
-class Link(Enum):
+class TableLink(Enum):
     """How a table's rows were traced to their origin."""
 
     EXACT = auto()
@@ -43,15 +43,15 @@ class Link(Enum):
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class Table:
+class TracedTable:
     key: int
     width: int
     ids: Positions | range
     """The number of each row, in order."""
     extent: RowSet
-    link: Link
-    glance: int = 0
-    marks: Hashes | None = None
+    link: TableLink
+    sample_hash: int = 0
+    column_hashes: Hashes | None = None
     hashes: Hashes | None = None
     """Kept only where the values are new: a subset's rows can be found in its parent."""
     role: Role = Role.UNKNOWN
@@ -91,11 +91,11 @@ class Table:
         return part
 
 
-class Store:
+class TableStore:
     """Tables by their key. Past its budget it forgets the derived ones used longest ago."""
 
     def __init__(self) -> None:
-        self._tables: OrderedDict[int, Table] = OrderedDict()
+        self._tables: OrderedDict[int, TracedTable] = OrderedDict()
         self._numbered = 0
         self._bytes = 0
         self._holders: Counter[int] = Counter()
@@ -106,12 +106,12 @@ class Store:
         self._numbered += count
         return range(self._numbered - count, self._numbered)
 
-    def get(self, key: int) -> Table | None:
+    def get(self, key: int) -> TracedTable | None:
         if table := self._tables.get(key):
             self._tables.move_to_end(key)
         return table
 
-    def add(self, table: Table) -> Table:
+    def add(self, table: TracedTable) -> TracedTable:
         self._drop(table.key)
         self._tables[table.key] = table
         for array in _arrays(table):
@@ -120,11 +120,13 @@ class Store:
         if len(self._tables) > _MOST_TABLES:
             self._drop(next(iter(self._tables)))
         while self._bytes > _SPARE_BYTES + _BYTES_A_ROW * self._numbered:
-            derived = (key for key, each in self._tables.items() if each.link is not Link.UNKNOWN)
+            derived = (
+                key for key, each in self._tables.items() if each.link is not TableLink.UNKNOWN
+            )
             self._drop(next(derived, next(iter(self._tables))))
         return table
 
-    def latest(self) -> Iterator[Table]:
+    def latest(self) -> Iterator[TracedTable]:
         return islice(reversed(self._tables.values()), _SEARCHED)
 
     def _drop(self, key: int) -> None:
@@ -135,5 +137,5 @@ class Store:
                 self._bytes -= array.nbytes
 
 
-def _arrays(table: Table) -> list[Hashes | Positions]:
+def _arrays(table: TracedTable) -> list[Hashes | Positions]:
     return [each for each in (table.hashes, table.ids) if isinstance(each, np.ndarray)]

@@ -3,13 +3,21 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tuneaudit.runtime.interpret.data import Data
+from tuneaudit.runtime.interpret.data import DataFlow
 from tuneaudit.runtime.interpret.journal import FitFacts
-from tuneaudit.runtime.interpret.models import Model, variant
+from tuneaudit.runtime.interpret.models import FittedModel, variant
 from tuneaudit.runtime.interpret.predictions import Prediction, Predictions
-from tuneaudit.runtime.interpret.source import Scene
-from tuneaudit.runtime.interpret.tables import Table
-from tuneaudit.runtime.records import Actor, Fitted, Fold, Parent, Searched, Telling, Validated
+from tuneaudit.runtime.interpret.source import CallContext
+from tuneaudit.runtime.interpret.tables import TracedTable
+from tuneaudit.runtime.records import (
+    EstimatorSpec,
+    Fitted,
+    FoldResult,
+    Searched,
+    SplitInput,
+    TargetLeak,
+    Validated,
+)
 from tuneaudit.runtime.rowsets import NO_ROWS, RowSet
 from tuneaudit.workflow.events import Apply, Choice, Fit, Score, Select, Split
 from tuneaudit.workflow.rows import Role, Rows
@@ -22,55 +30,55 @@ def _count(searches: Iterable[Search]) -> int:
 
 
 class Training:
-    def __init__(self, data: Data, predictions: Predictions) -> None:
+    def __init__(self, data: DataFlow, predictions: Predictions) -> None:
         self.data, self.predictions = data, predictions
         self.journal, self.models = data.journal, data.models
 
-    def fitted(self, record: Fitted, scene: Scene) -> None:
-        if record.actor.kind.islower():  # A function such as `scale`: its first argument is data.
-            scene = scene._replace(actor="", data=scene.first)
+    def fitted(self, record: Fitted, call: CallContext) -> None:
+        if record.spec.kind.islower():  # A function such as `scale`: its first argument is data.
+            call = call._replace(estimator_name="", data=call.first)
         table = self.data.provenance.resolve(record.X, record.y) if record.X else None
-        rows, actor, epoch = table.rows(scene.data) if table else NO_ROWS, record.actor, 0
+        rows, spec, epoch = table.rows(call.data) if table else NO_ROWS, record.spec, 0
         if record.continues:
             earlier = self.models.get(record.previous)
             epoch = earlier.epoch + 1 if earlier else 1
             rows = _together(earlier.fit.rows, rows) if earlier else rows
-        chosen = self._searches(record.searches, scene, rows)
-        chosen += self.models.tuned_by(actor, record.previous, rows)
-        fit = _fit(scene, actor, rows, variant(actor, table, epoch), chosen, record.telling)
+        chosen = self._searches(record.searches, call, rows)
+        chosen += self.models.tuned_by(spec, record.previous, rows)
+        fit = _fit(call, spec, rows, variant(spec, table, epoch), chosen, record.target_leak)
         key = table.key if table else None
-        model = self.models.put(record.token, Model(actor, fit, key, epoch))
-        if actor.predicts:
+        model = self.models.put(record.token, FittedModel(spec, fit, key, epoch))
+        if spec.predicts:
             features = None if record.continues else key
             facts = FitFacts(
-                actor, record.where.trial, features, record.y, epoch, _count(record.searches)
+                spec, record.where.trial, features, record.y, epoch, _count(record.searches)
             )
             self._log(fit, facts)
         else:
             model.learned(self.journal)
 
-    def validated(self, record: Validated, scene: Scene) -> None:
-        table, whole = self._parent(record.parent, scene)
-        split = self.data.split(record.cut, scene, table, scene.data, record.folds)
-        telling = record.parent.telling if record.parent else None
-        tuned_by = self.models.tuned_by(record.actor, record.previous, whole)
-        described, key = variant(record.actor, table), table.key if table else None
+    def validated(self, record: Validated, call: CallContext) -> None:
+        table, whole = self._parent(record.parent, call)
+        split = self.data.split(record.cut, call, table, call.data, record.folds)
+        target_leak = record.parent.target_leak if record.parent else None
+        tuned_by = self.models.tuned_by(record.spec, record.previous, whole)
+        described, key = variant(record.spec, table), table.key if table else None
         if record.metric is None:
-            self.journal.curves.add(scene.site)
+            self.journal.curves.add(call.site)
         for fold in record.folds:
             train, test = _sides(table, whole, fold, split)
-            chosen = self._searches(fold.searches, scene, train) + tuned_by
-            fit = _fit(scene, record.actor, train, described, chosen, telling)
+            chosen = self._searches(fold.searches, call, train) + tuned_by
+            fit = _fit(call, record.spec, train, described, chosen, target_leak)
             self._log(
-                fit, FitFacts(record.actor, record.where.trial, key, fits=_count(fold.searches))
+                fit, FitFacts(record.spec, record.where.trial, key, fits=_count(fold.searches))
             )
             if fold.token:
-                self.models.put(fold.token, Model(record.actor, fit))
+                self.models.put(fold.token, FittedModel(record.spec, fit))
             if fold.failed:
                 continue
             if record.metric is None or record.predicts:
                 apply = Apply(
-                    site=scene.site, rows=test, name=fit.name, context=scene.context, model=fit
+                    site=call.site, rows=test, name=fit.name, context=call.context, model=fit
                 )
                 self.journal.add(apply)
                 if record.predicts:
@@ -78,12 +86,12 @@ class Training:
             for name, value in fold.scores.items() if record.metric else ():
                 metric = name if name not in ("", "score") else record.metric or ""
                 baseline = fold.baseline if metric == record.metric else None
-                self._score(scene, fit, test, metric, value, baseline)
+                self._score(call, fit, test, metric, value, baseline)
 
-    def searched(self, record: Searched, scene: Scene) -> None:
-        table, whole = self._parent(record.parent, scene)
-        split = self.data.split(record.cut, scene, table, scene.data)
-        telling = record.parent.telling if record.parent else None
+    def searched(self, record: Searched, call: CallContext) -> None:
+        table, whole = self._parent(record.parent, call)
+        split = self.data.split(record.cut, call, table, call.data)
+        target_leak = record.parent.target_leak if record.parent else None
         scores, inner = [], [search for fold in record.folds for search in fold.searches]
         # With one candidate nothing is chosen, so its fold scores are ordinary scores.
         only = (
@@ -94,52 +102,58 @@ class Training:
         values = only if len(only) == len(record.folds) else [None] * len(record.folds)
         for fold, value in zip(record.folds, values, strict=True):
             train, test = _sides(table, whole, fold, split)
-            chosen = self._searches(fold.searches, scene, train)
-            fit = self.journal.add(_fit(scene, record.start, train, None, chosen, telling))
-            scores.append(self._score(scene, fit, test, record.search.metric, value, fold.baseline))
-        chosen = self._searches([record.search], scene, whole, scores)
-        chosen += self._searches(record.searches, scene, whole)
+            chosen = self._searches(fold.searches, call, train)
+            fit = self.journal.add(_fit(call, record.start, train, None, chosen, target_leak))
+            scores.append(self._score(call, fit, test, record.search.metric, value, fold.baseline))
+        chosen = self._searches([record.search], call, whole, scores)
+        chosen += self._searches(record.searches, call, whole)
         inner += record.searches
         count = (record.search.fits or 0) + sum(search.fits or 0 for search in inner) - len(inner)
         self.journal.fits += count
         if (winner := record.winner) is not None:
-            fit = self.journal.add(_fit(scene, winner, whole, variant(winner, table), chosen))
+            fit = self.journal.add(_fit(call, winner, whole, variant(winner, table), chosen))
             labels = record.parent.y if record.parent else None
             self.journal.fit_facts[fit] = FitFacts(
                 winner, record.where.trial, None, labels, 0, count
             )
-            self.models.put(record.token, Model(winner, fit, table.key if table else None))
+            self.models.put(record.token, FittedModel(winner, fit, table.key if table else None))
             for selection in chosen:
                 self.models.won(record.start, winner, selection)
 
-    def _parent(self, parent: Parent | None, scene: Scene) -> tuple[Table | None, Rows]:
+    def _parent(
+        self, parent: SplitInput | None, call: CallContext
+    ) -> tuple[TracedTable | None, Rows]:
         if parent is None:
             return None, NO_ROWS
-        table = self.data.parent(parent, scene, scene.data)
-        rows = table.rows(scene.data)
+        table = self.data.parent(parent, call, call.data)
+        rows = table.rows(call.data)
         if extra := self.data.target_taints(parent, table):
             rows = replace(rows, learned=rows.learned.union(extra))
         return table, rows
 
     def _searches(
-        self, searches: Sequence[Search], scene: Scene, rows: Rows, scores: Sequence[Score] = ()
+        self,
+        searches: Sequence[Search],
+        call: CallContext,
+        rows: Rows,
+        scores: Sequence[Score] = (),
     ) -> tuple[Select, ...]:
         chosen = []
         for search in searches:
             selection = None
             if search.candidates != 1:
                 selection = Select(
-                    site=scene.site,
+                    site=call.site,
                     rows=rows,
-                    name=scene.actor,
-                    context=scene.context,
+                    name=call.estimator_name,
+                    context=call.context,
                     choice=Choice.SEARCH,
                     scores=tuple(scores),
                     cross_validated=True,
                 )
                 chosen.append(self.journal.add(selection))
-            placed = replace(search, site=scene.site, rows=rows, name=scene.actor)
-            self.journal.add(replace(placed, context=scene.context, selection=selection))
+            placed = replace(search, site=call.site, rows=rows, name=call.estimator_name)
+            self.journal.add(replace(placed, context=call.context, selection=selection))
         return tuple(chosen)
 
     def _log(self, fit: Fit, facts: FitFacts) -> None:
@@ -149,7 +163,7 @@ class Training:
 
     def _score(
         self,
-        scene: Scene,
+        call: CallContext,
         fit: Fit,
         rows: Rows,
         metric: str,
@@ -157,10 +171,10 @@ class Training:
         baseline: float | None,
     ) -> Score:
         score = Score(
-            site=scene.site,
+            site=call.site,
             rows=rows,
             name=fit.name,
-            context=scene.context,
+            context=call.context,
             model=fit,
             metric=metric,
             value=value,
@@ -170,31 +184,33 @@ class Training:
 
 
 def _fit(
-    scene: Scene,
-    actor: Actor,
+    call: CallContext,
+    spec: EstimatorSpec,
     rows: Rows,
     described: str | None,
     chosen: tuple[Select, ...],
-    telling: Telling | None = None,
+    target_leak: TargetLeak | None = None,
 ) -> Fit:
     # A pipeline may drop the column before its model sees it.
-    features, target = telling if telling and not actor.picks_columns else Telling()
+    features, target = target_leak if target_leak and not spec.picks_columns else TargetLeak()
     return Fit(
-        site=scene.site,
+        site=call.site,
         rows=rows,
-        name=scene.actor,
-        context=scene.context,
-        kind=actor.kind,
+        name=call.estimator_name,
+        context=call.context,
+        kind=spec.kind,
         # A search after a test score is a second try, even if it ends where it began.
         variant=f"{described}, tuned" if described and chosen else described,
-        dummy=actor.dummy,
+        dummy=spec.dummy,
         tuned_by=chosen,
         telling_features=features,
         target=target,
     )
 
 
-def _sides(table: Table | None, whole: Rows, fold: Fold, split: Split) -> tuple[Rows, Rows]:
+def _sides(
+    table: TracedTable | None, whole: Rows, fold: FoldResult, split: Split
+) -> tuple[Rows, Rows]:
     train, test = (table.part(bits) if table else whole.extent for bits in (fold.train, fold.test))
     return (
         replace(whole, extent=train, role=Role.UNKNOWN, split=split),

@@ -25,14 +25,16 @@ from tuneaudit.runtime.measure.rebuild import Steps
 from tuneaudit.runtime.measure.tape import CannotReplay, live, rewind
 from tuneaudit.runtime.observe.values import length
 from tuneaudit.runtime.records import (
-    Live,
+    LiveObjects,
     Positions,
     Searched,
     Validated,
 )
 
 
-def out_of_fold(record: Validated, table: Table, compared: Live, search: Live | None) -> Pair:
+def out_of_fold(
+    record: Validated, table: Table, compared: LiveObjects, search: LiveObjects | None
+) -> Pair:
     """A metric of the pooled predictions of `cross_val_predict`."""
     call = live(record)
     if (metric := Metric.of(compared, call.result)) is None:
@@ -52,7 +54,7 @@ def out_of_fold(record: Validated, table: Table, compared: Live, search: Live | 
 
 
 def cross_validated(
-    record: Validated | Searched, table: Table, metric: str, search: Live | None
+    record: Validated | Searched, table: Table, metric: str, search: LiveObjects | None
 ) -> Sequence[float]:
     """The score of each fold. For a search, those of the candidate that now wins."""
     return _contest(record, table, metric, search)[1]
@@ -64,7 +66,7 @@ def rechosen(record: object, table: Table) -> dict[str, Any]:
     Fitted on rows that were prepared all at once, it would pick a winner that no corrected program
     picks. Empty for a plain model, and for a search whose choice cannot be repeated.
     """
-    if not isinstance(record, Searched) or callable(live(record).actor.refit):
+    if not isinstance(record, Searched) or callable(live(record).estimator.refit):
         return {}
     try:
         settings, _ = _contest(record, table, record.search.metric, None)
@@ -77,15 +79,20 @@ def rechosen(record: object, table: Table) -> dict[str, Any]:
 
 
 def _contest(
-    record: Validated | Searched, table: Table, metric: str, search: Live | None
+    record: Validated | Searched, table: Table, metric: str, search: LiveObjects | None
 ) -> tuple[dict[str, Any], Sequence[float]]:
     call = live(record)
     options: Mapping[str, Any] = call.options
     rewind(call)
     if isinstance(record, Searched):
-        candidates, base = _candidates(call.actor, record.search.kind), call.actor.estimator
+        candidates, base = _candidates(call.estimator, record.search.kind), call.estimator.estimator
         params = fit_options(call).keys() - {"groups"}
-        options = {**options, "cv": call.actor.cv, "scoring": call.actor.scoring, "params": params}
+        options = {
+            **options,
+            "cv": call.estimator.cv,
+            "scoring": call.estimator.scoring,
+            "params": params,
+        }
     else:
         base, candidates = model_for(call, search), [{}]
     scorer = check_scoring(base, _one_scoring(options.get("scoring"), metric))

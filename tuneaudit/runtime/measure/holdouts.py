@@ -18,7 +18,7 @@ from tuneaudit.runtime.observe.values import length
 from tuneaudit.runtime.records import (
     Compared,
     Fitted,
-    Live,
+    LiveObjects,
     Positions,
     Predicted,
     Scored,
@@ -45,13 +45,13 @@ class Pair(NamedTuple):
 class Holdout:
     """A model that the program fitted and scored itself, on a test set or in a loop over folds."""
 
-    fit: Live
+    fit: LiveObjects
     train: Table
     test: Table
     y: Any
     judge: Judge
 
-    def replayed(self, search: Live | None, changes: Mapping[str, Any]) -> Pair:
+    def replayed(self, search: LiveObjects | None, changes: Mapping[str, Any]) -> Pair:
         steps, options = Steps(), fit_options(self.fit)
         if options and self.train.labels is not None:
             raise CannotReplay("the model was given weights or groups for the resampled rows")
@@ -96,7 +96,7 @@ def holdout(lineage: Lineage, at: int) -> Holdout:
 
 def _kinds(table: Table) -> set[str]:
     steps = (source.step for source in table.sources() if isinstance(source, Output))
-    return {step.actor.kind for step in steps if isinstance(step, Fitted)}
+    return {step.spec.kind for step in steps if isinstance(step, Fitted)}
 
 
 def real_labels(table: Table, y: Any) -> Any:
@@ -111,7 +111,7 @@ def splits_any_rows(cv: Any) -> bool:
     return cv is None or isinstance(cv, int) or hasattr(cv, "split")
 
 
-def model_for(call: Live, search: Live | None) -> Any:
+def model_for(call: LiveObjects, search: LiveObjects | None) -> Any:
     if search is None:
         return afresh(call)
     model = afresh(search)
@@ -120,7 +120,7 @@ def model_for(call: Live, search: Live | None) -> Any:
     return model.set_params(refit=model.refit or True)
 
 
-def fit_options(call: Live) -> dict[str, Any]:
+def fit_options(call: LiveObjects) -> dict[str, Any]:
     options = {name: value for name, value in call.options.items() if value is not None}
     for name in ("eval_set", "X_val", "validation_data"):
         if name in options:
@@ -128,7 +128,7 @@ def fit_options(call: Live) -> dict[str, Any]:
     return {name: v for name, v in options.items() if length(v) == length(call.X)}
 
 
-def _unweighted(call: Live) -> None:
+def _unweighted(call: LiveObjects) -> None:
     if call.options.get("sample_weight") is not None:
         raise CannotReplay("the score is weighted")
 
@@ -152,12 +152,12 @@ def _own_score(record: Scored) -> Judge:
 class Metric(NamedTuple):
     """A call of a metric function, and how it was given a model's predictions."""
 
-    call: Live
+    call: LiveObjects
     column: int | None
     swapped: bool
 
     @staticmethod
-    def of(call: Live, predictions: Any) -> "Metric | None":
+    def of(call: LiveObjects, predictions: Any) -> "Metric | None":
         _unweighted(call)
         two_classes = length(predictions) and tables.width(predictions) == 2
         for column in (None, 1) if two_classes else (None,):
@@ -174,7 +174,7 @@ class Metric(NamedTuple):
     def marks(self, y: Any, predictions: Any) -> Marks:
         guesses = predictions if self.column is None else np.asarray(predictions)[:, self.column]
         pair = (guesses, y) if self.swapped else (y, guesses)
-        function = self.call.actor
+        function = self.call.estimator
         given = list(signature(function).parameters)[:2]
         options = {name: value for name, value in self.call.options.items() if name not in given}
         return lambda rows: function(*(tables.take(side, rows) for side in pair), **options)

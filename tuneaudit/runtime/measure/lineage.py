@@ -16,7 +16,14 @@ import numpy as np
 from tuneaudit.runtime.measure import tables
 from tuneaudit.runtime.measure.tape import CannotReplay, Tape, live, rewind
 from tuneaudit.runtime.observe.values import family, length
-from tuneaudit.runtime.records import Drawn, Fitted, Live, Parted, Positions, Transformed
+from tuneaudit.runtime.records import (
+    Fitted,
+    LiveObjects,
+    Partitioned,
+    Positions,
+    Resampled,
+    Transformed,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +40,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Output(Table):
-    step: Fitted | Drawn
+    step: Fitted | Resampled
     source: Table
 
     def sources(self) -> Iterator[Table]:
@@ -104,7 +111,7 @@ class Lineage(NamedTuple):
     def _offers(self, rows: int, before: int) -> Iterator[_Offer]:
         for at, record in self.tape.before(before):
             call = live(record)
-            if isinstance(record, Parted):
+            if isinstance(record, Partitioned):
                 for side, cut in enumerate((record.train, record.test)):
                     if len(cut.positions) == rows:
                         value = tables.take(call.X, cut.positions)
@@ -116,7 +123,7 @@ class Lineage(NamedTuple):
         record = self.tape.records[at]
         call = live(record)
         match record:
-            case Drawn() if hasattr(call.actor, "fit_resample"):
+            case Resampled() if hasattr(call.estimator, "fit_resample"):
                 return _Offer(call.result[0], partial(self._resampled, record, at))
             case Transformed(by=by) if by.token not in self.bystanders:
                 return _Offer(call.result, partial(self._transformed, record, at), f"`{by.kind}`")
@@ -130,22 +137,22 @@ class Lineage(NamedTuple):
         step = (
             self.tape.records[self.tape.fitted_at[token]] if token in self.tape.fitted_at else None
         )
-        if not isinstance(step, Fitted) or step.actor.kind != record.by.kind:
+        if not isinstance(step, Fitted) or step.spec.kind != record.by.kind:
             raise CannotReplay(f"the fit of `{record.by.kind}` was not seen on its own")
         return Part(Output(call.result, source.labels, step=step, source=source), None)
 
-    def _resampled(self, record: Drawn, at: int) -> Part:
+    def _resampled(self, record: Resampled, at: int) -> Part:
         call = live(record)
         source = self.explain(call.X, at)
         labels = call.y if source.labels is None else source.labels
         return Part(Output(call.result[0], labels, step=record, source=source), None)
 
-    def _side(self, record: Parted, at: int, side: int) -> Part:
+    def _side(self, record: Partitioned, at: int, side: int) -> Part:
         call = live(record)
         source = self.explain(call.X, at)
         if source.labels is None:
             return Part(source, (record.train, record.test)[side].positions)
-        earlier = (r for _, r in self.tape.before(at) if isinstance(r, Parted))
+        earlier = (r for _, r in self.tape.before(at) if isinstance(r, Partitioned))
         fold = sum(other.cut.token == record.cut.token for other in earlier)
         return Part(source, _split_again(call, source.labels)[fold][side])
 
@@ -186,14 +193,14 @@ def _assemble(value: Any, parts: list[Part]) -> Table:
     return Assembly(value, labels, parts=live_parts, kept=kept)
 
 
-def _split_again(call: Live, labels: Any) -> list[tuple[Positions, Positions]]:
+def _split_again(call: LiveObjects, labels: Any) -> list[tuple[Positions, Positions]]:
     """The user's split, with the same options and seed, of the real rows alone."""
     from sklearn.model_selection import train_test_split
 
     rewind(call)
     rows = np.arange(length(labels))
-    if call.actor is not None:
-        return list(call.actor.split(rows, labels))
+    if call.estimator is not None:
+        return list(call.estimator.split(rows, labels))
     if call.method != "train_test_split":
         raise CannotReplay(f"`{call.method}` cannot be repeated on the real rows")
     options = {k: call.options[k] for k in ("test_size", "train_size", "random_state", "shuffle")}

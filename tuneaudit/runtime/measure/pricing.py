@@ -9,12 +9,12 @@ from statistics import fmean
 
 from tuneaudit.checks import phrases
 from tuneaudit.report.audit.inputs import AuditFinding, Measured, Origin, Unmeasured
-from tuneaudit.runtime.interpret.journal import Kept
+from tuneaudit.runtime.interpret.journal import KeptCall
 from tuneaudit.runtime.measure import folds, holdouts, noise
 from tuneaudit.runtime.measure.lineage import Assembly, Lineage, Output, Table
 from tuneaudit.runtime.measure.tape import CannotReplay, Tape, live, random_state_kept
 from tuneaudit.runtime.observe.observer import OBSERVER
-from tuneaudit.runtime.records import Fitted, Live, Searched, Validated
+from tuneaudit.runtime.records import Fitted, LiveObjects, Searched, Validated
 from tuneaudit.workflow.events import Event, Learn, Resample, Score, Step
 from tuneaudit.workflow.rows import Role
 
@@ -32,7 +32,7 @@ Prices = dict[object, Measured | Unmeasured]
 
 def priced(
     findings: Iterable[AuditFinding],
-    kept: Sequence[Kept],
+    kept: Sequence[KeptCall],
     originals: Mapping[Event, Event],
     known: Prices,
 ) -> list[AuditFinding]:
@@ -154,12 +154,12 @@ def _lineage(tape: Tape, scores: list[Score]) -> Lineage:
     }
     involved = {token for learn in learned for token in tape.tokens_of(learn)}
     learners = (
-        r for r in tape.records if isinstance(r, Fitted) and r.actor.step is Step.TRANSFORMER
+        r for r in tape.records if isinstance(r, Fitted) and r.spec.step is Step.TRANSFORMER
     )
     return Lineage(tape, refitted, {record.token for record in learners} - involved)
 
 
-def _search(tape: Tape, score: Score) -> Live | None:
+def _search(tape: Tape, score: Score) -> LiveObjects | None:
     """The search that chose the model's settings on the very folds that now score it."""
     if score.rows.role is not Role.FOLD or isinstance(tape.record_of(score), Searched):
         return None
@@ -183,7 +183,7 @@ def _leaks(tape: Tape, score: Score) -> list[Learn | Resample]:
             by_hand = leak.step is not Step.TRANSFORMER
         else:
             record = tape.record_of(leak)
-            by_hand = record is None or not hasattr(live(record).actor, "fit_resample")
+            by_hand = record is None or not hasattr(live(record).estimator, "fit_resample")
         if by_hand:
             raise CannotReplay(f"{_name(leak)} is the program's own code, not an estimator")
     return leaks

@@ -9,7 +9,7 @@ from tuneaudit.runtime.measure import tables
 from tuneaudit.runtime.measure.lineage import Assembly, Output, Table
 from tuneaudit.runtime.measure.tape import CannotReplay, afresh, live, rewind
 from tuneaudit.runtime.observe.values import length
-from tuneaudit.runtime.records import Drawn, Fitted, Live, Positions
+from tuneaudit.runtime.records import Fitted, LiveObjects, Positions, Resampled
 from tuneaudit.workflow.events import Step
 
 _FUNCTION_FORMS = {
@@ -31,7 +31,7 @@ class Steps:
     def train(self, table: Table, rows: "Positions | None", y: Any) -> tuple[Any, Any]:
         """The features and labels to train on. `y` is for these rows, and a sampler extends it."""
         match table:
-            case Output(step=Drawn() as draw, source=source):
+            case Output(step=Resampled() as draw, source=source):
                 X, y = self.train(source, rows, y)
                 resampled: tuple[Any, Any] = afresh(live(draw)).fit_resample(X, y)
                 return resampled
@@ -45,7 +45,7 @@ class Steps:
 
     def apply(self, table: Table, rows: "Positions | None") -> Any:
         match table:
-            case Output(step=Drawn(), source=source):
+            case Output(step=Resampled(), source=source):
                 return self.apply(source, rows)
             case Output(step=Fitted() as step, source=source):
                 return self._counterpart(step).transform(self.apply(source, rows))
@@ -59,11 +59,11 @@ class Steps:
             return self._fitted[step.token][1].transform(X)
         call = live(step)
         if any(length(option) == length(call.X) for option in call.options.values()):
-            raise CannotReplay(f"`{step.actor.kind}` was given weights or groups for all rows")
+            raise CannotReplay(f"`{step.spec.kind}` was given weights or groups for all rows")
         estimator = _unfitted(step)
         self._fitted[step.token] = step, estimator
         given = (X,) if call.y is None else (X, _labels(call, source, rows, y))
-        if step.actor.step is Step.HARMLESS and tables.same(call.X, source.value):
+        if step.spec.step is Step.HARMLESS and tables.same(call.X, source.value):
             # A look-up is no leak, and one that missed a rare category would fail.
             everything = self.apply(source, None)
             return estimator.fit(everything).transform(X)
@@ -80,10 +80,10 @@ class Steps:
         twins = [
             estimator
             for other, estimator in self._fitted.values()
-            if other.actor.kind == step.actor.kind and _inputs(other) == _inputs(step)
+            if other.spec.kind == step.spec.kind and _inputs(other) == _inputs(step)
         ]
         if len(twins) != 1:
-            raise CannotReplay(f"no one `{step.actor.kind}` of the training side matches the refit")
+            raise CannotReplay(f"no one `{step.spec.kind}` of the training side matches the refit")
         return twins[0]
 
 
@@ -94,17 +94,17 @@ def _inputs(step: Fitted) -> object:
 
 def _unfitted(step: Fitted) -> Any:
     call = live(step)
-    if step.actor.kind not in _FUNCTION_FORMS:
+    if step.spec.kind not in _FUNCTION_FORMS:
         return afresh(call)
     if call.options.get("axis", 0) != 0:
-        raise CannotReplay(f"`{step.actor.kind}` works across each row")
+        raise CannotReplay(f"`{step.spec.kind}` works across each row")
     rewind(call)
-    estimator = _FUNCTION_FORMS[step.actor.kind]()
+    estimator = _FUNCTION_FORMS[step.spec.kind]()
     shared = estimator.get_params().keys() & call.options.keys()
     return estimator.set_params(**{name: call.options[name] for name in shared})
 
 
-def _labels(call: Live, source: Table, rows: "Positions | None", y: Any) -> Any:
+def _labels(call: LiveObjects, source: Table, rows: "Positions | None", y: Any) -> Any:
     """The model's labels, unless the step had others, as when the target was logged in between."""
     aligned = source.labels is None and tables.same(call.X, source.value)
     if aligned and not set(tables.row_keys(y)) <= set(tables.row_keys(call.y)):

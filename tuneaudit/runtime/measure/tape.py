@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tuneaudit.runtime.interpret.journal import Kept
-from tuneaudit.runtime.records import Fitted, Live, Record, Searched, Transformed
+from tuneaudit.runtime.interpret.journal import KeptCall
+from tuneaudit.runtime.records import Fitted, LiveObjects, Record, Searched, Transformed
 from tuneaudit.workflow.events import Event, Learn
 
 
@@ -17,7 +17,7 @@ class CannotReplay(Exception):
 
 
 class Tape:
-    def __init__(self, kept: Sequence[Kept], originals: Mapping[Event, Event]) -> None:
+    def __init__(self, kept: Sequence[KeptCall], originals: Mapping[Event, Event]) -> None:
         self.records = [call.record for call in kept]
         self.made_at = {event: at for at, call in enumerate(kept) for event in call.events}
         """The position of the record that each event came from."""
@@ -49,21 +49,21 @@ class Tape:
         return ((at, self.records[at]) for at in reversed(range(position)))
 
 
-def live(record: Record) -> Live:
-    kept: Live | None = getattr(record, "live", None)
+def live(record: Record) -> LiveObjects:
+    kept: LiveObjects | None = getattr(record, "live", None)
     assert kept is not None
     return kept
 
 
-def afresh(call: Live) -> Any:
+def afresh(call: LiveObjects) -> Any:
     """An unfitted copy of the call's estimator, with numpy's generator as the call found it."""
     from sklearn.base import clone
 
     rewind(call)
-    return clone(call.actor, safe=False)
+    return clone(call.estimator, safe=False)
 
 
-def rewind(call: Live) -> None:
+def rewind(call: LiveObjects) -> None:
     np.random.set_state(call.random)
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from tuneaudit.runtime.observe.frames import user_places
 from tuneaudit.runtime.observe.targets import Target
-from tuneaudit.runtime.records import Fold, Note, Print, Record, Where
+from tuneaudit.runtime.records import BlindSpot, CallStack, Fingerprint, FoldResult, Record
 
 if TYPE_CHECKING:
-    from tuneaudit.runtime.observe.prints import Prints
+    from tuneaudit.runtime.observe.fingerprints import Fingerprints
 
 Steps = Generator[None, Any, None]
 """A handler runs up to its `yield` before the call. The `yield` gives the call's result."""
@@ -23,37 +23,37 @@ class Unwound(Exception):
     """Raised at a handler's `yield` when the call ends in an exception."""
 
 
-class Inside:
+class EnclosingCall:
     """A library call that counts as one step, whatever it calls in turn."""
 
-    __slots__ = ("counts_folds", "hears", "listens", "records", "sides", "subject")
+    __slots__ = ("counts_folds", "listens", "observes", "records", "sides", "subject")
 
     def __init__(self, subject: object, *, listens: bool, counts_folds: bool) -> None:
         self.subject = subject
         self.listens = listens
         """Whether searches inside it are of interest."""
         self.counts_folds = counts_folds
-        self.hears = _WHILE_COUNTING if counts_folds else (Target.SEARCH,) if listens else ()
+        self.observes = _WHILE_COUNTING if counts_folds else (Target.SEARCH,) if listens else ()
         self.records: list[Record] = []
         self.sides: dict[int, int] = {}
 
     def add(self, record: Record) -> None:
-        if isinstance(record, Fold):  # The fits of one fold share its bit sets.
+        if isinstance(record, FoldResult):  # The fits of one fold share its bit sets.
             train, test = (self.sides.setdefault(bits, bits) for bits in record[:2])
-            record = Fold(train, test, *record[2:])
+            record = FoldResult(train, test, *record[2:])
         self.records.append(record)
 
 
-class Scope:
+class TraceScope:
     """What one thread, or one joblib task, is in the middle of."""
 
     def __init__(
         self,
         sink: Callable[[Record], None],
         *,
-        base: Where | None = None,
+        base: CallStack | None = None,
         bottom: FrameType | None = None,
-        inside: Inside | None = None,
+        inside: EnclosingCall | None = None,
     ) -> None:
         self.sink = sink
         self.base = base.places if base else ()
@@ -61,30 +61,30 @@ class Scope:
         self.trial = base.trial if base else None
         self.bottom = bottom
         self.inside = inside
-        self.calls: list[Call] = []
+        self.calls: list[ObservedCall] = []
         self.emitted = 0
         self.measuring = False
         self.tokens: list[int] = []
         """Of the estimators that a task has fitted."""
-        self._prints: Prints | None = None
+        self._prints: Fingerprints | None = None
 
     @property
-    def prints(self) -> Prints:
+    def fingerprints(self) -> Fingerprints:
         if self._prints is None:
-            from tuneaudit.runtime.observe.prints import Prints
+            from tuneaudit.runtime.observe.fingerprints import Fingerprints
 
-            self._prints = Prints()
+            self._prints = Fingerprints()
         return self._prints
 
-    def forget_prints(self) -> None:
+    def forget_fingerprints(self) -> None:
         self._prints = None
 
     def fitted(self, token: int) -> None:
         if self.bottom is not None:
             self.tokens.append(token)
 
-    def where(self, frame: FrameType | None) -> Where:
-        return Where(self.base + user_places(frame, self.bottom), self.trial)
+    def where(self, frame: FrameType | None) -> CallStack:
+        return CallStack(self.base + user_places(frame, self.bottom), self.trial)
 
     def emit(self, record: Record) -> None:
         self.emitted += 1
@@ -94,12 +94,12 @@ class Scope:
             self.inside.add(record)
 
 
-class Call:
+class ObservedCall:
     __slots__ = ("frame", "locals", "outer", "scope", "steps", "where")
 
     steps: Steps
 
-    def __init__(self, frame: FrameType, scope: Scope, where: Where) -> None:
+    def __init__(self, frame: FrameType, scope: TraceScope, where: CallStack) -> None:
         self.frame, self.scope, self.where = frame, scope, where
         self.outer = scope.inside
         self.locals: Any = frame.f_locals
@@ -129,7 +129,7 @@ class Call:
         self, subject: object = None, *, listens: bool = False, counts_folds: bool = False
     ) -> list[Record]:
         """Treat the call as one step. Gives the list that gathers what is heard inside it."""
-        inside = Inside(subject, listens=listens or counts_folds, counts_folds=counts_folds)
+        inside = EnclosingCall(subject, listens=listens or counts_folds, counts_folds=counts_folds)
         self.scope.inside = inside
         return inside.records
 
@@ -137,14 +137,14 @@ class Call:
         self.scope.emit(record)
 
     def note(self, text: str) -> None:
-        self.emit(Note(self.where, text))
+        self.emit(BlindSpot(self.where, text))
 
-    def look(self, data: object, *, whole: bool = False) -> Print | None:
+    def fingerprint(self, data: object, *, whole: bool = False) -> Fingerprint | None:
         """The data's fingerprint, or a note that it has none. `whole` insists on row hashes."""
-        found = self.scope.prints.of(data, whole=whole)
+        found = self.scope.fingerprints.of(data, whole=whole)
         if found is None:
             self.scope.sink(
-                Note(
+                BlindSpot(
                     self.where,
                     f"The rows given to `{self.name}` at {{at}} are in a "
                     f"`{type(data).__name__}`, which the tracer cannot read.",

@@ -11,7 +11,7 @@ from tuneaudit.libraries.modelling import STATELESS_WHEN
 from tuneaudit.libraries.table import Does, Entry, look_up
 from tuneaudit.runtime.observe.frames import is_users
 from tuneaudit.runtime.recent import Memo, Recent
-from tuneaudit.runtime.records import Actor
+from tuneaudit.runtime.records import EstimatorSpec
 from tuneaudit.workflow.events import Step
 from tuneaudit.workflow.searches import Setting
 
@@ -19,7 +19,7 @@ _NO_EFFECT = frozenset({"n_jobs", "verbose", "verbosity", "memory", "pre_dispatc
 _PLAIN = (str, int, float, bool, type(None))
 PARTS = ("steps", "transformers", "transformer_list")
 _REQUIRED = inspect.Parameter.empty
-_described: Recent[tuple[type, str | None], Actor] = Recent(256)
+_described: Recent[tuple[type, str | None], EstimatorSpec] = Recent(256)
 
 
 @Memo
@@ -176,13 +176,13 @@ def _picks_columns(estimator: Any) -> bool:
     return does in (Does.UNION, Does.STATELESS) or _written_by_user(type(estimator))
 
 
-def describe(estimator: Any) -> Actor:
+def describe(estimator: Any) -> EstimatorSpec:
     kind = type(estimator)
     settings = text_of(estimator) if hasattr(kind, "get_params") else None
     if known := _described.get((kind, settings)):
         return known
     final = type(final_step(estimator))
-    actor = Actor(
+    spec = EstimatorSpec(
         kind=final.__name__,
         settings=settings,
         values={"estimator": kind.__name__, **dict(_values(estimator))},
@@ -190,13 +190,13 @@ def describe(estimator: Any) -> Actor:
         dummy="dummy" in _entry(final).flags,
         picks_columns=_picks_columns(estimator),
     )
-    return _described.put((kind, settings), actor)
+    return _described.put((kind, settings), spec)
 
 
-def as_step(actor: Actor, fitted: Any, labelled: bool) -> Actor:
+def as_step(spec: EstimatorSpec, fitted: Any, labelled: bool) -> EstimatorSpec:
     """Adds what a fitted estimator's `transform` has learned."""
     if not hasattr(type(fitted), "transform") and not hasattr(type(fitted), "fit_transform"):
-        return actor
+        return spec
     leaves = list(_leaves(fitted))
     learned = {_learns(leaf) for leaf in leaves}
     step = next((s for s in (Step.TRANSFORMER, Step.HARMLESS) if s in learned), None)
@@ -204,7 +204,7 @@ def as_step(actor: Actor, fitted: Any, labelled: bool) -> Actor:
         "target" in _entry(type(leaf)).flags or "ClassifierMixin" in ancestry(type(leaf))
         for leaf in leaves
     )
-    return actor._replace(step=step, sees_target=labelled and supervised)
+    return spec._replace(step=step, sees_target=labelled and supervised)
 
 
 def may_search(estimator: Any, settings: str | None) -> bool:

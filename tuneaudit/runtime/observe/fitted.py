@@ -11,7 +11,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from tuneaudit.runtime.observe.estimators import final_step
-from tuneaudit.runtime.records import Known, Signed
+from tuneaudit.runtime.records import FitReference, FitSignature
 
 
 def _start_tokens() -> None:
@@ -66,16 +66,16 @@ class Registry:
         entry = self._tokens.get(id(estimator))
         return entry[1] if entry else None
 
-    def known(self, estimator: object) -> Known:
+    def known(self, estimator: object) -> FitReference:
         token = self.token(estimator)
         kind = type(final_step(estimator)).__name__
-        return Known(kind, token, signature(estimator) if token is None else None)
+        return FitReference(kind, token, signature(estimator) if token is None else None)
 
-    def sign(self, tokens: list[int] | None) -> list[Signed]:
+    def sign(self, tokens: list[int] | None) -> list[FitSignature]:
         """Signatures of the live estimators with these tokens, or of all."""
         chosen = None if tokens is None else set(tokens)
         return [
-            Signed(token, signature(estimator))
+            FitSignature(token, signature(estimator))
             for reference, token in list(self._tokens.values())
             if (chosen is None or token in chosen) and (estimator := reference()) is not None
         ]

@@ -7,7 +7,7 @@ from itertools import islice
 from types import CodeType, FrameType
 
 from tuneaudit.runtime.recent import Memo, Recent
-from tuneaudit.runtime.records import Place
+from tuneaudit.runtime.records import CodePosition
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
@@ -34,7 +34,7 @@ def is_users(filename: str) -> bool:
     return not installed or filename.startswith(tuple(_claimed))
 
 
-_places: Recent[tuple[int, int], tuple[CodeType, Place]] = Recent(4096)
+_places: Recent[tuple[int, int], tuple[CodeType, CodePosition]] = Recent(4096)
 
 
 def claim(path: str) -> None:
@@ -52,7 +52,7 @@ def claim_package_of(frame: FrameType) -> None:
             claim(path)
 
 
-def _place(frame: FrameType) -> Place:
+def _place(frame: FrameType) -> CodePosition:
     code = frame.f_code
     # Code objects compare by value, so the key is the address, and the entry keeps it taken.
     key = id(code), frame.f_lasti
@@ -60,11 +60,11 @@ def _place(frame: FrameType) -> Place:
         return known[1]
     row, end_row, column, end_column = next(islice(code.co_positions(), frame.f_lasti // 2, None))
     row = row or frame.f_lineno or 1
-    place = Place(code.co_filename, row, column or 0, end_row or row, end_column or 0)
+    place = CodePosition(code.co_filename, row, column or 0, end_row or row, end_column or 0)
     return _places.put(key, (code, place))[1]
 
 
-def user_places(frame: FrameType | None, stop: FrameType | None = None) -> tuple[Place, ...]:
+def user_places(frame: FrameType | None, stop: FrameType | None = None) -> tuple[CodePosition, ...]:
     """Where the user's frames stand, from the outermost after `stop` down to `frame`."""
     places = []
     while frame is not None and frame is not stop:
@@ -74,7 +74,7 @@ def user_places(frame: FrameType | None, stop: FrameType | None = None) -> tuple
     return tuple(reversed(places))
 
 
-def here() -> tuple[Place, ...]:
+def here() -> tuple[CodePosition, ...]:
     return user_places(sys._getframe())
 
 
@@ -90,7 +90,7 @@ def called_by_user(frame: FrameType) -> bool:
     return caller is not None and is_users[caller.f_code.co_filename]
 
 
-def library_business(frame: FrameType) -> bool:
+def is_library_internal(frame: FrameType) -> bool:
     """Whether a library makes this call for its own ends, as when a plot fits an encoder."""
     caller, name = frame.f_back, frame.f_code.co_name
     while caller is not None and not is_users[caller.f_code.co_filename]:

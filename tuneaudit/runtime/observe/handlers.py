@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
-from tuneaudit.runtime.observe import models, own, splits, studies, validation
-from tuneaudit.runtime.observe.calls import Call, Steps
+from tuneaudit.runtime.observe import models, search_api, splits, studies, validation
+from tuneaudit.runtime.observe.calls import ObservedCall, Steps
 from tuneaudit.runtime.observe.targets import Target
 
-HANDLERS: Mapping[Target, Callable[[Call], Steps]] = {
+HANDLERS: Mapping[Target, Callable[[ObservedCall], Steps]] = {
     Target.FIT: models.fit,
     Target.SEARCH: models.fit,
     Target.TRANSFORM: models.transform,
@@ -26,9 +26,9 @@ HANDLERS: Mapping[Target, Callable[[Call], Steps]] = {
     Target.HSTACK: splits.hstack,
     Target.VALIDATE: validation.validate,
     Target.FOLD: validation.fold,
-    Target.COMPARE: own.compare,
-    Target.SEAL: own.holdout,
-    Target.UNSEAL: own.sealed_score,
+    Target.COMPARE: search_api.compare,
+    Target.SEAL: search_api.holdout,
+    Target.UNSEAL: search_api.sealed_score,
     Target.OPTIMIZE: studies.optimize,
     Target.ASK: studies.ask,
     Target.TELL: studies.tell,

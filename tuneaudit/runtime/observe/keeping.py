@@ -5,26 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from tuneaudit.runtime.observe.calls import Call
-from tuneaudit.runtime.records import Live
+from tuneaudit.runtime.observe.calls import ObservedCall
+from tuneaudit.runtime.records import LiveObjects
 
 _GIVEN = frozenset({"self", "estimator", "X", "y", "y_true", "y_pred", "y_score", "raw_documents"})
 
 
 def keep(
-    call: Call, actor: Any, X: Any = None, y: Any = None, *, unfitted: bool = False
-) -> Live | None:
+    call: ObservedCall, estimator: Any, X: Any = None, y: Any = None, *, unfitted: bool = False
+) -> LiveObjects | None:
     """The call's objects as they are now, since the program may go on to change them."""
     if not call.scope.measuring:
         return None
-    if unfitted and hasattr(type(actor), "get_params"):
+    if unfitted and hasattr(type(estimator), "get_params"):
         from sklearn.base import clone
 
-        actor = clone(actor)
+        estimator = clone(estimator)
     options = {name: value for name, value in call.named().items() if name not in _GIVEN}
     state = np.random.get_state(legacy=False)
-    return Live(actor, copy.deepcopy(X), copy.deepcopy(y), None, options, call.name, state)
+    return LiveObjects(
+        estimator, copy.deepcopy(X), copy.deepcopy(y), None, options, call.name, state
+    )
 
 
-def with_result(live: Live | None, result: Any) -> Live | None:
+def with_result(live: LiveObjects | None, result: Any) -> LiveObjects | None:
     return live and live._replace(result=copy.deepcopy(result))

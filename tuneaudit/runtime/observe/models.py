@@ -8,29 +8,29 @@ import numpy as np
 from tuneaudit.libraries.modelling import STOPPING_ARGUMENTS
 from tuneaudit.runtime.observe import estimators, searches
 from tuneaudit.runtime.observe.baselines import baseline, labels_of
-from tuneaudit.runtime.observe.calls import Call, Steps
+from tuneaudit.runtime.observe.calls import ObservedCall, Steps
+from tuneaudit.runtime.observe.fingerprints import SAMPLE, predictions_of, sample_hash
 from tuneaudit.runtime.observe.fitted import FITTED, new_token, signature
-from tuneaudit.runtime.observe.frames import called_by_user, is_users, library_business
+from tuneaudit.runtime.observe.frames import called_by_user, is_library_internal, is_users
 from tuneaudit.runtime.observe.keeping import keep, with_result
-from tuneaudit.runtime.observe.prints import SAMPLE, glance, guesses
-from tuneaudit.runtime.observe.signs import dyes_in
-from tuneaudit.runtime.observe.ties import telling_features
+from tuneaudit.runtime.observe.relations import telling_features
+from tuneaudit.runtime.observe.signs import markers_in
 from tuneaudit.runtime.observe.validation import refit, searches_in
 from tuneaudit.runtime.observe.values import family, length
 from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import (
-    Actor,
     Compared,
+    EstimatorSpec,
+    Fingerprint,
+    FitReference,
+    FitSignature,
     Fitted,
-    Known,
-    Outcome,
+    ImportancesRead,
+    MetricValue,
     Predicted,
-    Print,
-    Ranked,
     Scored,
-    Signed,
     Stopped,
-    Telling,
+    TargetLeak,
     Transformed,
 )
 from tuneaudit.workflow.events import Step
@@ -39,7 +39,7 @@ _USES = ("predict", "transform", "fit_transform", "fit_predict", "score_samples"
 _baselines: Recent[tuple[str, int], float | None] = Recent(256)
 
 
-def _arguments(call: Call) -> tuple[Any, Any, Any]:
+def _arguments(call: ObservedCall) -> tuple[Any, Any, Any]:
     estimator, X, y, *_ = call.positional()
     if X is None:  # The signature is `(self, *args, **kwargs)`.
         named = call.named()
@@ -47,12 +47,12 @@ def _arguments(call: Call) -> tuple[Any, Any, Any]:
     return estimator, X, y
 
 
-def _is_users_own(call: Call, estimator: object) -> bool:
+def _is_users_own(call: ObservedCall, estimator: object) -> bool:
     """A class of the user's that is no scikit-learn estimator may hold a whole experiment."""
     return is_users[call.frame.f_code.co_filename] and not hasattr(type(estimator), "get_params")
 
 
-def fit(call: Call) -> Steps:
+def fit(call: ObservedCall) -> Steps:
     estimator, X, y = _arguments(call)
     if call.name == "fit" and estimators.is_search(estimator):
         yield from searches.search(call)
@@ -62,55 +62,61 @@ def fit(call: Call) -> Steps:
         return
     if (
         call.outer
-        or library_business(call.frame)
+        or is_library_internal(call.frame)
         or not any(hasattr(type(estimator), m) for m in _USES)
     ):
         return
-    own, actor = _is_users_own(call, estimator), estimators.describe(estimator)
-    heard = (
-        []
-        if own
-        else call.hide(estimator, listens=estimators.may_search(estimator, actor.settings))
+    own, spec = _is_users_own(call, estimator), estimators.describe(estimator)
+    nested = (
+        [] if own else call.hide(estimator, listens=estimators.may_search(estimator, spec.settings))
     )
-    rows = call.scope.prints.of(X) if own else call.look(X)
-    labels, previous, emitted = glance(y), FITTED.token(estimator), call.scope.emitted
+    rows = call.scope.fingerprints.of(X) if own else call.fingerprint(X)
+    labels, previous, emitted = sample_hash(y), FITTED.token(estimator), call.scope.emitted
     live = keep(call, estimator, X, y, unfitted=True)
     watched = _watched(call, estimator) if type(estimator).__name__.endswith(_BOOSTED) else None
-    telling = _telling(call, rows, labels, X, y) if actor.predicts else Telling()
+    target_leak = _target_leak(call, rows, labels, X, y) if spec.predicts else TargetLeak()
     result = yield
     if own and (call.scope.emitted > emitted or rows is None):
         return
     token = register(call, estimator)
-    actor = estimators.as_step(actor, estimator, labelled=y is not None)
-    inner, continues = searches_in(heard), call.name == "partial_fit"
+    spec = estimators.as_step(spec, estimator, labelled=y is not None)
+    inner, continues = searches_in(nested), call.name == "partial_fit"
     call.emit(
-        Fitted(call.where, actor, token, rows, labels, previous, continues, inner, live, telling)
+        Fitted(call.where, spec, token, rows, labels, previous, continues, inner, live, target_leak)
     )
-    if "SearchCV" in actor.kind and not inner:
-        call.note(f"`{actor.kind}` at {{at}} is not a search that the tracer can read.")
-    if watched and (stopping := call.look(watched[0])):
-        call.emit(Stopped(call.where, token, stopping, glance(watched[1])))
+    if "SearchCV" in spec.kind and not inner:
+        call.note(f"`{spec.kind}` at {{at}} is not a search that the tracer can read.")
+    if watched and (stopping := call.fingerprint(watched[0])):
+        call.emit(Stopped(call.where, token, stopping, sample_hash(watched[1])))
     # The numbers of clusters may become a feature.
-    transforms = call.name == "fit_transform" or (call.name == "fit_predict" and not actor.predicts)
-    if transforms and rows and (output := call.scope.prints.of(_first(result))):
+    transforms = call.name == "fit_transform" or (call.name == "fit_predict" and not spec.predicts)
+    if transforms and rows and (output := call.scope.fingerprints.of(_first(result))):
         # A step of a few columns is likely to be put back into a frame, which may then be cut.
         in_frame = family(X).endswith(("frame", "series")) or rows.width == 1
-        dyes = dyes_in(_first(result), X) if in_frame and actor.step is Step.TRANSFORMER else None
-        kept = with_result(live and live._replace(actor=estimator), result)
-        call.emit(Transformed(call.where, Known(actor.kind, token), rows, output, kept, dyes))
+        marker_hashes = (
+            markers_in(_first(result), X) if in_frame and spec.step is Step.TRANSFORMER else None
+        )
+        kept = with_result(live and live._replace(estimator=estimator), result)
+        call.emit(
+            Transformed(
+                call.where, FitReference(spec.kind, token), rows, output, kept, marker_hashes
+            )
+        )
 
 
-def _telling(call: Call, rows: Print | None, labels: int | None, X: Any, y: Any) -> Telling:
+def _target_leak(
+    call: ObservedCall, rows: Fingerprint | None, labels: int | None, X: Any, y: Any
+) -> TargetLeak:
     if rows is None or labels is None:
-        return Telling()
-    known, key = call.scope.prints.telling, (rows.key, labels)
+        return TargetLeak()
+    known, key = call.scope.fingerprints.target_leak, (rows.key, labels)
     return known[key] if key in known else known.put(key, telling_features(X, y))
 
 
 _BOOSTED = ("Classifier", "Regressor", "Ranker")
 
 
-def _watched(call: Call, estimator: Any) -> tuple[Any, Any] | None:
+def _watched(call: ObservedCall, estimator: Any) -> tuple[Any, Any] | None:
     """The rows that early stopping is to watch."""
     variables = call.frame.f_code.co_varnames
     if "eval_set" not in variables and "X_val" not in variables:
@@ -127,7 +133,7 @@ def _watched(call: Call, estimator: Any) -> tuple[Any, Any] | None:
     return None
 
 
-def register(call: Call, estimator: Any) -> int:
+def register(call: ObservedCall, estimator: Any) -> int:
     """A pipeline fits its steps in place, so whatever they had learned before is gone."""
     token = new_token()
     call.scope.fitted(token)
@@ -144,7 +150,7 @@ def _first(result: Any) -> Any:
     return result[0] if isinstance(result, tuple) and result else result
 
 
-def _identify(call: Call, estimator: Any) -> Known | None:
+def _identify(call: ObservedCall, estimator: Any) -> FitReference | None:
     """None for a mere shell around other estimators, whose own calls will tell the story."""
     known = FITTED.known(estimator)
     if known.token is None:
@@ -155,57 +161,57 @@ def _identify(call: Call, estimator: Any) -> Known | None:
     return known
 
 
-def transform(call: Call) -> Steps:
+def transform(call: ObservedCall) -> Steps:
     estimator, X, _ = _arguments(call)
-    if library_business(call.frame) or not (known := _identify(call, estimator)):
+    if is_library_internal(call.frame) or not (known := _identify(call, estimator)):
         return
-    rows, live = call.scope.prints.of(X), keep(call, estimator, X)
+    rows, live = call.scope.fingerprints.of(X), keep(call, estimator, X)
     result = yield
-    if rows and (output := call.scope.prints.of(_first(result))):
+    if rows and (output := call.scope.fingerprints.of(_first(result))):
         call.emit(Transformed(call.where, known, rows, output, with_result(live, result)))
 
 
-def scale(call: Call) -> Steps:
+def scale(call: ObservedCall) -> Steps:
     """The function forms of the scalers."""
     if not called_by_user(call.frame):
         return
     call.hide()
     X = call.locals["X"]
-    rows, live = call.look(X), keep(call, call.frame.f_globals[call.name], X)
+    rows, live = call.fingerprint(X), keep(call, call.frame.f_globals[call.name], X)
     step = Step.TRANSFORMER if call.locals.get("axis", 0) == 0 else None
     result = yield
-    if rows and (output := call.scope.prints.of(result)):
-        actor, token = Actor(call.name, step=step, predicts=False), new_token()
-        call.emit(Fitted(call.where, actor, token, rows, None, live=live))
-        known = Known(call.name, token)
+    if rows and (output := call.scope.fingerprints.of(result)):
+        spec, token = EstimatorSpec(call.name, step=step, predicts=False), new_token()
+        call.emit(Fitted(call.where, spec, token, rows, None, live=live))
+        known = FitReference(call.name, token)
         call.emit(Transformed(call.where, known, rows, output, with_result(live, result)))
 
 
-def predict(call: Call) -> Steps:
+def predict(call: ObservedCall) -> Steps:
     estimator, X, _ = _arguments(call)
     if FITTED.token(estimator) is None and _is_internal(call):
         return
     if not (known := _identify(call, estimator)):
         return
-    rows, live = call.look(X), keep(call, estimator, X)
+    rows, live = call.fingerprint(X), keep(call, estimator, X)
     result = yield
     if rows:
         live = with_result(live, result)
-        call.emit(Predicted(call.where, known, rows, guesses(_first(result)), live))
+        call.emit(Predicted(call.where, known, rows, predictions_of(_first(result)), live))
 
 
-def _is_internal(call: Call) -> bool:
+def _is_internal(call: ObservedCall) -> bool:
     """Scorers and plots predict with the user's models; an optimiser does so with its own."""
     caller = call.frame.f_back
     asked = caller is not None and caller.f_code.co_name.startswith("_get_response_values")
-    return not asked and library_business(call.frame)
+    return not asked and is_library_internal(call.frame)
 
 
-def score(call: Call) -> Steps:
+def score(call: ObservedCall) -> Steps:
     estimator, X, y = _arguments(call)
     if _is_users_own(call, estimator) or not (known := _identify(call, estimator)):
         return
-    rows, labels, live = call.look(X), glance(y), keep(call, estimator, X, y)
+    rows, labels, live = call.fingerprint(X), sample_hash(y), keep(call, estimator, X, y)
     result = yield
     if rows and y is None:
         call.emit(Predicted(call.where, known, rows, None, live))
@@ -215,7 +221,7 @@ def score(call: Call) -> Steps:
         call.emit(Scored(call.where, known, rows, labels, outcome, live))
 
 
-def metric(call: Call) -> Steps:
+def metric(call: ObservedCall) -> Steps:
     call.hide()
     y, predicted, *_ = call.positional()
     options, name = call.locals, call.name.removesuffix("_score")
@@ -226,45 +232,45 @@ def metric(call: Call) -> Steps:
         or options.get("normalize") is False
         or options.get("pos_label") not in (None, 1)
     )
-    truth, guessed = guesses(y), guesses(predicted)
+    truth, guessed = predictions_of(y), predictions_of(predicted)
     live = keep(call, call.frame.f_globals.get(call.name), predicted, y)
     result = yield
     if truth and guessed:
-        outcome = outcome_of(name, result, y, truth.glance, unusual)
+        outcome = outcome_of(name, result, y, truth.sample_hash, unusual)
         call.emit(Compared(call.where, truth, guessed, outcome, live))
     else:
         call.note(f"The predictions given to `{call.name}` at {{at}} could not be read.")
 
 
-def outcome_of(name: str, result: object, y: Any, labels: int | None, unusual: bool) -> Outcome:
+def outcome_of(name: str, result: object, y: Any, labels: int | None, unusual: bool) -> MetricValue:
     if not isinstance(result, Real):
-        return Outcome(name, None)
+        return MetricValue(name, None)
     if unusual or labels is None:
-        return Outcome(name, float(result))
+        return MetricValue(name, float(result))
     if length(y) > SAMPLE or (name, labels) not in _baselines:
         _baselines.put((name, labels), baseline(name, labels_of(y)))
-    return Outcome(name, float(result), _baselines.get((name, labels)))
+    return MetricValue(name, float(result), _baselines.get((name, labels)))
 
 
-def rank(call: Call) -> Steps:
+def rank(call: ObservedCall) -> Steps:
     estimator = call.locals["self"]
     call.hide(estimator)
     weights = yield
     if called_by_user(call.frame) and (token := FITTED.token(estimator)):
         if call.locals.get("indices"):
             weights = np.bincount(weights, minlength=estimator.n_features_in_)
-        known = Known(type(estimator).__name__, token)
-        call.emit(Ranked(call.where, known, np.array(weights, dtype=float)))
+        known = FitReference(type(estimator).__name__, token)
+        call.emit(ImportancesRead(call.where, known, np.array(weights, dtype=float)))
 
 
-def copied(call: Call) -> Steps:
+def copied(call: ObservedCall) -> Steps:
     estimator = call.locals["self"]
     if token := FITTED.token(estimator):
-        call.emit(Signed(token, signature(estimator)))
+        call.emit(FitSignature(token, signature(estimator)))
     yield from ()
 
 
-def inspect(call: Call) -> Steps:
+def inspect(call: ObservedCall) -> Steps:
     """Tools that query a model on rows of their own making, which are no scores of it."""
     call.hide()
     yield

@@ -12,10 +12,10 @@ from typing import Protocol
 
 from tuneaudit.runtime.errors import AuditError
 from tuneaudit.runtime.observe import workers
-from tuneaudit.runtime.observe.calls import Call, Inside, Scope, Steps, Unwound
+from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, Steps, TraceScope, Unwound
 from tuneaudit.runtime.observe.hooks import Source
 from tuneaudit.runtime.observe.targets import Target
-from tuneaudit.runtime.records import Note, Record, mishap
+from tuneaudit.runtime.records import BlindSpot, Record, internal_error
 
 _HANDLER = "__tuneaudit__"
 _PLACELESS = frozenset({Target.ASK, Target.TELL, Target.COPY})
@@ -25,11 +25,11 @@ _PLACELESS = frozenset({Target.ASK, Target.TELL, Target.COPY})
 class Subscriber(Protocol):
     measuring: bool
 
-    def hear(self, record: Record) -> None: ...
+    def add_record(self, record: Record) -> None: ...
 
 
 class _Thread(threading.local):
-    scope: Scope | None = None
+    scope: TraceScope | None = None
 
 
 class Observer:
@@ -38,14 +38,14 @@ class Observer:
         self.subscribers: tuple[Subscriber, ...] = ()
         self.lock = threading.RLock()
         self._thread = _Thread()
-        self._scopes: weakref.WeakSet[Scope] = weakref.WeakSet()
-        self._handlers: Mapping[Target, Callable[[Call], Steps]] = {}
+        self._scopes: weakref.WeakSet[TraceScope] = weakref.WeakSet()
+        self._handlers: Mapping[Target, Callable[[ObservedCall], Steps]] = {}
 
     @property
-    def scope(self) -> Scope:
+    def scope(self) -> TraceScope:
         scope = self._thread.scope
         if scope is None:
-            scope = self._thread.scope = Scope(self._publish)
+            scope = self._thread.scope = TraceScope(self._publish)
             with self.lock:
                 scope.measuring = any(s.measuring for s in self.subscribers)
                 self._scopes.add(scope)
@@ -71,7 +71,7 @@ class Observer:
         self.hooks.rearm()
 
     @contextmanager
-    def within(self, scope: Scope) -> Iterator[None]:
+    def within(self, scope: TraceScope) -> Iterator[None]:
         """Observe this thread for a while, with `scope` in place of its own."""
         with self.lock:
             self._start()
@@ -87,7 +87,7 @@ class Observer:
     def paused(self) -> Iterator[None]:
         """Observe nothing in this thread, or in the joblib tasks that it dispatches."""
         scope = self.scope
-        outer, scope.inside = scope.inside, Inside(None, listens=False, counts_folds=False)
+        outer, scope.inside = scope.inside, EnclosingCall(None, listens=False, counts_folds=False)
         try:
             yield
         finally:
@@ -96,7 +96,7 @@ class Observer:
     def _set_subscribers(self, subscribers: tuple[Subscriber, ...]) -> None:
         self.subscribers = subscribers
         for scope in self._scopes:
-            scope.forget_prints()  # A newcomer needs every table described in full.
+            scope.forget_fingerprints()  # A newcomer needs every table described in full.
             scope.measuring = any(s.measuring for s in subscribers)
 
     def _start(self) -> None:
@@ -120,9 +120,9 @@ class Observer:
         # No need to pause: nothing that a subscriber calls is a target.
         with self.lock:
             for subscriber in self.subscribers:
-                subscriber.hear(record)
+                subscriber.add_record(record)
 
-    def listening(self, scope: Scope) -> bool:
+    def listening(self, scope: TraceScope) -> bool:
         return bool(self.subscribers) or scope not in self._scopes
 
     def started(self, frame: FrameType, target: Target) -> None:
@@ -131,13 +131,13 @@ class Observer:
             workers.attach(self)
             return
         inside = scope.inside
-        if inside is not None and target not in inside.hears:
+        if inside is not None and target not in inside.observes:
             return
         if not self.listening(scope):
             return
         call = None
         try:
-            call = Call(frame, scope, scope.where(frame.f_back))
+            call = ObservedCall(frame, scope, scope.where(frame.f_back))
             if not call.where.places and inside is None and target not in _PLACELESS:
                 return
             call.steps = self._handler(target)(call)
@@ -179,9 +179,9 @@ class Observer:
         except AuditError:
             raise
         except Exception as error:
-            scope.sink(mishap(scope.where(frame), error))
+            scope.sink(internal_error(scope.where(frame), error))
 
-    def _finish(self, call: Call, result: object, *, unwound: bool) -> None:
+    def _finish(self, call: ObservedCall, result: object, *, unwound: bool) -> None:
         call.scope.inside = call.outer
         try:
             if unwound:
@@ -194,9 +194,9 @@ class Observer:
             if not unwound:  # The program's own exception comes first.
                 raise
         except Exception as error:
-            call.scope.sink(mishap(call.where, error))
+            call.scope.sink(internal_error(call.where, error))
 
-    def _handler(self, target: Target) -> Callable[[Call], Steps]:
+    def _handler(self, target: Target) -> Callable[[ObservedCall], Steps]:
         if target is Target.PROCESS:
             return workers.process_started
         if not self._handlers:
@@ -212,12 +212,12 @@ def _nothing() -> Steps:
     return steps
 
 
-def _explain(call: Call | None, error: Exception) -> Note:
+def _explain(call: ObservedCall | None, error: Exception) -> BlindSpot:
     if isinstance(error, ModuleNotFoundError) and error.name == "numpy":
-        return Note(
+        return BlindSpot(
             None, "Nothing was traced: the tracer needs numpy. Install `tuneaudit[sklearn]`."
         )
-    return mishap(call.where if call else None, error)
+    return internal_error(call.where if call else None, error)
 
 
 OBSERVER = Observer()

@@ -7,11 +7,11 @@ from typing import Any
 
 from tuneaudit.runtime.estimates import with_estimate
 from tuneaudit.runtime.observe import estimators
-from tuneaudit.runtime.observe.calls import Call, Steps, Unwound
+from tuneaudit.runtime.observe.calls import ObservedCall, Steps, Unwound
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep
 from tuneaudit.runtime.observe.spaces import grids_of
-from tuneaudit.runtime.observe.splits import cut_by, is_seeded, parent_of
+from tuneaudit.runtime.observe.splits import is_seeded, split_input, split_spec
 from tuneaudit.runtime.observe.validation import (
     folds_from,
     folds_in,
@@ -19,7 +19,7 @@ from tuneaudit.runtime.observe.validation import (
     with_baselines,
     with_groups,
 )
-from tuneaudit.runtime.records import Actor, Fold, Searched
+from tuneaudit.runtime.records import EstimatorSpec, FoldResult, Searched
 from tuneaudit.runtime.rowsets import NO_ROWS
 from tuneaudit.workflow.places import Span
 from tuneaudit.workflow.searches import Candidate, Search
@@ -29,15 +29,15 @@ _TABLES = ("history_", "all_cv_results_", "cv_results_")
 """Since scikit-learn 1.10, a halving search's `cv_results_` holds only its last round."""
 
 
-def search(call: Call) -> Steps:
+def search(call: ObservedCall) -> Steps:
     searcher, X, y, *_ = call.positional()
     if call.outer and call.outer.subject is searcher:  # `super().fit`
         return
     ours = "SharedSearch" in estimators.ancestry(type(searcher))
-    heard = call.hide(searcher, counts_folds=not ours)
+    nested = call.hide(searcher, counts_folds=not ours)
     # Inside another call its rows are that call's, so they need no fingerprint.
-    parent = None if call.outer else parent_of(call, X, y)
-    live, cut = keep(call, searcher, X, y, unfitted=True), cut_by(searcher.cv)
+    parent = None if call.outer else split_input(call, X, y)
+    live, cut = keep(call, searcher, X, y, unfitted=True), split_spec(searcher.cv)
     start = estimators.describe(searcher.estimator)
     outline = outline_of(searcher, start)
     options = call.named()
@@ -48,7 +48,7 @@ def search(call: Call) -> Steps:
     except Unwound:
         finished = False
     found = replace(outline, seconds=perf_counter() - began)
-    folds = folds_in(heard)
+    folds = folds_in(nested)
     has_results = vars(searcher).get("cv_results_") is not earlier
     best = vars(searcher).get("best_estimator_") if finished and searcher.refit else None
     if ours and has_results:
@@ -70,20 +70,29 @@ def search(call: Call) -> Steps:
     distinct = with_baselines(_distinct(folds), found.metric, y) if parent else ()
     call.emit(
         Searched(
-            call.where, found, start, winner, token, parent, cut, distinct, searches_in(heard), live
+            call.where,
+            found,
+            start,
+            winner,
+            token,
+            parent,
+            cut,
+            distinct,
+            searches_in(nested),
+            live,
         )
     )
 
 
-def _distinct(folds: list[Fold]) -> list[Fold]:
+def _distinct(folds: list[FoldResult]) -> list[FoldResult]:
     """Each fold once, with the searches that ran inside all of its fits."""
     inner: dict[tuple[int, int], tuple[Search, ...]] = {}
     for fold in folds:
         inner[fold.train, fold.test] = inner.get((fold.train, fold.test), ()) + fold.searches
-    return [Fold(train, test, searches=found) for (train, test), found in inner.items()]
+    return [FoldResult(train, test, searches=found) for (train, test), found in inner.items()]
 
 
-def outline_of(searcher: Any, start: Actor) -> Search:
+def outline_of(searcher: Any, start: EstimatorSpec) -> Search:
     """What is known of a search before it runs."""
     estimator, grids = searcher.estimator, grids_of(searcher)
     searched = {axis.name for grid in grids for axis in grid}

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from tuneaudit.runtime.observe.prints import cell_hashes, sample_of
+from tuneaudit.runtime.observe.fingerprints import cell_hashes, sample_of
 from tuneaudit.runtime.observe.values import family, length, numbers
 from tuneaudit.runtime.records import Floats, Hashes, Sign
 
 _MOST_READ = 3
 """Whole columns read for each sign before giving up: noise passes the test on the sample."""
 _FEWEST_ROWS, _LARGE = 20, 50_000
-_MOST_DYED = 4
+_MOST_MARKED = 4
 _COPIES = "multiplied, with many exact copies"
 _RANGE = "scaled by the minimum and maximum of all of them"
 _MEDIAN = "filled with the median of all of them"
@@ -53,11 +53,11 @@ def signs_in(data: Any, hashes: Hashes | None) -> tuple[Sign, ...]:
     return tuple(sign for sign in found if sign.columns)
 
 
-def dyes_in(result: Any, source: Any) -> Hashes | None:
+def markers_in(result: Any, source: Any) -> Hashes | None:
     """Long decimals that a step has made. They show where its result went, in any order of rows."""
     if "sparse" in (family(result), family(source)) or length(result) < _FEWEST_ROWS:
         return None
-    made = sample_of(result)[:, :_MOST_DYED]
+    made = sample_of(result)[:, :_MOST_MARKED]
     with np.errstate(all="ignore"):
         made = made[(made != made.round(4)) & (made == made)]
     return np.setdiff1d(cell_hashes(made), cell_hashes(sample_of(source)))

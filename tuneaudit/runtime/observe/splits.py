@@ -7,52 +7,63 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from tuneaudit.runtime.observe.calls import Call, Steps
+from tuneaudit.runtime.observe.calls import ObservedCall, Steps
 from tuneaudit.runtime.observe.estimators import ancestry
-from tuneaudit.runtime.observe.fitted import new_token
-from tuneaudit.runtime.observe.frames import called_by_user, library_business
-from tuneaudit.runtime.observe.keeping import keep, with_result
-from tuneaudit.runtime.observe.prints import (
+from tuneaudit.runtime.observe.fingerprints import (
     SAMPLE,
-    Prints,
+    Fingerprints,
     cell_hashes,
     from_hashes,
-    glance,
-    glance_at,
-    marks_of,
+    hash_columns,
+    hash_sample,
+    sample_hash,
     sample_of,
     varied,
 )
+from tuneaudit.runtime.observe.fitted import new_token
+from tuneaudit.runtime.observe.frames import called_by_user, is_library_internal
+from tuneaudit.runtime.observe.keeping import keep, with_result
+from tuneaudit.runtime.observe.relations import grouping, is_time_series, telling_features
 from tuneaudit.runtime.observe.signs import signs_in
-from tuneaudit.runtime.observe.ties import grouping, is_time_series, telling_features
 from tuneaudit.runtime.observe.values import family, is_table, length, numbers
-from tuneaudit.runtime.records import Cut, Drawn, Joined, Parent, Parted, Positions, Side
+from tuneaudit.runtime.records import (
+    Joined,
+    Partitioned,
+    Positions,
+    Resampled,
+    SplitInput,
+    SplitSide,
+    SplitSpec,
+)
 
 _MOST_PIECES = 32
-_WIDEST_DYED = 64
+_WIDEST_MARKED = 64
 
 
-def parent_of(call: Call, X: Any, y: Any = None, *, whole: bool = False) -> Parent | None:
-    rows = call.look(X, whole=whole)
+def split_input(
+    call: ObservedCall, X: Any, y: Any = None, *, whole: bool = False
+) -> SplitInput | None:
+    rows = call.fingerprint(X, whole=whole)
     if rows is None:
         return None
-    key, parents = (rows.key, glance(y)), call.scope.prints.parents
+    key, parents = (rows.key, sample_hash(y)), call.scope.fingerprints.parents
     if key not in parents:
-        dense = family(X) != "sparse" and rows.width <= _WIDEST_DYED
+        dense = family(X) != "sparse" and rows.width <= _WIDEST_MARKED
         cells = cell_hashes(sample_of(X)) if dense else None
         ties = telling_features(X, y), is_time_series(X, y)
         parents.put(
-            key, Parent(rows._replace(hashes=None), key[1], signs_in(X, rows.hashes), *ties, cells)
+            key,
+            SplitInput(rows._replace(hashes=None), key[1], signs_in(X, rows.hashes), *ties, cells),
         )
     return parents[key]._replace(X=rows)
 
 
-def cut_by(splitter: Any, *, folds: bool = True) -> Cut:
+def split_spec(splitter: Any, *, folds: bool = True) -> SplitSpec:
     shuffles = ancestry(type(splitter)) & {"BaseShuffleSplit", "_RepeatedSplits"}
     shuffled = bool(shuffles or getattr(splitter, "shuffle", False))
     state = getattr(splitter, "random_state", None)
     redrawn = shuffled and not isinstance(state, Integral)
-    return Cut(new_token(), folds, shuffled, is_seeded(state) if shuffled else None, redrawn)
+    return SplitSpec(new_token(), folds, shuffled, is_seeded(state) if shuffled else None, redrawn)
 
 
 def is_seeded(random_state: object) -> bool | None:
@@ -64,14 +75,12 @@ def is_seeded(random_state: object) -> bool | None:
     return False if state["state"].get("key", [0])[0] == 2**31 else None
 
 
-def _label_glances(
-    arrays: Sequence[Any], positions: Positions | None, size: int
-) -> tuple[int, ...]:
+def _label_hashes(arrays: Sequence[Any], positions: Positions | None, size: int) -> tuple[int, ...]:
     samples = (sample_of(a, positions) for a in arrays if length(a) and family(a) != "sparse")
-    return tuple(glance_at(sample, size) for sample in samples if varied(sample, 3).any())
+    return tuple(hash_sample(sample, size) for sample in samples if varied(sample, 3).any())
 
 
-def train_test_split(call: Call) -> Steps:
+def train_test_split(call: ObservedCall) -> Steps:
     call.hide()
     arrays, options = call.locals["arrays"], call.named()
     if not arrays:
@@ -80,9 +89,9 @@ def train_test_split(call: Call) -> Steps:
     tables = [n for n, a in enumerate(arrays) if n == 0 or (length(a) and is_table(a))]
     labels = [n for n in range(len(arrays)) if n not in tables]
     y = arrays[labels[0]] if labels else None
-    parents = [parent_of(call, arrays[n], y, whole=True) for n in tables]
+    parents = [split_input(call, arrays[n], y, whole=True) for n in tables]
     shuffled, live = bool(options["shuffle"]), keep(call, None, arrays[0], y)
-    cut = Cut(
+    cut = SplitSpec(
         new_token(), False, shuffled, is_seeded(options["random_state"]) if shuffled else None
     )
     result = yield
@@ -95,34 +104,42 @@ def train_test_split(call: Call) -> Steps:
             )
             for name, pieces in (("train", result[::2]), ("test", result[1::2]))
         )
-        call.emit(Parted(call.where, cut, known, train, test, live))
+        call.emit(Partitioned(call.where, cut, known, train, test, live))
 
 
 def side_of(
-    call: Call, indices: Any, parents: Sequence[Parent], tables: list[Any], labels: list[Any]
-) -> Side:
-    positions, prints = np.asarray(indices), call.scope.prints
-    taken = tuple(prints.of_side(t, p.X, positions) for t, p in zip(tables, parents, strict=True))
-    return Side(positions, _digest(positions), taken, _label_glances(labels, None, len(positions)))
+    call: ObservedCall,
+    indices: Any,
+    parents: Sequence[SplitInput],
+    tables: list[Any],
+    labels: list[Any],
+) -> SplitSide:
+    positions, fingerprints = np.asarray(indices), call.scope.fingerprints
+    taken = tuple(
+        fingerprints.of_side(t, p.X, positions) for t, p in zip(tables, parents, strict=True)
+    )
+    return SplitSide(
+        positions, _digest(positions), taken, _label_hashes(labels, None, len(positions))
+    )
 
 
-def splitter(call: Call) -> Steps:
+def splitter(call: ObservedCall) -> Steps:
     """Is sent each fold with the generator's frame, and holds no data between folds."""
     caller = call.frame.f_back
-    if library_business(call.frame) or (caller and caller.f_code.co_name == "split"):
+    if is_library_internal(call.frame) or (caller and caller.f_code.co_name == "split"):
         return
     owner, X, y, *_ = call.positional()
     names, scope = call.frame.f_code.co_varnames[1:3], call.scope
-    cut = cut_by(owner, folds=getattr(owner, "n_splits", 0) != 1)
-    parent, live = parent_of(call, X, y, whole=True), keep(call, owner, X, y)
+    cut = split_spec(owner, folds=getattr(owner, "n_splits", 0) != 1)
+    parent, live = split_input(call, X, y, whole=True), keep(call, owner, X, y)
     del owner, X, y, caller, _
     while parent:
         frame, fold = yield
         given = [frame.f_locals.get(name) for name in names]
-        train, test = (_fold_side(scope.prints, parent, indices, *given) for indices in fold)
+        train, test = (_fold_side(scope.fingerprints, parent, indices, *given) for indices in fold)
         if cut.groups is None and (groups := frame.f_locals.get("groups")) is not None:
             cut = cut._replace(groups=grouping(groups, [(train.positions, test.positions)]))
-        record = Parted(call.where, cut, (parent,), train, test, live)
+        record = Partitioned(call.where, cut, (parent,), train, test, live)
         frame = fold = groups = None
         del given, train, test
         scope.emit(record)
@@ -133,37 +150,43 @@ def _digest(positions: Positions) -> int:
     return xxh3_64_intdigest(positions.tobytes())
 
 
-def _fold_side(prints: Prints, parent: Parent, indices: Any, X: Any, y: Any = None) -> Side:
+def _fold_side(
+    fingerprints: Fingerprints, parent: SplitInput, indices: Any, X: Any, y: Any = None
+) -> SplitSide:
     positions, whole = np.asarray(indices), parent.X
     key = _digest(positions)
-    if known := prints.sides.get((whole.key, parent.y, key)):
+    if known := fingerprints.sides.get((whole.key, parent.y, key)):
         return known
     positions = np.flatnonzero(positions) if positions.dtype.kind == "b" else positions.copy()
     assert whole.hashes is not None
     # Columns are often picked from a frame after its rows are, and only marks survive that.
     marked = family(X).endswith("frame") and len(positions)
-    marks = marks_of(sample_of(X, positions)) if marked else None
-    rows = from_hashes(whole.hashes[positions], whole.width, 0, marks)._replace(hashes=None)
-    labels = _label_glances([y], positions, len(positions)) if len(positions) else ()
-    side = Side(positions, key, (rows,), labels)
-    return prints.sides.put((whole.key, parent.y, key), side) if whole.size <= SAMPLE * 4 else side
+    column_hashes = hash_columns(sample_of(X, positions)) if marked else None
+    rows = from_hashes(whole.hashes[positions], whole.width, 0, column_hashes)._replace(hashes=None)
+    labels = _label_hashes([y], positions, len(positions)) if len(positions) else ()
+    side = SplitSide(positions, key, (rows,), labels)
+    return (
+        fingerprints.sides.put((whole.key, parent.y, key), side)
+        if whole.size <= SAMPLE * 4
+        else side
+    )
 
 
-def _draw(call: Call, kind: str, X: Any, y: Any = None, actor: Any = None) -> Steps:
-    source, live = call.look(X, whole=True), keep(call, actor, X, y, unfitted=True)
+def _draw(call: ObservedCall, kind: str, X: Any, y: Any = None, estimator: Any = None) -> Steps:
+    source, live = call.fingerprint(X, whole=True), keep(call, estimator, X, y, unfitted=True)
     result = yield
-    drawn = result[0] if y is not None else result
-    if source and (rows := call.scope.prints.of(drawn, whole=True)):
-        call.emit(Drawn(call.where, kind, (source,), rows, live=with_result(live, result)))
+    resampled = result[0] if y is not None else result
+    if source and (rows := call.scope.fingerprints.of(resampled, whole=True)):
+        call.emit(Resampled(call.where, kind, (source,), rows, live=with_result(live, result)))
 
 
-def sampler(call: Call) -> Steps:
+def sampler(call: ObservedCall) -> Steps:
     estimator, X, y, *_ = call.positional()
     call.hide(estimator)
     yield from _draw(call, type(estimator).__name__, X, y, estimator)
 
 
-def resample(call: Call) -> Steps:
+def resample(call: ObservedCall) -> Steps:
     call.hide()
     X, y, *_ = call.positional()
     # Resampling labels or predictions, as a bootstrap interval does, makes no training rows.
@@ -173,7 +196,7 @@ def resample(call: Call) -> Steps:
         yield
 
 
-def sample(call: Call) -> Steps:
+def sample(call: ObservedCall) -> Steps:
     """Only with replacement: rows drawn without it are recognised by their hashes."""
     options = call.locals
     copies = options.get("replace") or options.get("with_replacement")
@@ -184,7 +207,7 @@ def sample(call: Call) -> Steps:
         yield from _draw(call, "sample", frame)
 
 
-def concat(call: Call) -> Steps:
+def concat(call: ObservedCall) -> Steps:
     pieces, options = call.positional()[0], call.locals
     stacks = options.get("axis", 0) in (0, "index") and "vertical" in options.get("how", "vertical")
     if not (stacks and family(pieces) == "list" and 1 < len(pieces) <= _MOST_PIECES):
@@ -192,13 +215,17 @@ def concat(call: Call) -> Steps:
     if not called_by_user(call.frame) or not all(family(p).endswith("frame") for p in pieces):
         return
     pieces = [piece for piece in pieces if length(piece)]
-    if not any(call.scope.prints.has_seen(piece) for piece in pieces) and not _repeats_rows(pieces):
+    if not any(call.scope.fingerprints.has_seen(piece) for piece in pieces) and not _repeats_rows(
+        pieces
+    ):
         return
     call.hide()
-    sources = tuple(filter(None, (call.scope.prints.of(piece, whole=True) for piece in pieces)))
+    sources = tuple(
+        filter(None, (call.scope.fingerprints.of(piece, whole=True) for piece in pieces))
+    )
     result = yield
-    if rows := call.scope.prints.of(result, whole=True):
-        call.emit(Drawn(call.where, "concat", sources, rows, stacked=True))
+    if rows := call.scope.fingerprints.of(result, whole=True):
+        call.emit(Resampled(call.where, "concat", sources, rows, stacked=True))
 
 
 def _repeats_rows(pieces: list[Any]) -> bool:
@@ -212,12 +239,12 @@ def _repeats_rows(pieces: list[Any]) -> bool:
     return numbers(first, slice(at, at + 1)).tobytes() == numbers(last, slice(0, 1)).tobytes()
 
 
-def hstack(call: Call) -> Steps:
+def hstack(call: ObservedCall) -> Steps:
     """A sparse matrix has no column marks, so its joins are followed as they happen."""
     blocks = call.locals["blocks"]
     if family(blocks) != "list" or not called_by_user(call.frame):
         return
     call.hide()
-    sources = tuple(filter(None, map(call.scope.prints.of, blocks)))
-    if (rows := call.scope.prints.of((yield))) and sources:
+    sources = tuple(filter(None, map(call.scope.fingerprints.of, blocks)))
+    if (rows := call.scope.fingerprints.of((yield))) and sources:
         call.emit(Joined(sources, rows))

@@ -5,37 +5,37 @@ import weakref
 from datetime import datetime
 from typing import Any
 
-from tuneaudit.runtime.observe.calls import Call, Steps, Unwound
+from tuneaudit.runtime.observe.calls import ObservedCall, Steps, Unwound
 from tuneaudit.runtime.observe.estimators import setting_of
 from tuneaudit.runtime.observe.fitted import new_token
 from tuneaudit.runtime.observe.spaces import axis_of
-from tuneaudit.runtime.records import Tried, Where
+from tuneaudit.runtime.records import CallStack, Tried
 from tuneaudit.workflow.searches import Candidate
 
-_studies: weakref.WeakKeyDictionary[Any, tuple[str, Where]] = weakref.WeakKeyDictionary()
+_studies: weakref.WeakKeyDictionary[Any, tuple[str, CallStack]] = weakref.WeakKeyDictionary()
 
 
-def _introduce(call: Call, study: Any) -> tuple[str, Where]:
+def _introduce(call: ObservedCall, study: Any) -> tuple[str, CallStack]:
     """Names are not unique, and with `n_jobs` trials run in threads, far from the user's call."""
     if study not in _studies:
         _studies[study] = f"{new_token():x}", call.where
     return _studies[study]
 
 
-def optimize(call: Call) -> Steps:
+def optimize(call: ObservedCall) -> Steps:
     name, _ = _introduce(call, study := call.locals["self"])
     _studies[study] = name, call.where
     yield from ()
 
 
-def ask(call: Call) -> Steps:
+def ask(call: ObservedCall) -> Steps:
     name, _ = _introduce(call, call.locals["self"])
     call.hide()
     trial = yield
     call.scope.trial = name, trial.number
 
 
-def tell(call: Call) -> Steps:
+def tell(call: ObservedCall) -> Steps:
     name, where = _introduce(call, study := call.locals["study"])
     call.hide()
     call.scope.trial = None

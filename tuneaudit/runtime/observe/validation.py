@@ -9,26 +9,28 @@ import numpy as np
 from tuneaudit.runtime.bitsets import bits_of, positions_of
 from tuneaudit.runtime.observe import estimators
 from tuneaudit.runtime.observe.baselines import baseline, labels_of
-from tuneaudit.runtime.observe.calls import Call, Steps, Unwound
+from tuneaudit.runtime.observe.calls import ObservedCall, Steps, Unwound
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep, with_result
-from tuneaudit.runtime.observe.splits import cut_by, parent_of
-from tuneaudit.runtime.observe.ties import grouping
-from tuneaudit.runtime.records import Cut, Fold, Record, Searched, Validated
+from tuneaudit.runtime.observe.relations import grouping
+from tuneaudit.runtime.observe.splits import split_input, split_spec
+from tuneaudit.runtime.records import FoldResult, Record, Searched, SplitSpec, Validated
 from tuneaudit.workflow.searches import Search
 
 _ESTIMATES = ("cross_validate", "cross_val_predict", "nested_cv")
 
 
-def searches_in(heard: Iterable[Record]) -> tuple[Search, ...]:
-    return tuple(record.search for record in heard if isinstance(record, Searched))
+def searches_in(nested: Iterable[Record]) -> tuple[Search, ...]:
+    return tuple(record.search for record in nested if isinstance(record, Searched))
 
 
-def folds_in(heard: Iterable[Record]) -> list[Fold]:
-    return [record for record in heard if isinstance(record, Fold)]
+def folds_in(nested: Iterable[Record]) -> list[FoldResult]:
+    return [record for record in nested if isinstance(record, FoldResult)]
 
 
-def with_baselines(folds: Iterable[Fold], metric: str | None, y: Any) -> tuple[Fold, ...]:
+def with_baselines(
+    folds: Iterable[FoldResult], metric: str | None, y: Any
+) -> tuple[FoldResult, ...]:
     labels = labels_of(y) if metric else None
     return tuple(
         fold._replace(baseline=baseline(metric or "", labels, positions_of(fold.test)))
@@ -36,60 +38,62 @@ def with_baselines(folds: Iterable[Fold], metric: str | None, y: Any) -> tuple[F
     )
 
 
-def with_groups(cut: Cut, options: Mapping[str, Any], folds: Iterable[Fold]) -> Cut:
+def with_groups(
+    cut: SplitSpec, options: Mapping[str, Any], folds: Iterable[FoldResult]
+) -> SplitSpec:
     groups = options.get("groups")
     groups = (options.get("params") or {}).get("groups") if groups is None else groups
     sides = ((positions_of(fold.train), positions_of(fold.test)) for fold in folds)
     return cut if groups is None else cut._replace(groups=grouping(groups, sides))
 
 
-def fold(call: Call) -> Steps:
+def fold(call: ObservedCall) -> Steps:
     """One fit is counted here, and not at `fit`: bad parameters fail before `fit` starts."""
     if call.outer is None:
         return
-    heard = call.hide(listens=True)
+    nested = call.hide(listens=True)
     given = call.locals
     train, test = bits_of(given["train"]), bits_of(given["test"])
     try:
         result = yield
     except Unwound:
         # Ctrl-C is no failure of the fit, and an error that is raised needs no report.
-        call.emit(Fold(train, test))
+        call.emit(FoldResult(train, test))
         return
     scores, failed = {}, False
     if isinstance(result, dict):
         scored, failed = result["test_scores"], result.get("fit_error") is not None
         named = scored if isinstance(scored, dict) else {"": scored}
         scores = {name: float(value) for name, value in named.items() if isinstance(value, Real)}
-    call.emit(Fold(train, test, scores, failed, searches_in(heard) if heard else ()))
+    call.emit(FoldResult(train, test, scores, failed, searches_in(nested) if nested else ()))
 
 
-def refit(call: Call) -> Steps:
+def refit(call: ObservedCall) -> Steps:
     """A fit beside the folds. Any folds of its own, as a stack has, are not the search's."""
-    heard = call.hide(listens=True)
+    nested = call.hide(listens=True)
     yield
-    for record in heard:
+    for record in nested:
         call.emit(record)
 
 
-def validate(call: Call) -> Steps:
+def validate(call: ObservedCall) -> Steps:
     estimator, X, y, *_ = call.positional()
-    heard, options, name = call.hide(counts_folds=True), call.named(), call.name
-    actor, previous = estimators.describe(estimator), FITTED.token(estimator)
+    nested, options, name = call.hide(counts_folds=True), call.named(), call.name
+    spec, previous = estimators.describe(estimator), FITTED.token(estimator)
     if estimators.is_search(estimator):  # It is cloned, so its earlier choices are forgotten.
-        actor, previous = actor._replace(kind=estimators.describe(estimator.estimator).kind), None
+        spec, previous = spec._replace(kind=estimators.describe(estimator.estimator).kind), None
     scoring = options.get("scoring")
     if isinstance(scoring, dict) and list(scoring) == ["score"]:  # From `cross_val_score`.
         scoring = scoring["score"]
         scoring = None if type(scoring).__name__ == "_PassthroughScorer" else scoring
     metric = estimators.metric_name(scoring, estimator) if name in _ESTIMATES else None
-    parent, cut = parent_of(call, X, y), cut_by(options.get("cv"))
+    parent, cut = split_input(call, X, y), split_spec(options.get("cv"))
     live, predicts = keep(call, estimator, X, y, unfitted=True), name == "cross_val_predict"
     try:
         result = yield
     except Unwound:
         result, metric, predicts = None, None, False
-    folds = list(with_baselines(folds_in(heard), None if predicts else metric, y))
+    folds = list(with_baselines(folds_in(nested), None if predicts else metric, y))
     if isinstance(result, dict) and len(fitted := result.get("estimator", ())) == len(folds):
         for number, model in enumerate(fitted):
             FITTED.put(model, token := new_token())
@@ -99,9 +103,11 @@ def validate(call: Call) -> Steps:
     if name == "permutation_test_score":
         call.note("The fits of `permutation_test_score` at {at} were not counted or checked.")
     call.emit(
-        Validated(call.where, actor, previous, parent, cut, tuple(folds), metric, predicts, live)
+        Validated(call.where, spec, previous, parent, cut, tuple(folds), metric, predicts, live)
     )
 
 
-def folds_from(indices: Iterable[tuple[Any, Any]]) -> list[Fold]:
-    return [Fold(bits_of(np.asarray(train)), bits_of(np.asarray(test))) for train, test in indices]
+def folds_from(indices: Iterable[tuple[Any, Any]]) -> list[FoldResult]:
+    return [
+        FoldResult(bits_of(np.asarray(train)), bits_of(np.asarray(test))) for train, test in indices
+    ]

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tuneaudit.runtime.observe.calls import Call, Inside, Scope, Steps
+from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, Steps, TraceScope
 from tuneaudit.runtime.observe.frames import module_of
-from tuneaudit.runtime.records import Note, Record, Where, mishap
+from tuneaudit.runtime.records import BlindSpot, CallStack, Record, internal_error
 
 if TYPE_CHECKING:
     from tuneaudit.runtime.observe.observer import Observer
@@ -18,56 +18,56 @@ _LOCAL_BACKENDS = ("LokyBackend", "ThreadingBackend", "MultiprocessingBackend", 
 _patched: list[tuple[Any, Any, Any]] = []
 
 
-class Orders(NamedTuple):
+class Dispatch(NamedTuple):
     """What a task needs to know of the call that dispatched it."""
 
-    where: Where
+    where: CallStack
     nested: bool
     counts_folds: bool
 
 
-class Returned(NamedTuple):
+class TaskResult(NamedTuple):
     result: object
     records: list[Record]
 
 
-class Task:
+class TracedTask:
     """Stands in for a task's function. Its arguments stay in joblib's sight, for memory maps."""
 
-    def __init__(self, function: Callable[..., object], orders: Orders) -> None:
+    def __init__(self, function: Callable[..., object], orders: Dispatch) -> None:
         self.function, self.orders = function, orders
 
-    def __call__(self, /, *args: object, **kwargs: object) -> Returned:
+    def __call__(self, /, *args: object, **kwargs: object) -> TaskResult:
         from tuneaudit.runtime.observe.observer import OBSERVER
 
         records: list[Record] = []
-        scope = Scope(records.append, base=self.orders.where, bottom=sys._getframe())
+        scope = TraceScope(records.append, base=self.orders.where, bottom=sys._getframe())
         if self.orders.nested:
-            scope.inside = Inside(None, listens=True, counts_folds=self.orders.counts_folds)
+            scope.inside = EnclosingCall(None, listens=True, counts_folds=self.orders.counts_folds)
             scope.inside.records = records
         try:
             with OBSERVER.within(scope):
                 result = self.function(*args, **kwargs)
                 if obstacle := OBSERVER.hooks.obstacle():
-                    records.append(Note(None, f"A worker was not traced: {obstacle}."))
+                    records.append(BlindSpot(None, f"A worker was not traced: {obstacle}."))
         finally:
             scope.bottom = None
         _sign(scope, scope.tokens)
-        return Returned(result, records)
+        return TaskResult(result, records)
 
 
-def _sign(scope: Scope, tokens: list[int] | None) -> None:
+def _sign(scope: TraceScope, tokens: list[int] | None) -> None:
     """Describe the fitted estimators that may be about to cross to another process."""
     if estimators := sys.modules.get("tuneaudit.runtime.observe.fitted"):
         try:
             signed = estimators.FITTED.sign(tokens)
         except Exception as error:
-            signed = [mishap(None, error)]
+            signed = [internal_error(None, error)]
         for record in signed:
             scope.sink(record)
 
 
-def _portable(function: Callable[..., object], orders: Orders) -> Callable[..., object]:
+def _portable(function: Callable[..., object], orders: Dispatch) -> Callable[..., object]:
     """A task for a cluster. It is pickled by value, and runs where tuneaudit is not installed."""
     import pickle
 
@@ -75,24 +75,26 @@ def _portable(function: Callable[..., object], orders: Orders) -> Callable[..., 
 
     def task(*args: object, **kwargs: object) -> object:
         try:
-            from tuneaudit.runtime.observe.workers import Task
+            from tuneaudit.runtime.observe.workers import TracedTask
         except ImportError:
             return function(*args, **kwargs)
-        return Task(function, pickle.loads(packed))(*args, **kwargs)
+        return TracedTask(function, pickle.loads(packed))(*args, **kwargs)
 
     task.__annotations__ = {}
     task.__name__ = getattr(function, "__name__", "task")
     return task
 
 
-def _unpack(outputs: Iterable[object], scope: Scope, where: Where) -> Iterator[object]:
+def _unpack(outputs: Iterable[object], scope: TraceScope, where: CallStack) -> Iterator[object]:
     for output in outputs:
-        if isinstance(output, Returned):
+        if isinstance(output, TaskResult):
             for record in output.records:
-                (scope.sink if isinstance(record, Note) else scope.emit)(record)
+                (scope.sink if isinstance(record, BlindSpot) else scope.emit)(record)
             yield output.result
         else:
-            scope.sink(Note(where, "The workers used at {at} lack tuneaudit, and were not traced."))
+            scope.sink(
+                BlindSpot(where, "The workers used at {at} lack tuneaudit, and were not traced.")
+            )
             yield output
 
 
@@ -111,11 +113,11 @@ def attach(observer: Observer) -> None:
             if self.n_jobs == 1 or (inside and not inside.listens) or not observer.listening(scope):
                 return original(self, iterable)
             where = scope.where(sys._getframe())
-            orders = Orders(where, inside is not None, inside is not None and inside.counts_folds)
+            orders = Dispatch(where, inside is not None, inside is not None and inside.counts_folds)
             if inside is None:
                 _sign(scope, None)
             local = type(getattr(self, "_backend", None)).__name__ in _LOCAL_BACKENDS
-            wrap = Task if local else _portable
+            wrap = TracedTask if local else _portable
             tasks = ((wrap(function, orders), args, kwargs) for function, args, kwargs in iterable)
             outputs = original(self, list(tasks) if isinstance(iterable, Sized) else tasks)
             results = _unpack(outputs, scope, where)
@@ -132,7 +134,7 @@ def detach() -> None:
             parallel.__call__ = original
 
 
-def process_started(call: Call) -> Steps:
+def process_started(call: ObservedCall) -> Steps:
     frame = call.frame.f_back
     while frame is not None:
         if module_of(frame).startswith(("joblib.", "distributed.")):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from tuneaudit.runtime.observe.baselines import labels_of
-from tuneaudit.runtime.observe.prints import sample_of, varied
+from tuneaudit.runtime.observe.fingerprints import sample_of, varied
 from tuneaudit.runtime.observe.values import family, is_table, length, numbers
-from tuneaudit.runtime.records import Positions, Telling
+from tuneaudit.runtime.records import Positions, TargetLeak
 from tuneaudit.workflow.events import Groups
 
 _FEWEST_ROWS = 30
@@ -19,10 +19,10 @@ def _readable(data: Any) -> bool:
     return length(data) >= _FEWEST_ROWS and family(data) != "sparse"
 
 
-def telling_features(X: Any, y: Any) -> Telling:
+def telling_features(X: Any, y: Any) -> TargetLeak:
     """The columns that are the target, up to a change of scale."""
     if not (_readable(X) and _readable(y) and is_table(X)) or is_table(y) or length(X) != length(y):
-        return Telling()
+        return TargetLeak()
     features, target = sample_of(X), sample_of(y)[:, 0]
     with np.errstate(all="ignore"):
         centred = target - target.sum() / len(target)
@@ -32,10 +32,10 @@ def telling_features(X: Any, y: Any) -> Telling:
         columns = np.flatnonzero(explained > 1 - 1e-9).tolist()
         # A rare class can match a rare flag by chance.
         if not columns or np.count_nonzero(target != np.median(target)) < 10:
-            return Telling()
+            return TargetLeak()
     names = X.columns if family(X).endswith("frame") else None
     found = tuple(f"column {n}" if names is None else str(names[n]) for n in columns)
-    return Telling(found, str(getattr(y, "name", None) or ""))
+    return TargetLeak(found, str(getattr(y, "name", None) or ""))
 
 
 def is_time_series(X: Any, y: Any) -> bool:

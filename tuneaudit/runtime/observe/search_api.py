@@ -4,23 +4,27 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tuneaudit.runtime.observe import estimators
-from tuneaudit.runtime.observe.calls import Call, Steps
+from tuneaudit.runtime.observe.calls import ObservedCall, Steps
+from tuneaudit.runtime.observe.fingerprints import sample_hash
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep
 from tuneaudit.runtime.observe.models import outcome_of
-from tuneaudit.runtime.observe.prints import glance
 from tuneaudit.runtime.observe.searches import NOWHERE, candidates_in, outline_of
-from tuneaudit.runtime.observe.splits import cut_by, is_seeded, parent_of, side_of
+from tuneaudit.runtime.observe.splits import is_seeded, side_of, split_input, split_spec
 from tuneaudit.runtime.observe.validation import folds_from, with_baselines
-from tuneaudit.runtime.records import Cut, Parted, Scored, Searched
+from tuneaudit.runtime.records import Partitioned, Scored, Searched, SplitSpec
 from tuneaudit.runtime.rowsets import NO_ROWS
 from tuneaudit.workflow.searches import Candidate, Search
 
 
-def compare(call: Call) -> Steps:
+def compare(call: ObservedCall) -> Steps:
     call.hide()
     X, y = call.locals["X"], call.locals["y"]
-    parent, cut, live = parent_of(call, X, y), cut_by(call.locals["cv"]), keep(call, None, X, y)
+    parent, cut, live = (
+        split_input(call, X, y),
+        split_spec(call.locals["cv"]),
+        keep(call, None, X, y),
+    )
     result = yield
     best, count = result.entries[0], len(result.fold_indices_)
     results: list[Candidate] = []
@@ -60,29 +64,29 @@ def compare(call: Call) -> Steps:
     call.emit(Searched(call.where, search, start, winner, token, parent, cut, folds, (), live))
 
 
-def holdout(call: Call) -> Steps:
+def holdout(call: ObservedCall) -> Steps:
     call.hide()
     X, y, time = call.locals["X"], call.locals["y"], call.locals["time"]
-    parent, live = parent_of(call, X, y, whole=True), keep(call, None, X, y)
+    parent, live = split_input(call, X, y, whole=True), keep(call, None, X, y)
     shuffled = time is None or time is False
-    cut = Cut(
+    cut = SplitSpec(
         new_token(), False, shuffled, is_seeded(call.locals["random_state"]) if shuffled else None
     )
     train, test = yield
     if parent:
         kept = side_of(call, train.indices, [parent], [train.X], [train.y])
         held = side_of(call, test._indices, [parent], [test._X], [test._y])
-        call.emit(Parted(call.where, cut, (parent,), kept, held, live))
+        call.emit(Partitioned(call.where, cut, (parent,), kept, held, live))
 
 
-def sealed_score(call: Call) -> Steps:
+def sealed_score(call: ObservedCall) -> Steps:
     """One look for each model, however often its interval scores the rows again."""
     call.hide()
     sealed, models = call.locals["self"], call.locals["models"]
     result = yield
     named = {str(k): m for k, m in models.items()} if isinstance(models, Mapping) else {}
-    if rows := call.look(sealed._X):
-        labels = glance(sealed._y)
+    if rows := call.fingerprint(sealed._X):
+        labels = sample_hash(sealed._y)
         for score in result.scores:
             model = named.get(score.model, models)
             outcome = outcome_of(score.metric, score.score, sealed._y, labels, unusual=False)

@@ -10,14 +10,14 @@ from xxhash import xxh3_64_intdigest
 from tuneaudit.runtime.observe.values import family, length, numbers
 from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import (
+    Fingerprint,
     Floats,
-    Guesses,
     Hashes,
-    Parent,
     Positions,
-    Print,
-    Side,
-    Telling,
+    PredictionFingerprint,
+    SplitInput,
+    SplitSide,
+    TargetLeak,
 )
 
 SAMPLE = 256
@@ -101,7 +101,7 @@ def sample_of(data: Any, positions: Positions | None = None) -> Floats:
     return numbers(data, positions[spaced(len(positions))])
 
 
-def glance_at(sample: Floats, size: int) -> int:
+def hash_sample(sample: Floats, size: int) -> int:
     return xxh3_64_intdigest(sample.tobytes(), seed=size)
 
 
@@ -111,23 +111,25 @@ def varied(sample: Floats, turns: int) -> Any:
     return np.minimum((later > earlier).sum(axis=0), (later < earlier).sum(axis=0)) >= turns
 
 
-def marks_of(sample: Floats) -> Hashes:
+def hash_columns(sample: Floats) -> Hashes:
     with np.errstate(all="ignore"):  # Marks are of single precision, to survive a cast to it.
         bits = sample.astype(np.float32).view(np.uint32).astype(np.uint64)
-    marks: Hashes = (_weights(SAMPLE)[: len(sample)] @ bits) * varied(sample, 6)
-    return marks
+    column_hashes: Hashes = (_weights(SAMPLE)[: len(sample)] @ bits) * varied(sample, 6)
+    return column_hashes
 
 
 def cell_hashes(cells: Floats) -> Hashes:
     return _scramble(cells.view(np.uint64))
 
 
-def from_hashes(hashes: Hashes, width: int, glance: int = 0, marks: Hashes | None = None) -> Print:
+def from_hashes(
+    hashes: Hashes, width: int, sample_hash: int = 0, column_hashes: Hashes | None = None
+) -> Fingerprint:
     key = xxh3_64_intdigest(hashes.data, seed=width)
     digest = sum(
         int(_scramble(hashes[at : at + _BLOCK]).sum()) for at in range(0, len(hashes), _BLOCK)
     )
-    return Print(len(hashes), width, key, digest % 2**64, glance, marks, hashes)
+    return Fingerprint(len(hashes), width, key, digest % 2**64, sample_hash, column_hashes, hashes)
 
 
 def _sampled(data: Any) -> tuple[Floats, int] | None:
@@ -145,80 +147,80 @@ def _sampled(data: Any) -> tuple[Floats, int] | None:
     return (numbers(data, spaced(size)), size) if size and family(data) != "sparse" else None
 
 
-def glance(data: Any) -> int | None:
-    return glance_at(*sampled) if (sampled := _sampled(data)) else None
+def sample_hash(data: Any) -> int | None:
+    return hash_sample(*sampled) if (sampled := _sampled(data)) else None
 
 
-def guesses(data: Any) -> Guesses | None:
+def predictions_of(data: Any) -> PredictionFingerprint | None:
     if sampled := _sampled(data):
-        return Guesses(id(data), sampled[1], glance_at(*sampled), sampled[0])
+        return PredictionFingerprint(id(data), sampled[1], hash_sample(*sampled), sampled[0])
     return None
 
 
-class Prints:
+class Fingerprints:
     """Takes fingerprints, and spares a second pass over an object that looks unchanged."""
 
     def __init__(self) -> None:
-        self.parents: Recent[tuple[int, int | None], Parent] = Recent(8)
-        self.telling: Recent[tuple[int, int | None], Telling] = Recent(64)
-        self.sides: Recent[tuple[int, int | None, int], Side] = Recent(64)
+        self.parents: Recent[tuple[int, int | None], SplitInput] = Recent(8)
+        self.target_leak: Recent[tuple[int, int | None], TargetLeak] = Recent(64)
+        self.sides: Recent[tuple[int, int | None, int], SplitSide] = Recent(64)
         """Of the folds of small tables, which loops over settings ask for again and again."""
-        self._small: Recent[tuple[int, int], Print] = Recent(64)
-        self._objects: Recent[int, tuple[weakref.ref[Any], Print]] = Recent(256)
+        self._small: Recent[tuple[int, int], Fingerprint] = Recent(64)
+        self._objects: Recent[int, tuple[weakref.ref[Any], Fingerprint]] = Recent(256)
 
-    def of(self, data: Any, *, whole: bool = False) -> Print | None:
+    def of(self, data: Any, *, whole: bool = False) -> Fingerprint | None:
         if not (sampled := _sampled(data)):
             return self._of_sparse(data, whole) if length(data) else None
         sample, size = sampled
-        width, seen = sample.shape[1], glance_at(sample, size)
+        width, seen = sample.shape[1], hash_sample(sample, size)
         if size <= SAMPLE:
             if known := self._small.get((seen, width)):
                 return self._remember(data, known) if whole else known
-            marks = marks_of(sample)
-            found = from_hashes(_hash(sample), width, seen, marks)
+            column_hashes = hash_columns(sample)
+            found = from_hashes(_hash(sample), width, seen, column_hashes)
             return self._small.put((seen, width), self._remember(data, found))
         if not whole and (known := self._recall(data, seen)):
             return known
-        found = from_hashes(_dense_hashes(data, size, width), width, seen, marks_of(sample))
+        found = from_hashes(_dense_hashes(data, size, width), width, seen, hash_columns(sample))
         return self._remember(data, found)
 
-    def of_side(self, data: Any, parent: Print, positions: Positions) -> Print:
+    def of_side(self, data: Any, parent: Fingerprint, positions: Positions) -> Fingerprint:
         """The print of rows taken from `parent`, without another pass over their values."""
         assert parent.hashes is not None
         hashes = parent.hashes[positions]
         if family(data) == "sparse":
-            found = from_hashes(hashes, parent.width, _sparse_glance(data))
+            found = from_hashes(hashes, parent.width, _sparse_sample_hash(data))
         else:
             sample = sample_of(data)
             found = from_hashes(
-                hashes, parent.width, glance_at(sample, len(hashes)), marks_of(sample)
+                hashes, parent.width, hash_sample(sample, len(hashes)), hash_columns(sample)
             )
             if found.size <= SAMPLE:
-                self._small.put((found.glance, found.width), found)
+                self._small.put((found.sample_hash, found.width), found)
         return self._remember(data, found)._replace(hashes=None)
 
     def has_seen(self, data: object) -> bool:
         known = self._objects.get(id(data))
         return known is not None and known[0]() is data
 
-    def _of_sparse(self, matrix: Any, whole: bool) -> Print:
-        seen = _sparse_glance(matrix)
+    def _of_sparse(self, matrix: Any, whole: bool) -> Fingerprint:
+        seen = _sparse_sample_hash(matrix)
         if not whole and (known := self._recall(matrix, seen)):
             return known
         return self._remember(matrix, from_hashes(_sparse_hashes(matrix), matrix.shape[-1], seen))
 
-    def _recall(self, data: object, seen: int) -> Print | None:
+    def _recall(self, data: object, seen: int) -> Fingerprint | None:
         known = self._objects.get(id(data))
-        return known[1] if known and known[0]() is data and known[1].glance == seen else None
+        return known[1] if known and known[0]() is data and known[1].sample_hash == seen else None
 
-    def _remember(self, data: object, found: Print) -> Print:
-        if found.glance and family(data) != "list":
+    def _remember(self, data: object, found: Fingerprint) -> Fingerprint:
+        if found.sample_hash and family(data) != "list":
             self._objects.put(id(data), (weakref.ref(data), found._replace(hashes=None)))
         return found
 
 
-def _sparse_glance(matrix: Any) -> int:
+def _sparse_sample_hash(matrix: Any) -> int:
     if matrix.format not in ("csr", "csc") or not matrix.nnz:
         return 0
     stored = spaced(matrix.nnz)
-    return glance_at(np.append(matrix.data[stored], matrix.indices[stored]), matrix.nnz)
+    return hash_sample(np.append(matrix.data[stored], matrix.indices[stored]), matrix.nnz)
