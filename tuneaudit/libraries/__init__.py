@@ -1,1 +1,1 @@
-"""What each library call does, as tables."""
+"""The library model: what each library call does, for the linter, the tracer and the fixes."""

@@ -4,23 +4,30 @@ CALLS = {
     "numpy": {
         "load": "load loadtxt genfromtxt fromfile",
         "save path-first": "save savetxt savez savez_compressed",
-        "statistic": "mean median std var min max amin amax sum average percentile quantile ptp "
-        "nanmean nanmedian nanstd nanvar nanmin nanmax nansum nanpercentile nanquantile "
-        "bincount cov",
+        "statistic": "mean median std var min max amin amax sum average ptp nanmean nanmedian "
+        "nanstd nanvar nanmin nanmax nansum",
+        "statistic (a, q, axis)": "percentile quantile nanpercentile nanquantile",
+        "statistic (x)": "bincount",
+        "statistic (m: data)": "cov",
         "rank": "corrcoef",
         "stack": "concatenate vstack append",
         "stack columns": "hstack column_stack dstack stack",
         "sections": "split array_split vsplit",
-        "except": "setdiff1d delete",
+        "except": "setdiff1d",
+        "except (arr, obj, axis)": "delete",
         "subset": "take",
         "keep": "reshape expand_dims squeeze ravel",
         "numbers": "arange linspace logspace geomspace",
         "resample": "repeat tile",
         "augment": "flip fliplr flipud rot90",
     },
-    "numpy.linalg": {"statistic": "svd"},
+    "numpy.linalg": {"statistic (a)": "svd"},
     "collections": {"statistic": "Counter"},
-    "numpy.random": {"indices": "permutation choice", "augment": "normal randn"},
+    "numpy.random": {
+        "indices": "permutation",
+        "indices (a, size, replace=True)": "choice",
+        "augment": "normal randn",
+    },
     "pandas": {
         "load": "read_csv read_table read_excel read_json read_parquet read_feather read_pickle "
         "read_hdf read_sql read_sql_query read_sql_table read_stata read_sas read_fwf read_orc",
@@ -29,7 +36,8 @@ CALLS = {
         "merge": "merge merge_asof",
         "table": "DataFrame",
         "learn": "qcut",
-        "statistic": "crosstab pivot_table",
+        "statistic (index: data)": "crosstab",
+        "statistic (data)": "pivot_table",
         "keep time": "to_datetime DatetimeIndex",
     },
     "polars": {
@@ -39,8 +47,13 @@ CALLS = {
     },
     "scipy.sparse": {"stack": "vstack", "stack columns": "hstack", "load": "load_npz"},
     "scipy.stats": {
-        "learn": "zscore boxcox yeojohnson rankdata",
-        "statistic": "mode iqr trim_mean",
+        "learn (a, axis=0); unless axis=1, axis=-1; like sklearn.preprocessing.StandardScaler": (
+            "zscore"
+        ),
+        "learn (x, lmbda); unless lmbda": "boxcox yeojohnson",
+        "learn (a); unless axis=1, axis=-1": "rankdata",
+        "statistic": "mode iqr",
+        "statistic (a, proportiontocut, axis)": "trim_mean",
         "rank": "pearsonr spearmanr kendalltau pointbiserialr ttest_ind f_oneway chi2_contingency",
     },
     "scipy.stats.mstats": {"learn": "winsorize"},
@@ -48,7 +61,7 @@ CALLS = {
     "cv2": {"augment": "flip rotate warpAffine"},
     "skimage.transform": {"augment": "rotate"},
     "statistics": {"statistic": "mean fmean median mode stdev pstdev variance"},
-    "random": {"indices": "sample"},
+    "random": {"indices": "sample", "indices replaces (population, *, k)": "choices"},
     "joblib": {"load": "load", "save": "dump"},
     "pickle": {"load": "load", "save": "dump"},
     "copy": {"clone": "copy deepcopy"},

@@ -1,19 +1,24 @@
 """Keras, PyTorch, Lightning and Hugging Face."""
 
 CALLS = {
-    "keras": {"model network": "Sequential Model"},
-    "keras.models": {"model network": "load_model"},
+    "keras": {"model network; trains keras": "Sequential Model"},
+    "keras.models": {"model network (filepath: path); trains keras": "load_model"},
     "keras.layers": {
         "transformer layer": "Normalization TextVectorization Discretization",
         "lookup": "StringLookup IntegerLookup",
         "object": "Concatenate concatenate",
     },
     "keras.datasets.mnist": {"load pairs": "load_data"},
-    "keras.callbacks": {"stopper": "EarlyStopping ModelCheckpoint"},
+    "keras.callbacks": {
+        "stopper (monitor='val_loss')": "EarlyStopping",
+        "stopper checkpoint (filepath: path, monitor='val_loss', verbose, "
+        "save_best_only: keeps_best=False)": "ModelCheckpoint",
+    },
     "keras.utils": {
         "keep": "pad_sequences to_categorical",
         "load": "image_dataset_from_directory text_dataset_from_directory",
-        "split": "split_dataset",
+        "split (dataset: data, left_size: train_size, right_size: test_size, shuffle=False, "
+        "seed)": "split_dataset",
     },
     "keras.preprocessing.text": {"transformer": "Tokenizer"},
     "keras.preprocessing.image": {"stateless": "ImageDataGenerator"},
@@ -34,13 +39,22 @@ CALLS = {
     },
     "torch.utils.data": {
         "split lengths": "random_split",
-        "subset": "Subset DataLoader",
+        "subset": "Subset",
+        "subset (dataset, batch_size, shuffle, sampler)": "DataLoader",
         "keep": "TensorDataset SubsetRandomSampler",
         "stack": "ConcatDataset",
     },
     "lightning": {"trainer": "Trainer", "model network": "LightningModule"},
-    "lightning.pytorch.callbacks": {"stopper": "EarlyStopping ModelCheckpoint"},
+    "lightning.pytorch.callbacks": {
+        "stopper any-metric (monitor)": "EarlyStopping",
+        "stopper any-metric checkpoint (dirpath, filename, monitor, "
+        "*, save_top_k: keeps_best=1)": "ModelCheckpoint",
+    },
     "timm": {"model network": "create_model"},
-    "transformers": {"trainer": "Trainer Seq2SeqTrainer", "stopper": "EarlyStoppingCallback"},
+    "transformers": {
+        "trainer (model, args, data_collator, train_dataset, eval_dataset)": "Trainer "
+        "Seq2SeqTrainer",
+        "stopper": "EarlyStoppingCallback",
+    },
     "datasets": {"load": "load_dataset load_from_disk", "stack": "concatenate_datasets"},
 }

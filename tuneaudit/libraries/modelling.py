@@ -3,38 +3,54 @@
 CALLS = {
     "sklearn.model_selection": {
         "split": "train_test_split",
-        "splitter": "PredefinedSplit",
-        "splitter rows": "KFold StratifiedKFold LeaveOneOut LeavePOut TimeSeriesSplit",
-        "splitter rows shuffles": "ShuffleSplit StratifiedShuffleSplit RepeatedKFold "
+        "splitter (*)": "PredefinedSplit",
+        "splitter rows (n_splits=5)": "KFold StratifiedKFold TimeSeriesSplit",
+        "splitter rows (*)": "LeaveOneOut LeavePOut",
+        "splitter rows shuffles (n_splits=10)": "ShuffleSplit StratifiedShuffleSplit",
+        "splitter rows shuffles (*, n_splits=5, n_repeats=10)": "RepeatedKFold "
         "RepeatedStratifiedKFold",
-        "splitter groups": "GroupKFold StratifiedGroupKFold LeaveOneGroupOut LeavePGroupsOut "
-        "GroupShuffleSplit",
+        "splitter groups (n_splits=5)": "GroupKFold StratifiedGroupKFold GroupShuffleSplit",
+        "splitter groups (*)": "LeaveOneGroupOut LeavePGroupsOut",
         "cross-validate": "cross_val_score cross_validate learning_curve permutation_test_score",
         "cross-validate predicts": "cross_val_predict",
         "cross-validate sweeps": "validation_curve",
     },
     "sklearn.preprocessing": {
-        "transformer": "StandardScaler MinMaxScaler MaxAbsScaler RobustScaler PowerTransformer "
-        "QuantileTransformer KBinsDiscretizer SplineTransformer KernelCenterer",
+        "transformer same-columns": "StandardScaler MinMaxScaler MaxAbsScaler RobustScaler "
+        "PowerTransformer QuantileTransformer",
+        "transformer": "KBinsDiscretizer SplineTransformer KernelCenterer",
         "transformer target": "TargetEncoder",
         "lookup": "LabelEncoder OneHotEncoder OrdinalEncoder LabelBinarizer MultiLabelBinarizer",
         "stateless": "Normalizer PolynomialFeatures FunctionTransformer Binarizer",
         "learn": "scale minmax_scale maxabs_scale robust_scale power_transform quantile_transform",
+        "learn; unless axis=1; like sklearn.preprocessing.StandardScaler": "scale",
+        "learn; unless axis=1; like sklearn.preprocessing.MinMaxScaler": "minmax_scale",
+        "learn; unless axis=1; like sklearn.preprocessing.MaxAbsScaler": "maxabs_scale",
+        "learn; unless axis=1; like sklearn.preprocessing.RobustScaler": "robust_scale",
+        "learn; like sklearn.preprocessing.PowerTransformer": "power_transform",
+        "learn; unless axis=1; like sklearn.preprocessing.QuantileTransformer": (
+            "quantile_transform"
+        ),
     },
     "sklearn.impute": {
-        "transformer": "SimpleImputer KNNImputer IterativeImputer",
+        "transformer same-columns; unless strategy='constant'": "SimpleImputer",
+        "transformer same-columns": "KNNImputer IterativeImputer",
         "stateless": "MissingIndicator",
     },
     "sklearn.decomposition": {
         "transformer": "PCA IncrementalPCA KernelPCA SparsePCA TruncatedSVD NMF FastICA "
         "FactorAnalysis LatentDirichletAllocation DictionaryLearning",
     },
-    "sklearn.manifold": {"transformer": "TSNE Isomap LocallyLinearEmbedding MDS SpectralEmbedding"},
-    "sklearn.cluster": {
-        "transformer clusters": "KMeans MiniBatchKMeans DBSCAN AgglomerativeClustering Birch "
-        "MeanShift SpectralClustering AffinityPropagation FeatureAgglomeration",
+    "sklearn.manifold": {
+        "transformer": "Isomap LocallyLinearEmbedding",
+        "transformer fit-only": "TSNE MDS SpectralEmbedding",
     },
-    "sklearn.mixture": {"transformer clusters": "GaussianMixture BayesianGaussianMixture"},
+    "sklearn.cluster": {
+        "transformer clusters": "KMeans MiniBatchKMeans BisectingKMeans Birch FeatureAgglomeration",
+        "transformer clusters fit-only": "DBSCAN HDBSCAN OPTICS AgglomerativeClustering MeanShift "
+        "SpectralClustering AffinityPropagation",
+    },
+    "sklearn.mixture": {"transformer clusters fit-only": "GaussianMixture BayesianGaussianMixture"},
     "sklearn.feature_selection": {
         "transformer": "VarianceThreshold",
         "transformer target": "SelectKBest SelectPercentile SelectFpr SelectFdr SelectFwe RFE "
@@ -44,7 +60,9 @@ CALLS = {
     },
     "sklearn.feature_extraction": {"lookup": "DictVectorizer", "stateless": "FeatureHasher"},
     "sklearn.feature_extraction.text": {
-        "transformer": "CountVectorizer TfidfVectorizer TfidfTransformer",
+        "transformer; unless vocabulary": "CountVectorizer",
+        "transformer": "TfidfVectorizer",
+        "transformer same-columns; unless use_idf=False": "TfidfTransformer",
         "stateless": "HashingVectorizer",
     },
     "sklearn.kernel_approximation": {
@@ -57,6 +75,9 @@ CALLS = {
     "sklearn.compose": {"union": "ColumnTransformer make_column_transformer"},
     "sklearn.base": {"clone": "clone"},
     "sklearn.utils": {"resample": "resample", "keep shuffles": "shuffle"},
+    "sklearn.ensemble": {
+        "model; trains histogram": "HistGradientBoostingClassifier HistGradientBoostingRegressor",
+    },
     "sklearn.dummy": {"model dummy": "DummyClassifier DummyRegressor"},
     "sklearn.svm": {"model": "SVC SVR LinearSVC LinearSVR NuSVC NuSVR"},
     "sklearn.linear_model": {"model": "Ridge Lasso ElasticNet Perceptron RidgeCV LassoCV"},
@@ -84,23 +105,20 @@ CALLS = {
         "stateless": "HashingEncoder",
     },
     "feature_engine.encoding": {"transformer target": "MeanEncoder WoEEncoder DecisionTreeEncoder"},
-    "feature_engine.imputation": {"stateless": "ArbitraryNumberImputer AddMissingIndicator"},
+    "feature_engine.imputation": {
+        "stateless": "ArbitraryNumberImputer AddMissingIndicator",
+        "transformer same-columns": "MeanMedianImputer",
+        "transformer same-columns (imputation_method='missing'); "
+        "unless imputation_method='missing'": "CategoricalImputer",
+    },
     "feature_engine.selection": {"stateless": "DropFeatures"},
     "feature_engine.transformation": {"stateless": "LogTransformer ReciprocalTransformer"},
     "pyspark.ml.feature": {"lookup": "StringIndexer", "stateless": "VectorAssembler"},
     "h2o": {"keep": "H2OFrame", "load": "import_file"},
+    "pytorch_tabnet.tab_model": {"model; trains tabnet": "TabNetClassifier TabNetRegressor"},
     "boruta": {"transformer target": "BorutaPy"},
     "umap": {"transformer": "UMAP"},
-    "gensim.models": {"learn": "Word2Vec FastText Doc2Vec"},
-    "xgboost": {"train": "train", "cross-validate booster": "cv", "keep": "DMatrix"},
-    "xgboost.callback": {"stopper": "EarlyStopping"},
-    "lightgbm": {
-        "train": "train",
-        "cross-validate booster": "cv",
-        "stopper": "early_stopping",
-        "keep": "Dataset",
-    },
-    "catboost": {"cross-validate booster": "cv", "keep": "Pool", "model": "CatBoost"},
+    "gensim.models": {"learn (sentences|documents: data)": "Word2Vec FastText Doc2Vec"},
     "statsmodels.api": {"model given": "OLS WLS GLS GLM Logit Probit MNLogit Poisson RLM"},
     "statsmodels.formula.api": {"model given": "ols wls glm logit probit poisson"},
     "statsmodels.tsa.api": {
@@ -135,8 +153,8 @@ ENDINGS = {
     "Regressor": "model",
     "Regression": "model",
     "NB": "model",
-    "Scaler": "transformer",
-    "Imputer": "transformer",
+    "Scaler": "transformer same-columns",
+    "Imputer": "transformer same-columns",
     "Vectorizer": "transformer",
     "KFold": "splitter",
     "SearchCV": "search",

@@ -3,7 +3,7 @@
 CALLS = {
     "sklearn.model_selection": {
         "search": "GridSearchCV",
-        "search random": "RandomizedSearchCV",
+        "search random (estimator, param_distributions, *, n_iter=10)": "RandomizedSearchCV",
         "search halving": "HalvingGridSearchCV",
         "search random halving": "HalvingRandomSearchCV",
     },
@@ -24,7 +24,7 @@ CALLS = {
     "hyperopt": {"minimize": "fmin", "study": "Trials"},
     "hyperopt.hp": {"distribution labelled": "uniform", "distribution labelled log": "loguniform"},
     "skopt": {
-        "search random": "BayesSearchCV",
+        "search random ranges (estimator, search_spaces, *, n_iter=50)": "BayesSearchCV",
         "minimize": "gp_minimize forest_minimize gbrt_minimize dummy_minimize",
     },
     "skopt.space": {"distribution": "Real"},

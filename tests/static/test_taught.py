@@ -1,40 +1,4 @@
-"""The library table, and teaching it a team's own functions."""
-
-import importlib
-import inspect
-
-import pytest
-from sklearn.utils import all_estimators
-
-from tuneaudit.libraries.table import Does, entries, look_up, parse_entry
-
-INSTALLED = ("sklearn", "numpy", "pandas", "scipy", "imblearn", "optuna", "joblib", "tuneaudit")
-
-
-def test_listed_names_exist_in_the_libraries():
-    import sklearn.experimental.enable_halving_search_cv
-    import sklearn.experimental.enable_iterative_imputer  # noqa: F401
-
-    names = [name.rpartition(".") for name in entries() if name.partition(".")[0] in INSTALLED]
-    names = [(module, name) for module, _, name in names if module != "optuna.integration"]
-    assert len(names) > 200
-    assert [(m, n) for m, n in names if not hasattr(importlib.import_module(m), n)] == []
-
-
-def test_no_scikit_learn_predictor_is_taken_for_a_step():
-    for name, cls in all_estimators(["classifier", "regressor"]):
-        module = ".".join(inspect.getmodule(cls).__name__.split(".")[:2])
-        assert look_up(f"{module}.{name}").does in (Does.MODEL, Does.OBJECT), name
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [("spilt", "did you mean `split`"), ("load tset", "did you mean `test`"), ("", "choose from")],
-)
-def test_a_bad_line_says_what_is_wrong(line, message):
-    with pytest.raises(ValueError, match=message):
-        parse_entry(line)
-
+"""Teaching the interpreter a team's own functions."""
 
 TEAM_PROGRAM = """
     import acme

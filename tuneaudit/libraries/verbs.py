@@ -1,0 +1,139 @@
+"""The verbs of the library model, with the flags and the usual parameters of each."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+
+class Does(StrEnum):
+    """The first word of a table line."""
+
+    LOAD = "load"
+    SAVE = "save"
+    SPLIT = "split"
+    SPLITTER = "splitter"
+    SUBSET = "subset"
+    SECTIONS = "sections"
+    EXCEPT = "except"
+    STACK = "stack"
+    MERGE = "merge"
+    TABLE = "table"
+    COMBINE = "combine"
+    KEEP = "keep"
+    INDICES = "indices"
+    NUMBERS = "numbers"
+    EXPRESSION = "expression"
+    STATISTIC = "statistic"
+    LEARN = "learn"
+    RANK = "rank"
+    TRANSFORMER = "transformer"
+    LOOKUP = "lookup"
+    STATELESS = "stateless"
+    SAMPLER = "sampler"
+    RESAMPLE = "resample"
+    AUGMENT = "augment"
+    PIPELINE = "pipeline"
+    UNION = "union"
+    MODEL = "model"
+    TRAIN = "train"
+    TRAINER = "trainer"
+    STOPPER = "stopper"
+    OPTIMIZER = "optimizer"
+    CLONE = "clone"
+    METRIC = "metric"
+    CROSS_VALIDATE = "cross-validate"
+    SEARCH = "search"
+    STUDY = "study"
+    MINIMIZE = "minimize"
+    DISTRIBUTION = "distribution"
+    COMPARE = "compare"
+    HOLDOUT = "holdout"
+    REPORT = "report"
+    OBJECT = "object"
+
+
+FLAGS: Mapping[Does, str] = {
+    # bundled: comes with the library; pairs: gives `(X, y), (X_test, y_test)`
+    Does.LOAD: "train validation test bundled pairs",
+    Does.SAVE: "path-first",
+    # lengths: cuts one data set into parts of listed sizes; ordered: does not shuffle
+    Does.SPLIT: "lengths ordered",
+    # rows: takes no notice of groups
+    Does.SPLITTER: "shuffles groups rows",
+    Does.STACK: "columns",
+    Does.KEEP: "shuffles time",
+    # replaces: always draws with replacement
+    Does.INDICES: "replaces",
+    Does.LEARN: "target",
+    # layer: sits inside a network; same-columns: gives back the columns that it was given;
+    # fit-only: cannot transform rows that it was not fitted on
+    Does.TRANSFORMER: "target clusters layer same-columns fit-only",
+    Does.SAMPLER: "under",
+    # given: takes its rows when it is made; appends: `transform` adds its predictions
+    Does.MODEL: "dummy network given appends",
+    # checkpoint: saves the model; any-metric: watches the evaluation set unless told otherwise
+    Does.STOPPER: "checkpoint any-metric",
+    Does.CROSS_VALIDATE: "predicts sweeps booster",
+    # ranges: a tuple in its space is a range, not a list of values
+    Does.SEARCH: "random halving ranges",
+    # width: takes a start and a width, not two ends; labelled: takes its name first
+    Does.DISTRIBUTION: "width labelled log",
+}
+
+_DATA = "X|x|a|data|dataset|input|obs: data"
+_SEED = "random_state|seed|generator|random_seed|rng: seed"
+_PATH = "path|filepath_or_buffer|file|filename|filepath|fname|directory|root|io|f|source: path"
+_EVALUATION = (
+    "eval_set|valid_sets|evals|validation_data|validation_frame: eval_sets, "
+    "eval_X|X_val: eval_data, eval_y|y_val: eval_target, eval_names|valid_names: eval_names, "
+    "validation_split: eval_share, callbacks"
+)
+
+FIT = (
+    "X|x|raw_documents|texts|data|train_data|df|generator|exog|training_frame: data, y|Y: target, "
+    f"*, groups, {_EVALUATION}"
+)
+"""The usual parameters of `fit`, and of the other methods that take rows."""
+
+PARAMETERS: Mapping[str, str] = {
+    "load": f"{_PATH}, *, sheet_name|key|name: sheet, subset|split: part, train",
+    "save": f"obj|value: data, {_PATH}",
+    "save path-first": f"{_PATH}, arr|X: data",
+    "split": f"*, test_size, train_size, shuffle=True, stratify, {_SEED}",
+    "split lengths": f"{_DATA}, lengths, *, shuffle=True, {_SEED}",
+    "splitter": f"n_splits|n_folds|n_iter: folds, *, n_repeats: repeats, shuffle, {_SEED}",
+    "subset": f"{_DATA}, indices|sampler: indices",
+    "sections": "ary: data, indices_or_sections: bounds, axis=0",
+    "except": "ar1|arr: data, ar2|obj: indices, *, axis",
+    "stack": "objs|arrays|tup|tensors|blocks|items|datasets|dsets: data, axis|dim|how: axis",
+    "keep": f"{_DATA}, *, label: target",
+    "indices": "a|x|n|population: data, size|k: size, *, replace=False",
+    "statistic": f"{_DATA}, axis|dim: axis",
+    "learn": f"{_DATA}, *, axis",
+    "learn target": f"{_DATA}, y: target, *, axis",
+    "resample": f"*, replace=True, {_SEED}",
+    "pipeline": "steps",
+    "union": "transformers|transformer_list: steps, *, remainder",
+    "model given": "endog: target, exog|data: data",
+    "train": "params: settings, dtrain|train_set|pool: data, num_boost_round|iterations: rounds, "
+    f"*, {_EVALUATION}",
+    "trainer": "*, model, train_dataset: data, eval_dataset: eval_sets, callbacks",
+    "stopper": "*, monitor, data_name|data: eval_name",
+    "optimizer": "params: model",
+    "metric": "y_true: target, y_pred|y_score: predictions",
+    "cross-validate": "estimator|search: model, X: data, y: target, "
+    "*, groups, cv|folds: folds, scoring",
+    "cross-validate booster": "params: settings, dtrain|train_set|pool: data, "
+    "num_boost_round|iterations: rounds, *, folds",
+    "search": "estimator: model, param_grid|param_distributions|search_spaces: space, "
+    f"*, n_iter|n_candidates: draws, cv: folds, scoring, refit=True, {_SEED}",
+    "study": "f: objective",
+    "minimize": "fn|func|fun: objective, space|dimensions: space, "
+    "*, n_trials|max_evals|n_calls: draws, trials",
+    "distribution": "low|loc: low, high|scale: high, prior='uniform', *, name: label",
+    "distribution labelled": "label, low, high",
+    "compare": "candidates: model, X: data, y: target",
+    "holdout": "X: data, y: target, *, time",
+}
+"""The usual parameters of a verb, or of a verb with one flag. Any other takes `data` first."""
+
+DEFAULT_PARAMETERS = _DATA
