@@ -64,7 +64,7 @@ def test_json_has_the_documented_fields(checkout):
     checkout.write("a.py", checkout.leaky)
     [finding] = checkout.findings()
     assert finding["name"] == "preprocess-before-split"
-    assert (finding["severity"], finding["cell"]) == ("error", None)
+    assert (finding["severity"], finding["cell"]) == ("warning", None)
     assert finding["location"] == {"row": 8, "column": 5}
     assert finding["end_location"] == {"row": 8, "column": 38}
     assert {9, 11} <= {place["location"]["row"] for place in finding["related"]}
@@ -81,7 +81,7 @@ def test_sarif_has_what_github_requires(checkout):
     [run] = log["runs"]
     [result] = run["results"]
     rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
-    assert (log["version"], rule["id"], result["level"]) == ("2.1.0", result["ruleId"], "error")
+    assert (log["version"], rule["id"], result["level"]) == ("2.1.0", result["ruleId"], "warning")
     for part in ("shortDescription", "fullDescription"):
         assert 0 < len(rule[part]["text"]) <= 1024
     assert rule["help"]["text"]

@@ -81,6 +81,6 @@ def test_the_actions_check_step(checkout, tmp_path):
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     [annotation] = done.stdout.splitlines()
     assert done.returncode == 1
-    assert annotation.startswith("::error ") and "file=my models/a.py,line=8" in annotation
+    assert annotation.startswith("::warning ") and "file=my models/a.py,line=8" in annotation
     assert len(json.loads(Path("a.sarif").read_text())["runs"][0]["results"]) == 1
     assert not Path("ran").exists()

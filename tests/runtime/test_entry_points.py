@@ -124,7 +124,7 @@ def test_extension_in_a_real_kernel(tmp_path):
         client.wait_for_ready(timeout=120)
         assert shown("%load_ext tuneaudit") == shown(IMPORTS) == shown("\n" + SCALE) == []
         (finding,) = shown(SCORE)
-        assert finding["text/plain"].count("error[TUN101]") == 1
+        assert finding["text/plain"].count("warning[TUN101]") == 1
         assert "cell 3" in finding["text/plain"]
         assert "TUN101" in finding["text/html"]
         assert shown(SCORE) == []
@@ -164,4 +164,4 @@ def test_pytest_fixture(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert "1 failed, 2 passed" in done.stdout
     assert "FAILED test_models.py::test_leaky" in done.stdout
-    assert "error[TUN101]" in done.stdout
+    assert "warning[TUN101]" in done.stdout

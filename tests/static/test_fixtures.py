@@ -40,7 +40,8 @@ def test_findings_are_as_marked(program, tmp_path):
     expected_codes = {mark[-1] for mark in expected}
     found = {
         (Path(f.span.filename).name, f.span.cell, f.span.row, f.code)
-        for f in outcome.findings
+        for finding in outcome.findings
+        for f in finding.by_cause()
         if f.severity > Severity.NOTE or f.code in expected_codes
     }
     assert found == expected

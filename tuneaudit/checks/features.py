@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tuneaudit.checks import phrases
+from tuneaudit.checks import advice, phrases
 from tuneaudit.checks.queries import can_both_run, in_order, uses
 from tuneaudit.workflow.events import Fit, Learn, Step
 from tuneaudit.workflow.faults import Fault, Label
@@ -80,6 +80,6 @@ def skewed_preprocessing(workflow: Workflow) -> Iterator[Fault]:
                     Label(missing[-1].site, "the step is fitted here"),
                     Label(use.site, "predicts on another scale"),
                 ),
-                f"Put {step} in a pipeline with the model, so that both sides pass through it.",
+                advice.scale_both_sides(missing[-1]),
                 (use.model, use),
             )

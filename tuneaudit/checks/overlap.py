@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tuneaudit.checks import phrases
+from tuneaudit.checks import advice, phrases
 from tuneaudit.checks.queries import Use, can_both_run, in_order, uses
 from tuneaudit.workflow.events import Resample, Score
 from tuneaudit.workflow.faults import Fault, Label
@@ -26,17 +26,13 @@ def trained_on_scored_rows(workflow: Workflow) -> Iterator[Fault]:
 def _resampled(resample: Resample, use: Use) -> Fault:
     sampler = phrases.name_of(resample, f"`{resample.kind}`" if resample.kind else "resampling")
     source = phrases.name_of(resample.rows, "the data")
-    if use.rows.role is Role.FOLD:
-        remedy = "Resample inside each fold, as a step of an imbalanced-learn `Pipeline`."
-    else:
-        remedy = "Split first, and resample the training rows alone."
     return Fault(
         "TUN103",
         f"{sampler} adds copies or neighbours of rows in {source} before "
         f"{phrases.held_out(use.rows)} are set aside, so the model trains on their twins",
         Label(resample.site, "rows are multiplied here"),
         phrases.consequences(use),
-        remedy,
+        advice.resample_after_split(resample, folds=use.rows.role is Role.FOLD),
         (resample, use),
     )
 

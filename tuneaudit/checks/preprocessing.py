@@ -1,12 +1,14 @@
 """TUN101, TUN102 and TUN105: a step learns from rows that it should only be applied to."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 
-from tuneaudit.checks import phrases
+from tuneaudit.checks import advice, phrases
 from tuneaudit.checks.queries import Use, can_both_run, in_order, uses
 from tuneaudit.checks.tuned_on_test import features_chosen_on_test
 from tuneaudit.workflow.catalogue import Severity
-from tuneaudit.workflow.events import Learn, Step
+from tuneaudit.workflow.events import Fit, Learn, Step
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
@@ -37,37 +39,66 @@ def _source(learn: Learn) -> str:
     return phrases.name_of(learn.rows, "the data")
 
 
+def _sees_target(learn: Learn, model: Fit) -> bool:
+    """Whether the labels of `learn.rows` shape the model's features."""
+    of_target = bool(learn.column) and learn.column == model.target
+    return (
+        learn.sees_target
+        or learn.step is Step.MODEL
+        or (of_target and learn not in model.own_steps)
+    )
+
+
 def _before_split(learn: Learn, use: Use) -> Fault:
-    step, source = phrases.step(learn), _source(learn)
-    if learn.step is Step.TRANSFORMER:
-        remedy = f"fit {step} on the training rows alone, and only `transform` the rest"
-    else:
-        remedy = f"work out {step} from the training rows alone, and apply it to both sides"
+    source, sees_target = _source(learn), _sees_target(learn, use.model)
     return Fault(
         "TUN101",
-        f"{phrases.learns(learn)} {source}, which includes {phrases.held_out(use.rows)}",
+        f"{phrases.learns(learn)} {source}, which includes {phrases.held_out(use.rows)}"
+        + (" and their labels" if sees_target else ""),
         Label(learn.site, f"learns from all of {source}"),
         phrases.consequences(use),
-        f"Split first, then {remedy}.",
+        advice.learn_after_split(learn, sees_target=sees_target),
         (learn, use),
+        Severity.ERROR if sees_target else None,
     )
 
 
 def _outside_folds(learn: Learn, use: Use) -> Fault:
-    step, source = phrases.step(learn), _source(learn)
-    target = " and its labels" if learn.sees_target else ""
-    if learn.step is Step.TRANSFORMER:
-        remedy = f"Put {step} in a pipeline with the model, and cross-validate the pipeline"
-    else:
-        remedy = f"Replace {step} with a transformer in the model's pipeline"
+    sees_target = _sees_target(learn, use.model)
+    labels = " and its labels" if sees_target else ""
     return Fault(
         "TUN102",
-        f"{phrases.learns(learn)} {source}{target} once, outside the cross-validation that follows",
+        f"{phrases.learns(learn)} {_source(learn)}{labels} once, "
+        "outside the cross-validation that follows",
         Label(learn.site, "learns from the rows of every fold"),
         phrases.consequences(use),
-        f"{remedy}, so that each fold learns from its own training rows.",
+        advice.learn_inside_folds(learn, sees_target=sees_target),
         (learn, use),
-        Severity.ERROR if learn.sees_target else None,
+        Severity.ERROR if sees_target else None,
+    )
+
+
+def merge_statistics(faults: Iterable[Fault]) -> list[Fault]:
+    """Statistics in one file that spoil the same score become one fault with several causes."""
+    groups: defaultdict[Hashable, list[Fault]] = defaultdict(list)
+    for fault in faults:
+        match fault:
+            case Fault(code="TUN101" | "TUN102", evidence=(Learn(step=Step.STATISTIC), *_)):
+                file = fault.cause.site.span().filename
+                groups[fault.code, fault.level, fault.story, file].append(fault)
+            case _:
+                groups[fault].append(fault)
+    return [_merged(*group) if len(group) > 1 else group[0] for group in groups.values()]
+
+
+def _merged(first: Fault, *others: Fault) -> Fault:
+    evidence = dict.fromkeys(event for fault in (first, *others) for event in fault.evidence)
+    more = "is one more statistic" if len(others) == 1 else f"are {len(others)} more statistics"
+    return replace(
+        first,
+        message=f"{first.message}; so {more}",
+        further_causes=tuple(Label(fault.cause.site, "so does this") for fault in others),
+        evidence=tuple(evidence),
     )
 
 
@@ -95,6 +126,6 @@ def refit_on_test(workflow: Workflow) -> Iterator[Fault]:
                     *(Label(t.site, "the model was trained on this fit") for t in twins[-1:]),
                     Label(use.site, "the model meets the refitted features here"),
                 ),
-                "Keep the step that was fitted on the training rows, and call its `transform`.",
+                advice.reuse_fitted_step(learn),
                 (learn, use),
             )

@@ -1,5 +1,6 @@
 """Runs every check on a workflow."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
@@ -17,7 +18,6 @@ from tuneaudit.checks import (
     tuned_on_test,
 )
 from tuneaudit.workflow.catalogue import DEFAULT_MAX_FITS
-from tuneaudit.workflow.events import Event
 from tuneaudit.workflow.faults import Fault
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site
@@ -48,11 +48,15 @@ CHECKS: tuple[Callable[[Workflow], Iterable[Fault]], ...] = (
 
 
 def find_faults(workflow: Workflow, max_fits: int = DEFAULT_MAX_FITS) -> list[Fault]:
-    """One fault for each code and cause."""
-    faults: dict[tuple[str, Site], Fault] = {}
-    evidence: dict[Fault, dict[Event, None]] = {}
+    """One fault for each code and cause: the first of the most severe, with everyone's evidence."""
+    by_cause: defaultdict[tuple[str, Site], list[Fault]] = defaultdict(list)
     found = (check(workflow) for check in CHECKS)
     for fault in chain(*found, spaces.over_budget(workflow, max_fits)):
-        first = faults.setdefault((fault.code, fault.cause.site), fault)
-        evidence.setdefault(first, {}).update(dict.fromkeys(fault.evidence))
-    return [replace(fault, evidence=tuple(events)) for fault, events in evidence.items()]
+        by_cause[fault.code, fault.cause.site].append(fault)
+    return [_most_severe(faults) for faults in by_cause.values()]
+
+
+def _most_severe(faults: list[Fault]) -> Fault:
+    worst = max(faults, key=lambda fault: fault.level)
+    evidence = dict.fromkeys(event for fault in (worst, *faults) for event in fault.evidence)
+    return replace(worst, evidence=tuple(evidence))

@@ -139,7 +139,7 @@ def failed_fits(workflow: Workflow) -> Iterator[Fault]:
             what,
             Label(search.site, "part of the space was never scored"),
             (),
-            'Pass `error_score="raise"` to see the cause, '
+            "Fit and score one of these candidates alone to see the cause, "
             "then correct or remove the settings that fail.",
             (search,),
         )

@@ -81,7 +81,8 @@ def cross_validated_again(workflow: Workflow) -> Iterator[Fault]:
                     "so the score is still optimistic",
                     Label(site, "these folds already had a say in the settings"),
                     (Label(selection.site, "the settings were chosen here"),),
-                    "Cross-validate the search itself, as in `cross_val_score(search, X, y)`, "
-                    "or score the winner on rows that the search never saw.",
+                    "Repeat the whole search inside each outer fold (for a search object, "
+                    "`cross_val_score(search, X, y)`), or score the winner on rows that the "
+                    "search never saw.",
                     (score, selection),
                 )

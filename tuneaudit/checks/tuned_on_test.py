@@ -14,6 +14,10 @@ _REMEDY = (
     "Choose on a validation split or by cross-validation of the training rows, "
     "then score the winner on the test rows once."
 )
+_STOPPING_REMEDY = (
+    "Watch a validation split that is cut from the training rows, "
+    "and score the test rows once training has ended."
+)
 _HOW = {
     Choice.SEARCH: "a search ranks its candidates",
     Choice.SWEEP: "a loop compares settings",
@@ -68,7 +72,7 @@ def _tuned_on_test(selection: Select, final: Score | None) -> Fault:
         f"{_HOW[selection.choice]} by scores on {phrases.held_out(rows)}, {_SPENT}",
         Label(site, "the test rows steer the choice"),
         tuple(story),
-        _REMEDY,
+        _STOPPING_REMEDY if selection.choice is Choice.STOPPING else _REMEDY,
         (selection, *selection.scores),
     )
 

@@ -50,7 +50,7 @@ def lint_file(path: Path, settings: Settings) -> list[Finding]:
 
 
 def _lint(path: Path, settings: Settings, project: Project) -> list[Finding]:
-    result = check_program(Task(path, settings.max_fits, settings.functions, insist=True), project)
+    result = check_program(Task.under(settings, path, insist=True), project)
     if result.crash:
         raise RuntimeError(f"The analysis of {path} failed:\n{result.crash}")
     return [f for f in result.findings if settings.enabled(f.code, f.span.filename)]

@@ -26,22 +26,25 @@ class Entry(NamedTuple):
 
 
 def new_findings(file: Path, findings: Sequence[Finding], text_of: TextOf) -> list[Finding]:
-    """Each entry excuses one finding, so a second copy of a known fault is new."""
+    """Each entry excuses one cause, so a second copy of a known fault is new.
+
+    A finding with several causes is new if any of them is.
+    """
     exact = Counter(_read(file))
     unmatched = []
-    for finding in findings:
-        entry = _entry(file, finding, text_of)
-        if exact[entry]:
-            exact[entry] -= 1
-        else:
-            unmatched.append((entry[:3], finding))
+    for position, finding in enumerate(findings):
+        for entry in _entries(file, finding, text_of):
+            if exact[entry]:
+                exact[entry] -= 1
+            else:
+                unmatched.append((entry[:3], position))
     by_cause = Counter(entry[:3] for entry in exact.elements())
-    new = []
-    for cause, finding in unmatched:
+    new = {}
+    for cause, position in unmatched:
         by_cause[cause] -= 1
         if by_cause[cause] < 0:
-            new.append(finding)
-    return new
+            new[position] = findings[position]
+    return list(new.values())
 
 
 def write(
@@ -54,15 +57,18 @@ def write(
         for entry in (_read(file) if file.exists() else ())
         if entry.file not in renewed and os.path.lexists(file.parent / entry.file)
     )
-    entries = kept | Counter(_entry(file, finding, text_of) for finding in findings)
+    entries = kept | Counter(e for finding in findings for e in _entries(file, finding, text_of))
     # A line for each entry keeps diffs and merges small.
     lines = ",".join(f"\n    {json.dumps(e._asdict())}" for e in sorted(entries.elements()))
     write_atomically(file, f'{{\n  "format": {FORMAT},\n  "findings": [{lines}\n  ]\n}}\n')
 
 
-def _entry(file: Path, finding: Finding, text_of: TextOf) -> Entry:
+def _entries(file: Path, finding: Finding, text_of: TextOf) -> list[Entry]:
     name = _name(file, finding.span.filename)
-    return Entry(name, finding.code, cause_digest(finding, text_of), story_digest(finding, text_of))
+    return [
+        Entry(name, part.code, cause_digest(part, text_of), story_digest(part, text_of))
+        for part in finding.by_cause()
+    ]
 
 
 def _name(file: Path, path: Path | str) -> str:

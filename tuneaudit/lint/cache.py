@@ -87,7 +87,7 @@ class Cache:
 
 
 def _settings(task: Task) -> list[object]:
-    return [task.max_fits, task.functions]
+    return [task.max_fits, task.functions, *task.declared]
 
 
 def _result(

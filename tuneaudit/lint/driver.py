@@ -74,8 +74,7 @@ class Checker:
     def _run(self, files: Iterable[Path], insist: bool = False) -> None:
         pending = []
         for path in files:
-            settings = self._settings(path.parent)
-            task = Task(path, settings.max_fits, settings.functions, insist)
+            task = Task.under(self._settings(path.parent), path, insist=insist)
             if self._cache and (result := self._cache.get(task)):
                 self._keep(task, result)
             else:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 
+from tuneaudit.checks.preprocessing import merge_statistics
 from tuneaudit.checks.registry import find_faults
 from tuneaudit.lint.comments import Silencer
 from tuneaudit.workflow.events import Score
@@ -23,7 +24,8 @@ def remaining_faults(
     # The other rules still see the ignored looks.
     faults = [f for f in found if f.code != _REUSE] + [f for f in faults if f.code == _REUSE]
     kept = [fault for fault in faults if not silencer.silences_finding(fault.finding())]
-    return kept, len(found) - len(kept)
+    # Merging comes last, so that a comment silences only the statistic on its own line.
+    return merge_statistics(kept), len(found) - len(kept)
 
 
 def _ignored_looks(workflow: Workflow, faults: list[Fault], silencer: Silencer) -> set[Score]:

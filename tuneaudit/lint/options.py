@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tuneaudit.lint.codes import did_you_mean, prefix_of
 from tuneaudit.static.sources.tree import is_pattern
 from tuneaudit.workflow.catalogue import Severity
+from tuneaudit.workflow.declarations import Declarations
 
 FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
 LEVELS = {str(severity): severity for severity in reversed(Severity)}
@@ -35,6 +36,10 @@ class Options(NamedTuple):
     baseline: str | None = None
     max_fits: int | None = None
     functions: Mapping[str, str] | None = None
+    target: str | None = None
+    group: str | None = None
+    time: str | None = None
+    per_file_facts: Mapping[str, Mapping[str, str]] | None = None
 
 
 def checked(table: object, folder: Path, where: str) -> Options:
@@ -122,6 +127,21 @@ def _per_file(value: object) -> dict[str, tuple[str, ...]]:
     return {_pattern(pattern): _selectors(codes) for pattern, codes in _table(value).items()}
 
 
+def _per_file_facts(value: object) -> dict[str, dict[str, str]]:
+    return {_pattern(pattern): _facts(pattern, facts) for pattern, facts in _table(value).items()}
+
+
+def _facts(pattern: str, table: object) -> dict[str, str]:
+    if not isinstance(table, dict):
+        raise ValueError(f'`{pattern}` needs a table, as in {{ time = "date" }}')
+    for fact in table:
+        if fact not in Declarations._fields:
+            known = Declarations._fields
+            hint = did_you_mean(fact, known) or f"the facts are {', '.join(known)}"
+            raise ValueError(f"`{fact}` cannot be declared; {hint}")
+    return {fact: _column(name) for fact, name in table.items()}
+
+
 def _functions(value: object, prefix: str = "") -> dict[str, str]:
     from tuneaudit.libraries.table import parse_entry
 
@@ -140,6 +160,7 @@ def _functions(value: object, prefix: str = "") -> dict[str, str]:
 
 _table = _of_type(dict, "a table")
 _string = _of_type(str, "a string")
+_column = _of_type(str, "the name of one column")
 _boolean = _of_type(bool, "true or false")
 
 _READERS: dict[str, Callable[[object], Any]] = {
@@ -156,4 +177,6 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "baseline": _string,
     "max-fits": _count,
     "functions": _functions,
+    **dict.fromkeys(Declarations._fields, _column),
+    "per-file-facts": _per_file_facts,
 }

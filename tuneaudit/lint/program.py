@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from tuneaudit.fixes import FIXABLE
 from tuneaudit.lint.comments import Ignore, Silencer, find_ignores
+from tuneaudit.lint.settings import Settings
 from tuneaudit.static.sources.outline import MATTERS, Outline, is_plain_python, outline
 from tuneaudit.static.sources.problems import Unreadable
 from tuneaudit.static.sources.project import Project, Question
 from tuneaudit.static.sources.reading import Cell
+from tuneaudit.workflow.declarations import UNDECLARED, Declarations
 from tuneaudit.workflow.findings import Finding
 
 
@@ -19,6 +21,11 @@ class Task(NamedTuple):
     functions: Mapping[str, str]
     insist: bool = False
     """Analyse the file although its own text shows no model, since what it imports does."""
+    declared: Declarations = UNDECLARED
+
+    @classmethod
+    def under(cls, settings: Settings, path: Path, *, insist: bool) -> "Task":
+        return cls(path, settings.max_fits, settings.functions, insist, settings.declared_for(path))
 
 
 class Result(NamedTuple):
@@ -75,6 +82,7 @@ def _check(task: Task, project: Project) -> Result:
             from tuneaudit.static.analysis import analyse
 
             analysis = analyse(file, project, task.functions)
+            analysis.workflow.declared = task.declared
             problems += analysis.problems
             faults, silenced = remaining_faults(analysis.workflow, task.max_fits, silencer)
             if any(fault.code in FIXABLE for fault in faults):

@@ -1,7 +1,7 @@
 """The settings in force for a path: the nearest file's, under those of the command line."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tuneaudit.lint.codes import chosen
@@ -9,6 +9,7 @@ from tuneaudit.lint.options import Options, SettingsError, read_options
 from tuneaudit.static.sources.project import absolute
 from tuneaudit.static.sources.tree import Patterns
 from tuneaudit.workflow.catalogue import DEFAULT_MAX_FITS, RULES, Severity
+from tuneaudit.workflow.declarations import Declarations
 
 __all__ = ["Settings", "SettingsError", "SettingsFinder", "settings_for"]
 
@@ -31,6 +32,7 @@ class Settings:
         self._excluded: list[Patterns] = []
         self._also_excluded: list[Patterns] = []
         self._per_file: list[tuple[Patterns, tuple[str, ...]]] = []
+        self._facts: list[tuple[Patterns | None, Mapping[str, str]]] = []
         for layer in layers:
             self._apply(layer)
 
@@ -39,6 +41,14 @@ class Settings:
             code.startswith(prefixes) and patterns.verdict(Path(filename))
             for patterns, prefixes in self._per_file
         )
+
+    def declared_for(self, program: Path | None) -> Declarations:
+        """The facts in force for a program. Of the patterns that match it, a later one wins."""
+        columns: dict[str, str] = {}
+        for patterns, facts in self._facts:
+            if patterns is None or (program and patterns.verdict(absolute(program))):
+                columns.update(facts)
+        return Declarations(**{fact: name or None for fact, name in columns.items()})
 
     def excludes(self, path: Path, is_folder: bool) -> bool:
         rules = self._excluded + self._also_excluded
@@ -52,13 +62,21 @@ class Settings:
         if layer.extend_exclude:
             self._also_excluded.append(_patterns(layer.folder, layer.extend_exclude))
         for pattern, prefixes in (layer.per_file_ignores or {}).items():
-            lines = ["*.*", pattern] if pattern.startswith("!") else [pattern]
-            self._per_file.append((_patterns(layer.folder, lines), prefixes))
+            self._per_file.append((_per_file_pattern(layer.folder, pattern), prefixes))
+        given = {fact: getattr(layer, fact) for fact in Declarations._fields}
+        self._facts.append((None, {fact: name for fact, name in given.items() if name is not None}))
+        for pattern, facts in (layer.per_file_facts or {}).items():
+            self._facts.append((_per_file_pattern(layer.folder, pattern), facts))
         if layer.baseline is not None:
             self.baseline = absolute(layer.folder / layer.baseline)
         for name in ("fail_on", "force_exclude", "notes", "output_format", "max_fits", "functions"):
             if (value := getattr(layer, name)) is not None:
                 setattr(self, name, value)
+
+
+def _per_file_pattern(folder: Path, pattern: str) -> Patterns:
+    """One that starts with `!` matches every other file."""
+    return _patterns(folder, ["*.*", pattern] if pattern.startswith("!") else [pattern])
 
 
 def _patterns(folder: Path, lines: Iterable[str]) -> Patterns:

@@ -26,7 +26,7 @@ RULES = {
     for rule in (
         Rule("TUN001", "unreadable-source", Severity.WARNING),
         Rule("TUN002", "unused-suppression", Severity.NOTE),
-        Rule("TUN101", "preprocess-before-split", Severity.ERROR),
+        Rule("TUN101", "preprocess-before-split", Severity.WARNING),
         Rule("TUN102", "preprocess-outside-cv", Severity.WARNING),
         Rule("TUN103", "resample-before-split", Severity.ERROR),
         Rule("TUN104", "train-test-overlap", Severity.ERROR),

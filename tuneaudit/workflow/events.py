@@ -82,6 +82,12 @@ class Learn(Event):
     kind: str = ""
     """The class or the statistic: `StandardScaler`, `median`."""
     sees_target: bool = False
+    transforms_new_rows: bool = True
+    """False for a step such as t-SNE, whose result exists only for the rows it was fitted on."""
+    column: str = ""
+    """The column that a statistic is taken of, if it is known."""
+    group_by: tuple[str, ...] = ()
+    """The columns within whose groups a statistic is taken."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

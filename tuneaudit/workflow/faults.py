@@ -28,11 +28,25 @@ class Fault:
     """The cause first, then each score or prediction it spoils. Fixes and replays start here."""
     severity: Severity | None = None
     """Set only where it differs from the rule's usual level."""
+    further_causes: tuple[Label, ...] = ()
+    """Other places that make the same mistake, in a fault that stands for several."""
+
+    @property
+    def level(self) -> Severity:
+        return RULES[self.code].severity if self.severity is None else self.severity
 
     def finding(self) -> Finding:
-        span = self.cause.site.span()
-        related = dict.fromkeys(Related(label.site.span(), label.text) for label in self.story)
-        severity = RULES[self.code].severity if self.severity is None else self.severity
+        further, story = (
+            dict.fromkeys(Related(label.site.span(), label.text) for label in labels)
+            for labels in (self.further_causes, self.story)
+        )
         return Finding(
-            self.code, severity, self.message, span, self.cause.text, tuple(related), self.help
+            self.code,
+            self.level,
+            self.message,
+            self.cause.site.span(),
+            self.cause.text,
+            (*further, *story),
+            self.help,
+            further_causes=len(further),
         )
