@@ -15,7 +15,7 @@ from tuneaudit.static.python.interpreter import Interpreter
 from tuneaudit.static.sources.parsing import ParsedFile
 from tuneaudit.static.sources.project import Project
 from tuneaudit.static.taints import Loop
-from tuneaudit.static.values import Const, Value, opaque
+from tuneaudit.static.values import Const, Value
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Context, Fit
 from tuneaudit.workflow.findings import Finding
@@ -93,7 +93,7 @@ class ProgramReader(Interpreter):
     def _read_function(self, function: Function, callee: Value) -> None:
         if function.node not in self.calls:
             self.cursor = function.cursor
-            self.invoke_with(callee, self.site(function.node), opaque)
+            self.invoke_with(callee, self.site(function.node), self.unknown)
 
     def _read_class(self, cls: Class) -> None:
         """Methods that nothing calls run in turn on one instance, as steps or as alternatives."""
@@ -103,7 +103,7 @@ class ProgramReader(Interpreter):
             return
         self.cursor = unused[0].cursor
         site = self.site(unused[0].node)
-        instance = self.invoke_with(cls, site, opaque)
+        instance = self.invoke_with(cls, site, self.unknown)
         if isinstance(instance, Instance):
             with self.looping(Loop(site, once=False, folds=True)):
                 for method in sorted(unused, key=lambda method: method.name.startswith("_")):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 
@@ -34,6 +34,11 @@ class Schema(NamedTuple):
     """All the columns, once they have been listed."""
     dropped: frozenset[str] = frozenset()
     assigned: Mapping[str, ColumnOrigin] = {}
+
+    @property
+    def version(self) -> Hashable:
+        """Equal for two schemas of the same columns."""
+        return self.table, self.kept, self.dropped, tuple(self.assigned.values())
 
     def origin(self, name: str) -> ColumnOrigin:
         return self.assigned.get(name) or ColumnOrigin(self.table, name)

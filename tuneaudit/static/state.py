@@ -110,8 +110,12 @@ class State(ABC):
         """Call a method."""
 
     @abstractmethod
-    def invoke_with(self, callee: Value, site: Site, argument: Callable[[], Value]) -> Value:
-        """Call a function with one made-up argument for each parameter that needs one."""
+    def subscript(self, owner: Value, key: Value, site: Site) -> Value:
+        """`owner[key]`."""
+
+    @abstractmethod
+    def invoke_with(self, callee: Value, site: Site, argument: Callable[[str], Value]) -> Value:
+        """Call a function with `argument(name)` for each parameter that needs one."""
 
     @abstractmethod
     def written_elsewhere(self, path: str) -> Value | None:

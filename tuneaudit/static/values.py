@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
+from weakref import WeakValueDictionary
 
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.lineage import ColumnOrigin, Schema
@@ -25,8 +27,8 @@ class Value:
     """Values are plain classes with class-level defaults: making one is the hot path."""
 
     taints: Taints = NO_TAINTS
-    formula: int | None = None
-    """Equal for two results of the same arithmetic on the same unknowns."""
+    formula: Formula | None = None
+    """How the value was computed, if that is by arithmetic on unknowns or by a split."""
     equals: tuple[Hashable, Hashable] | None = None
     """For the result of `unknown == constant`, the two sides."""
 
@@ -47,6 +49,22 @@ class Value:
 
     def all_taints(self) -> Taints:
         return self.taints
+
+
+class Formula:
+    """An operator and its operands. There is one object for each distinct computation."""
+
+    __slots__ = ("__weakref__", "operands", "operator")
+    _made: ClassVar[WeakValueDictionary[Hashable, Formula]] = WeakValueDictionary()
+
+    def __init__(self, operator: str, operands: tuple[Value, ...]) -> None:
+        self.operator, self.operands = operator, operands
+
+    @classmethod
+    def of(cls, operator: str, *operands: Value, detail: Hashable = None) -> Formula:
+        """`detail` is whatever else the result depends on."""
+        key = (operator, detail, *map(subject, operands))
+        return cls._made.get(key) or cls._made.setdefault(key, cls(operator, operands))
 
 
 class Const(Value):
@@ -71,6 +89,21 @@ class Scalar(Value):
 
     def __init__(self, taints: Taints = NO_TAINTS) -> None:
         self.taints = taints
+
+
+class Option(Scalar):
+    """A setting, or a group of settings, whose value is not known. It is never rows."""
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__()
+        self.name = name
+        self.fields: dict[Hashable, Value] = {}
+        """The settings below it that have been read or written, each the same every time."""
+
+    def field(self, key: Hashable) -> Value:
+        if key not in self.fields:
+            self.fields[key] = Option(str(key))
+        return self.fields[key].tainted(self.taints)
 
 
 class Numbers(Value):
@@ -153,6 +186,7 @@ class UserCode(Value):
 class Object(Container):
     """An instance of one of the user's classes, or a plain namespace."""
 
+    class_name = ""
     estimator: Estimator | None = None
     """Stands in for whatever the object inherits from a library."""
 
@@ -190,7 +224,7 @@ class Form(Enum):
 
 
 class Data(Value):
-    """Rows, or anything unknown that might be rows. `taints` hold for every column."""
+    """What can be used as rows: a `Table` or an `Unknown`. `taints` hold for every column."""
 
     name = ""
     form = Form.TABLE
@@ -222,9 +256,18 @@ class Data(Value):
     def all_taints(self) -> Taints:
         return self.taints.union(*self.columns.values()) if self.columns else self.taints
 
+    @property
+    def holds_rows(self) -> bool:
+        """False for what the program has so far used only as it would use settings."""
+        return True
+
+    def use_as_table(self) -> None:
+        """Take note that the program does to this value what is done only to rows."""
+
     def derived(self, taints: Taints = NO_TAINTS, form: Form | None = None) -> Data:
-        """A new value with the same rows and columns."""
-        twin = self.copy()
+        """A new table with the same rows and columns."""
+        twin = object.__new__(Table)
+        twin.__dict__.update(self.__dict__)
         twin.view_of = twin.estimator = twin.equals = twin.formula = None
         if taints:
             twin.taints = self.taints | taints
@@ -239,6 +282,43 @@ class Data(Value):
         twin = self.derived()
         twin.region, twin.seam, twin.mask, twin.renumbered = region, None, None, False
         return twin
+
+
+class Table(Data):
+    """A frame, an array or a data set, or anything that is computed from one."""
+
+
+class Unknown(Data):
+    """A value of which nothing is known, such as the argument of a function that nothing calls.
+
+    It has rows of its own in case it is used as a table. Until then, one whose fields are read
+    (`options.mode`) lends no rows to the objects that keep it, and neither do those fields.
+    """
+
+    has_fields = False
+    tabular = False
+
+    def __init__(self, taints: Taints = NO_TAINTS) -> None:
+        super().__init__(Region(), Rank.OPAQUE, taints)
+
+    @property
+    def holds_rows(self) -> bool:
+        if self.tabular or self.region.last.role is not None:
+            return True
+        return self.view_of.holds_rows if self.view_of else not self.has_fields
+
+    def use_as_table(self) -> None:
+        self.tabular = True
+        if self.view_of:
+            self.view_of.use_as_table()
+
+    def field(self, column: Data) -> Unknown:
+        """An attribute or entry, which is `column` if this value is a table."""
+        found = Unknown()
+        found.__dict__.update(column.__dict__)
+        found.has_fields = found.tabular = False
+        self.has_fields = True
+        return found
 
 
 @dataclass(eq=False)
@@ -273,12 +353,8 @@ class Distribution(Value):
 NONE = Const(None)
 
 
-def opaque(taints: Taints = NO_TAINTS) -> Data:
-    return Data(Region(), Rank.OPAQUE, taints)
-
-
 def summary(taints: Taints = NO_TAINTS) -> Data:
-    return Data(Region(), Rank.SUMMARY, taints)
+    return Table(Region(), Rank.SUMMARY, taints)
 
 
 def tuple_of(*items: Value) -> Seq:
@@ -329,8 +405,8 @@ def identity(value: Value | None) -> Hashable:
             return region
         case External():
             return ("name", value.dotted)
-        case Value(formula=int(formula)):
-            return ("formula", formula)
+        case Value(formula=Formula() as formula):
+            return formula
     return value
 
 
@@ -377,3 +453,9 @@ def length(value: Value) -> int | None:
         case Numbers() if value.values is not None:
             return len(value.values)
     return None
+
+
+def path_of(value: Value | None) -> str | None:
+    """The normalised text of a path, with placeholders for its unknown parts."""
+    text = value.text if isinstance(value, Scalar) else string(value)
+    return posixpath.normpath(text.replace("\\", "/")) if text else None

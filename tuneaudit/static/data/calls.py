@@ -32,14 +32,14 @@ from tuneaudit.static.values import (
     NONE,
     Data,
     Form,
+    Formula,
     Rank,
     Scalar,
     Seq,
+    Unknown,
     Value,
     given,
-    identity,
     literal,
-    opaque,
     summary,
     tuple_of,
 )
@@ -49,7 +49,7 @@ from tuneaudit.workflow.events import Step
 def call_library(state: State, dotted: str, call: Call) -> Value:
     if dotted.startswith(("datetime.", "pandas.Timestamp")) and not rows_in(call.get(0)):
         moment = Scalar(call.taints())
-        moment.formula = hash(tuple(map(identity, call.values())))
+        moment.formula = Formula.of("moment", *call.values())
         return moment
     entry = state.taught.get(dotted) or look_up(dotted)
     return perform(state, dotted, entry, call) if entry else call_unlisted(state, dotted, call)
@@ -199,7 +199,7 @@ def _resample(state: State, name: str, call: Call) -> Value:
             if literal(call.get(2, "axis")) == 0 or data.form is Form.INDEX:
                 data.taints |= {state.emit(resampling(data, call.site, "", name))}
         return data
-    originals = [as_data(value) for value in call.args] or [opaque()]
+    originals = [as_data(value) for value in call.args] or [Unknown()]
     replace = literal(call.kwargs.get("replace")) is not False
     drawn = splitting.sample(state, originals[0], Call(call.site), replace=replace, kind=name)
     others = (splitting.taken(table, drawn) for table in originals[1:])

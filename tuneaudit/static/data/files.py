@@ -13,22 +13,18 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Rank,
-    Scalar,
+    Table,
     Value,
     identity,
     leaves,
     literal,
+    path_of,
     string,
     tuple_of,
 )
 from tuneaudit.workflow.events import Learn
 
 _PATHS = ("filepath_or_buffer", "path", "file", "filename", "filepath", "directory", "root", "io")
-
-
-def path_of(value: Value | None) -> str | None:
-    text = value.text if isinstance(value, Scalar) else string(value)
-    return posixpath.normpath(text.replace("\\", "/")) if text else None
 
 
 def save(state: State, where: Value | None, value: Value | None) -> Value:
@@ -58,7 +54,7 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
     region = state.sources.setdefault(key, Region()) if key else Region()
     table = name.startswith(("read_", "scan_", "make_")) or name.endswith("txt")
     # A torchvision data set applies the statistics in its `transform`.
-    data = Data(region, Rank.SOLID if table else Rank.OPAQUE, only(call.taints(), Learn, Adapted))
+    data = Table(region, Rank.SOLID if table else Rank.OPAQUE, only(call.taints(), Learn, Adapted))
     if table:
         dated = _indexed_by_time(call)
         data.taints = frozenset({Timed(call.site)} if dated else ())

@@ -16,6 +16,7 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Slice,
+    Unknown,
     Value,
     literal,
     number,
@@ -52,6 +53,8 @@ def _owner(data: Data) -> Data:
 
 
 def attribute(state: State, data: Data, name: str) -> Value:
+    if name in arrays.LOCATORS or name in ("values", "shape", "columns", "index"):
+        data.use_as_table()
     if name in arrays.LOCATORS:
         return _view(data, Form.LOCATOR)
     if name in arrays.SAME_DATA:
@@ -94,7 +97,7 @@ def _column(state: State, data: Data, name: str) -> Data:
     result.taints = data.taints | data.columns.get(name, NO_TAINTS)
     result.columns, result.column, result.mask = {}, name, None
     result.origins = frozenset({data.schema.origin(name)} if data.schema else ())
-    return result
+    return data.field(result) if isinstance(data, Unknown) else result
 
 
 def read(state: State, data: Data, key: Value, site: Site) -> Data:

@@ -12,11 +12,12 @@ from tuneaudit.static.values import (
     Dict,
     External,
     Form,
+    Object,
     Rank,
     Scalar,
     Seq,
+    Unknown,
     Value,
-    opaque,
     summary,
     taints_of,
 )
@@ -55,6 +56,8 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
     seen.add(value)
     members = list(value.members())
     found = [data for member in members if (data := _gathered(member, seen, depth - 1))]
+    if isinstance(value, Object):
+        found = [data for data in found if data.holds_rows]
     if not found:
         return None
     best, row_wise = leading(found), NO_TAINTS
@@ -103,7 +106,11 @@ def resampling(data: Data, site: Site, name: str, kind: str) -> Resample:
 
 
 def leading(found: Sequence[Data]) -> Data:
-    return max(found, key=lambda data: data.rank)
+    return max(found, key=_certainty)
+
+
+def _certainty(data: Data) -> tuple[Rank, bool]:
+    return data.rank, data.holds_rows
 
 
 def as_data(value: Value | None) -> Data:
@@ -111,8 +118,8 @@ def as_data(value: Value | None) -> Data:
     if data := rows_in(value):
         return data
     if not isinstance(value, Scalar | Seq | External):
-        return opaque(value.all_taints() if value else NO_TAINTS)
-    value.as_data = value.as_data or opaque()
+        return Unknown(value.all_taints() if value else NO_TAINTS)
+    value.as_data = value.as_data or Unknown()
     return value.as_data.tainted(value.all_taints())
 
 
@@ -121,7 +128,7 @@ def mix(values: Sequence[Value]) -> Value:
     found = [(data, value) for value in values if (data := rows_in(value))]
     if not found:
         return Scalar(taints_of(values))
-    best, source = max(found, key=lambda pair: pair[0].rank)
+    best, source = max(found, key=lambda pair: _certainty(pair[0]))
     gathered = {value: data for data, value in found}
     others = taints_of(gathered.get(value, value) for value in values if value is not source)
     result = best.derived(without(others, Resample))
@@ -146,10 +153,10 @@ def unknown_result(values: Sequence[Value]) -> Data:
     """What an unknown function gives: some of the rows it was given, or new ones."""
     found = [d for value in values if (d := rows_in(value)) and d.rank is not Rank.SUMMARY]
     if not found:
-        return opaque(taints_of(values))
+        return Unknown(taints_of(values))
     best = leading(found)
     if any(data.rank is best.rank is Rank.SOLID and data.region != best.region for data in found):
-        return opaque()
+        return Unknown()
     result = mix_as_data(values)
     result.rank, result.origins = Rank.OPAQUE, frozenset()
     if result.form is not Form.ROW:

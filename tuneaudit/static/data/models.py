@@ -20,6 +20,7 @@ from tuneaudit.static.values import (
     Rank,
     Scalar,
     Seq,
+    Table,
     Value,
     given,
     identity,
@@ -173,13 +174,13 @@ def _models_as_steps(state: State, taints: Taints) -> frozenset[Learn]:
 def predict(state: State, model: Estimator, value: Value | None, site: Site) -> Data:
     data = rows_in(value)
     if model.fit is None:
-        return summary() if data is None else Data(data.region, data.rank)
+        return summary() if data is None else Table(data.region, data.rank)
     if data is None or (data.rank is Rank.SUMMARY and "given" in model.entry.flags):
         return summary(frozenset({Forecast(model.fit)}))
     fit = model.fit
     rows = rows_of(state, data, fit.rows)
     event = state.emit(Apply(site=site, rows=rows, context=state.context, model=fit))
-    result = Data(data.region, max(data.rank, Rank.OPAQUE), frozenset({event}))
+    result = Table(data.region, max(data.rank, Rank.OPAQUE), frozenset({event}))
     result.form = Form.ROW if data.form is Form.ROW else Form.COLUMN
     return result
 
@@ -188,7 +189,7 @@ def weights(state: State, model: Estimator) -> Value:
     """Coefficients or importances: a ranking of features, learned from the training rows."""
     if model.fit is None or not isinstance(model.fit.rows.extent, Region):
         return summary()
-    data = Data(model.fit.rows.extent, Rank.SOLID)
+    data = Table(model.fit.rows.extent, Rank.SOLID)
     data.name = model.fit.rows.name
     return statistics.ranking(state, data, model.kind, model.fit.site, model.name)
 

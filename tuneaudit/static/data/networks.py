@@ -37,7 +37,7 @@ def _loader(state: State, call: Call, stage: str, listed: Value | None) -> Data 
         if isinstance(owner, Object) and owner.defines(method):
             if owner.defines("setup") and "_set_up" not in owner.attributes:
                 owner.attributes["_set_up"] = NONE
-                state.invoke_with(owner.attribute("setup"), call.site, Scalar)
+                state.invoke_with(owner.attribute("setup"), call.site, lambda _: Scalar())
             return rows_in(state.send(owner, method, Call(call.site)))
     return rows_in(listed)
 

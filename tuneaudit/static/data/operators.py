@@ -8,7 +8,17 @@ from tuneaudit.static.data.splitting import as_rows, mask_side
 from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, Loop, Threshold, WinningScore, of, only, without
-from tuneaudit.static.values import Const, Data, Numbers, Scalar, Value, identity, number, subject
+from tuneaudit.static.values import (
+    Const,
+    Data,
+    Formula,
+    Numbers,
+    Scalar,
+    Value,
+    identity,
+    number,
+    subject,
+)
 from tuneaudit.workflow.events import Apply, Score
 from tuneaudit.workflow.places import Site
 
@@ -28,7 +38,7 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
     if isinstance(left, Numbers) and left.size_of:
         left = as_rows(left)  # `np.arange(len(X)) % 5`
     result = mix((left, right))
-    result.formula = hash((subject(left), symbol, subject(right)))
+    result.formula = Formula.of(symbol, left, right)
     if isinstance(result, Scalar):
         result.share = _share(left, symbol, right)
         result.number = any(getattr(side, "number", False) for side in (left, right))
@@ -95,8 +105,3 @@ def inverse(state: State, value: Value) -> Value:
     result = value.derived()
     result.mask = mask_side(state, value).opposite
     return result
-
-
-def negation(value: Value) -> Scalar:
-    """`not value`."""
-    return Scalar(value.taints)

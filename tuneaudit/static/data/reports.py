@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, WinningScore, of, without
 from tuneaudit.static.values import Scalar, Value, string
@@ -56,13 +57,15 @@ def display(state: State, call: Call) -> Scalar:
     return Scalar()
 
 
-def named(state: State, name: str, value: Value, site: Site) -> None:
-    """A variable called just `accuracy` claims nothing yet: its label may follow."""
-    if len(words(name)) > 1:
-        labelled(state, name, value, site, variable=True)
-
-
 def as_text(values: Sequence[Value]) -> Scalar:
     """A string that shows these values, and has thereby said all it will about them."""
     taints = frozenset().union(*(value.taints for value in values))
     return Scalar(without(taints, WinningScore, BestScore))
+
+
+def stored(state: State, value: Value, name: str, site: Site, *, key: bool = False) -> None:
+    """The program has put `value` in a variable or an attribute, or under a dictionary's `key`."""
+    bind_name(state, value, name, keep_name=key)
+    # A variable called just `accuracy` claims nothing yet: its label may follow.
+    if value.taints and (key or len(words(name)) > 1):
+        labelled(state, name, value, site, variable=not key)

@@ -16,6 +16,7 @@ from tuneaudit.static.values import (
     Estimator,
     Object,
     Scalar,
+    Table,
     Value,
     given,
     leaves,
@@ -63,7 +64,7 @@ def cross_validation_call(state: State, flags: frozenset[str], call: Call) -> Va
     metric = None if "predicts" in flags else string(call.kwargs.get("scoring")) or ""
     taints = cross_validate(state, estimator, inputs, call.get(None, "cv", "folds"), metric)
     if metric is None:
-        return Data(data.region, data.rank, taints)
+        return Table(data.region, data.rank, taints)
     if "sweeps" in flags and (found := selection.deciding_scores(state, taints)):
         selection.select(state, found, call.site, Choice.SWEEP)
     return summary(taints)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from tuneaudit.static.data import indexing
+from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.state import State
 from tuneaudit.static.taints import (
     NO_TAINTS,
@@ -265,3 +266,22 @@ def ranked_by(state: State, data: Data, by: Value | None) -> Taints:
     key = indexing.columns(state, data, by) if by else data
     importances = indexing.rankings(key.all_taints()) if data.rank is not Rank.SOLID else NO_TAINTS
     return ranked(state, key) | importances
+
+
+def sorted_by(state: State, items: Value, keys: Value) -> Taints:
+    """The taints of `items` once they are sorted by `keys`."""
+    importances = indexing.rankings(keys.all_taints()) - taints_of(items.members())
+    return without(items.taints, SortedByScore) | ranked(state, keys) | importances
+
+
+def winner_by(state: State, item: Value, keys: Value, site: Site) -> Value:
+    """`max(items, key=...)`, where `item` stands for any of the items."""
+    item = item.tainted(indexing.rankings(keys.all_taints()))
+    if scores := candidates(state, keys):
+        return mark_selected(item, select(state, scores, site, Choice.PICK))
+    return item
+
+
+def extreme(state: State, values: list[Value], site: Site) -> Value:
+    """`max(a, b, ...)`."""
+    return running_best(state, values, site) or best_score(state, Seq(values), site) or mix(values)

@@ -16,11 +16,13 @@ from tuneaudit.static.values import (
     Data,
     Estimator,
     Form,
+    Formula,
     Numbers,
     Rank,
     Scalar,
     Seq,
     Slice,
+    Table,
     Value,
     absent,
     given,
@@ -28,7 +30,6 @@ from tuneaudit.static.values import (
     literal,
     number,
     strings,
-    subject,
     summary,
     taints_of,
     tuple_of,
@@ -68,7 +69,8 @@ def side_of(data: Data, region: Region, side: Side) -> Data:
     part = data.on(region.narrowed(side))
     part.rank = Rank.SOLID
     # The same split of an unchanged table, as when a cell is run again, gives the same values.
-    part.formula = hash((subject(data), tuple(data.columns), id(data.schema), side))
+    columns = (tuple(data.columns), data.schema and data.schema.version)
+    part.formula = Formula.of("side", data, detail=(columns, side))
     if data.region != region:
         part.origins = frozenset()  # other rows, such as tomorrow's, lined up with these
     if part.form is Form.ROW:
@@ -103,7 +105,7 @@ def split(state: State, flags: frozenset[str], call: Call) -> Seq:
 def as_rows(value: Value) -> Data:
     """Like `as_data`, but `range(len(X))` and `len(X)` stand for the positions of X's rows."""
     if isinstance(value, Numbers | Scalar) and (value.size_of or isinstance(value, Numbers)):
-        positions = Data(value.size_of or Region(), Rank.OPAQUE)
+        positions = Table(value.size_of or Region(), Rank.OPAQUE)
         positions.form, positions.counts = Form.INDEX, value.size_of
         return positions
     return as_data(value)
@@ -131,7 +133,7 @@ def folds(state: State, data: Data, splitter: Value | None, site: Site, grouped:
 def fold_indices(state: State, splitter: Value, call: Call) -> Seq:
     """`splitter.split(X)`."""
     data = as_rows(call.get(0, "X", "y") or Scalar())
-    positions = Data(data.region, Rank.SOLID)
+    positions = Table(data.region, Rank.SOLID)
     positions.form, positions.counts = Form.INDEX, data.region
     sides = folds(state, data, splitter, call.site, given(call.get(2, "groups"))).sides
     pair = tuple_of(*(positions.on(data.region.narrowed(side)) for side in sides))

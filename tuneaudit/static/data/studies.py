@@ -5,7 +5,7 @@ from tuneaudit.static.data import models, plans, searches, selection
 from tuneaudit.static.data.objects import unknown_estimator
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Loop, Tuned
-from tuneaudit.static.values import NONE, Dict, Estimator, Scalar, Seq, Value, number, opaque
+from tuneaudit.static.values import NONE, Dict, Estimator, Scalar, Seq, Unknown, Value, number
 from tuneaudit.workflow.events import Choice, Score, Select
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.searches import Search
@@ -25,7 +25,7 @@ def _choose(state: State, study: Estimator, outcome: Value, site: Site) -> Selec
 def _optimise(state: State, study: Estimator, objective: Value | None, call: Call) -> Select | None:
     site, state.suggested = call.site, []
     with state.looping(Loop(site, once=True)):
-        outcome = state.invoke_with(objective or NONE, site, Scalar)
+        outcome = state.invoke_with(objective or NONE, site, lambda _: Scalar())
     if (choice := _choose(state, study, outcome, site)) is None:
         return None
     space = call.get(1, "space", "dimensions")
@@ -76,7 +76,7 @@ def call_method(state: State, study: Estimator, name: str, call: Call) -> Value:
             return Seq([study.best], exact=False)
         case "get_best_hyperparameters":
             return searches.result(study, "best_params") or Scalar()
-    return searches.result(study, name) or opaque()
+    return searches.result(study, name) or Unknown()
 
 
 def _keras_search(state: State, tuner: Estimator, call: Call) -> None:

@@ -12,9 +12,9 @@ from tuneaudit.static.values import (
     Rank,
     Scalar,
     Seq,
+    Unknown,
     Value,
     literal,
-    opaque,
     summary,
     taints_of,
 )
@@ -39,7 +39,7 @@ def tabulated(state: State, call: Call) -> Data:
         else:
             table = as_data(content)
             inside_a_row = table.row_of is not None and table.row_of.running
-            table = opaque(table.taints) if inside_a_row else table.derived(form=Form.TABLE)
+            table = Unknown(table.taints) if inside_a_row else table.derived(form=Form.TABLE)
             table.rank = max(table.rank, Rank.OPAQUE) if not table.taints else table.rank
             table.schema = None if labels and table.schema else table.schema or Schema(object())
             return table

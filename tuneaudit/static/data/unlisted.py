@@ -27,6 +27,7 @@ from tuneaudit.static.values import (
     Rank,
     Scalar,
     Seq,
+    Table,
     Value,
     summary,
     taints_of,
@@ -80,7 +81,7 @@ def _row_wise(values: Sequence[Value]) -> Value:
     for value in values:
         for size in value.items[:1] if isinstance(value, Seq) else [value]:
             if isinstance(size, Scalar) and size.size_of:
-                return Data(size.size_of, Rank.SUMMARY, result.taints)  # `np.zeros(len(X))`
+                return Table(size.size_of, Rank.SUMMARY, result.taints)  # `np.zeros(len(X))`
     return summary(result.taints)
 
 

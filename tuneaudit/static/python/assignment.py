@@ -4,14 +4,21 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from tuneaudit.static.data import files, reports, selection
-from tuneaudit.static.data.holdouts import bind_name, named_part, role_named
+from tuneaudit.static.data import api
 from tuneaudit.static.python import access, containers
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.taints import SortedByScore, of
-from tuneaudit.static.values import Const, Data, Form, Rank, Scalar, Seq, Slice, Value, tuple_of
-from tuneaudit.workflow.rows import Role
+from tuneaudit.static.values import (
+    Const,
+    Data,
+    Scalar,
+    Seq,
+    Slice,
+    Value,
+    path_of,
+    tuple_of,
+)
 
 
 def key_of(machine: Machine, node: cst.Subscript) -> Value:
@@ -31,12 +38,10 @@ def assign(machine: Machine, target: cst.CSTNode, value: Value) -> None:
     if type(target) is cst.Tuple or type(target) is cst.List:
         _unpack(machine, target.elements, value)
         return
-    value = machine.conditioned(value)
+    value = api.conditioned(machine, value)
     if type(target) is cst.Name:
-        bind_name(machine, value, target.value)
-        if value.taints:
-            reports.named(machine, target.value, value, machine.site(target))
-        if machine.importing and (path := files.path_of(value)):
+        api.stored(machine, value, target.value, machine.site(target))
+        if machine.importing and (path := path_of(value)):
             machine.constants[path] = target.value
         machine.scope.bind(target.value, value)
     elif type(target) is cst.Attribute:
@@ -54,13 +59,13 @@ def _unpack(machine: Machine, targets: Sequence[cst.BaseElement], value: Value) 
 
 def _unpacked(machine: Machine, targets: Sequence[cst.BaseElement], value: Value) -> list[Value]:
     if isinstance(value, Data):
-        return _unpacked_unknown(machine, targets, value)
+        return api.unpacked(machine, value, [_first_name(target.value) for target in targets])
     seq = containers.items_of(machine, value)
     items = [i.tainted(seq.taints) if isinstance(i, Const | Scalar) else i for i in seq.items]
     if of(SortedByScore, seq.taints):
         site, rest = machine.site(targets[0].value), join_all(items)
         return [
-            selection.looked_up(machine, seq, Const(0), rest, site),
+            api.looked_up(machine, seq, Const(0), rest, site),
             *(rest for _ in targets[1:]),
         ]
     stars = [n for n, target in enumerate(targets) if type(target) is cst.StarredElement]
@@ -70,22 +75,6 @@ def _unpacked(machine: Machine, targets: Sequence[cst.BaseElement], value: Value
     if len(items) == len(targets) or (seq.is_tuple and len(items) > len(targets)):
         return items[: len(targets)]
     return [join_all(items).copy() for _ in targets]
-
-
-def _unpacked_unknown(
-    machine: Machine, targets: Sequence[cst.BaseElement], data: Data
-) -> list[Value]:
-    """`train, test = f(rows)` is a split, whatever `f` is."""
-    names = [_first_name(target.value) for target in targets]
-    roles = {role_named(name) for name in names}
-    apart = Role.UNKNOWN in roles and not roles.isdisjoint((Role.TEST, Role.VALIDATION))
-    if data.rank is Rank.OPAQUE and data.form is not Form.ROW and apart:
-        parts = [named_part(machine, data, name) for name in names]
-        for part in filter(None, parts):
-            part.region.last.labelled = part.region.last.role is not Role.UNKNOWN
-            part.rank = Rank.SOLID
-        return [part or Scalar() for part in parts]
-    return [data.derived() for _ in targets]
 
 
 def _first_name(target: cst.CSTNode) -> str:

@@ -7,23 +7,19 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from tuneaudit.static.data import indexing, selection
-from tuneaudit.static.data.mixing import mix
+from tuneaudit.static.data import api
 from tuneaudit.static.python.joins import join, join_all
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
-from tuneaudit.static.taints import Threshold, only
 from tuneaudit.static.values import (
     Const,
     Container,
     Data,
     External,
-    Rank,
     Value,
     identity,
     leaves,
     subject,
 )
-from tuneaudit.workflow.events import Apply, Learn
 
 new_branching = count().__next__
 """Numbers are unique across programs, as one program's events can reach another through a file."""
@@ -95,17 +91,9 @@ def branch(
     condition = test(machine, node.test)
     if condition.holds is not None:
         return then() if condition.holds else otherwise()
-    saved = machine.control, machine.pending_choice, machine.decided_by
-    choice = selection.pending_choice(machine, condition.value, machine.site(node.test))
-    machine.control |= indexing.rankings(condition.value.taints)
-    machine.pending_choice = choice or machine.pending_choice
-    if isinstance(condition.value, Data) and condition.value.rank is not Rank.SUMMARY:
-        machine.decided_by |= only(condition.value.taints, Learn, Apply, Threshold)
-    try:
-        true, false = _arms(machine, condition)
+    true, false = _arms(machine, condition)
+    with api.under_condition(machine, condition.value, machine.site(node.test)):
         return fork(machine, [(true, then), (false, otherwise)])
-    finally:
-        machine.control, machine.pending_choice, machine.decided_by = saved
 
 
 @executes(cst.If)
@@ -122,7 +110,7 @@ def _conditional(machine: Machine, node: cst.IfExp) -> Value:
     values: list[Value] = []
 
     def arm(expression: cst.BaseExpression) -> Callable[[], None]:
-        return lambda: values.append(machine.conditioned(machine.evaluate(expression)))
+        return lambda: values.append(api.conditioned(machine, machine.evaluate(expression)))
 
     branch(machine, node, arm(node.body), arm(node.orelse))
     return join_all(values)
@@ -138,7 +126,7 @@ def _boolean(machine: Machine, node: cst.BooleanOperation) -> Value:
         return right if right.value == is_or else left
     if is_or and not any(isinstance(side, Data) and side.mask for side in (left, right)):
         return join(left, right).tainted(left.taints | right.taints)
-    return mix([side for side in (left, right) if not isinstance(side, Container)])
+    return api.mix([side for side in (left, right) if not isinstance(side, Container)])
 
 
 @executes(cst.Match)

@@ -2,10 +2,7 @@
 
 from collections.abc import Hashable
 
-from tuneaudit.libraries.table import Does
-from tuneaudit.static.data import frames, reports, selection, splitting, stacking
-from tuneaudit.static.data.holdouts import bind_name
-from tuneaudit.static.data.mixing import mix, rows_in
+from tuneaudit.static.data import api
 from tuneaudit.static.python.definitions import Class, Instance
 from tuneaudit.static.python.joins import join, join_all
 from tuneaudit.static.python.machine import Machine
@@ -16,7 +13,6 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Dict,
-    Estimator,
     Numbers,
     Object,
     Rank,
@@ -46,20 +42,14 @@ def items_of(machine: Machine, value: Value) -> Seq:
             return Seq(keys, exact=not value.others).tainted(value.taints)
         case Class() if value.choices:
             return Seq(list(value.choices))
-        case Data():
-            return Seq([frames.element(value)], exact=False)
-        case Estimator() if value.entry.does is Does.SPLITTER:  # scikit-learn before 0.18
-            return splitting.fold_indices(
-                machine, value, value.made.passing(value.made.get(0, "n", "y") or Scalar())
-            )
         case Object() if value.defines("__iter__"):
             result = machine.send(value, "__iter__", Call(machine.site(machine.cursor.statement)))
             if result is not value:
                 return items_of(machine, result)
         case Object() if "_fields" in value.attributes:
             return Seq([item for name, item in value.attributes.items() if name != "_fields"])
-    if data := rows_in(value):
-        return Seq([frames.element(data)], exact=False)
+    if rows := api.iterate(machine, value):
+        return rows
     item = Scalar(value.taints)
     item.element, item.number = True, isinstance(value, Numbers)
     items = Seq([item], exact=False)
@@ -148,9 +138,7 @@ def store(table: Dict, key: Value, value: Value) -> None:
 
 def write_dict(machine: Machine, table: Dict, key: Value, value: Value, site: Site) -> None:
     if isinstance(name := constant_key(key), str):
-        bind_name(machine, value, name, keep_name=True)
-        if value.taints:
-            reports.labelled(machine, name, value, site)
+        api.stored(machine, value, name, site, key=True)
     store(table, key, value)
 
 
@@ -180,7 +168,9 @@ def seq_method(machine: Machine, seq: Seq, name: str, call: Call) -> Value:
     first = call.get(0) or NONE
     match name:
         case "append" | "add" | "insert":
-            added = [machine.conditioned(v) if isinstance(v, Const) else v for v in call.args[-1:]]
+            added = [
+                api.conditioned(machine, v) if isinstance(v, Const) else v for v in call.args[-1:]
+            ]
             extend(seq, added, exact=name != "insert" and _certain(machine))
             seq.taints |= machine.control
         case "extend" | "update":
@@ -201,11 +191,11 @@ def seq_method(machine: Machine, seq: Seq, name: str, call: Call) -> Value:
             twin.items = list(seq.items)
             return twin
         case "index":
-            position = Scalar(selection.lookup_of_best(machine, first.taints, call.site))
+            position = Scalar(api.lookup_of_best(machine, first.taints, call.site))
             position.number = True
             return position
         case _:
-            return machine.send(mix([seq]), name, call)
+            return machine.send(api.mix([seq]), name, call)
     return NONE
 
 
@@ -234,7 +224,7 @@ def dict_method(machine: Machine, table: Dict, name: str, call: Call) -> Value:
     if table.entries and all(isinstance(part, Data) for part in table.members()):
         # A dictionary of splits with methods, as Hugging Face has, applies them to each.
         return Dict({key: machine.send(part, name, call) for key, part in table.entries.items()})
-    return machine.send(mix([table]), name, call)
+    return machine.send(api.mix([table]), name, call)
 
 
 def merged(table: Dict, other: Value) -> Dict:
@@ -251,8 +241,8 @@ def merged(table: Dict, other: Value) -> Dict:
 def concatenated(machine: Machine, left: Value, right: Value, site: Site) -> Value:
     """`left + right`, where at least one is a list."""
     sides = [items_of(machine, side) for side in (left, right)]
-    if not all(side.exact for side in sides) and all(rows_in(side) for side in (left, right)):
-        return stacking.stacked(machine, [left, right], Call(site))
+    if not all(side.exact for side in sides) and all(api.rows_in(side) for side in (left, right)):
+        return api.stacked(machine, [left, right], Call(site))
     result = Seq([])
     result.is_tuple = sides[0].is_tuple
     for side in sides:

@@ -80,7 +80,7 @@ class Class(UserCode):
 class Instance(Object):
     def __init__(self, cls: Class) -> None:
         super().__init__()
-        self.cls = cls
+        self.cls, self.class_name = cls, cls.name
 
     def defines(self, name: str) -> bool:
         return name in self.attributes or self.cls.find(name) is not None

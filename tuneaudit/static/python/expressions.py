@@ -9,9 +9,7 @@ from typing import Any
 import libcst as cst
 
 from tuneaudit.libraries import arrays
-from tuneaudit.static.data import operators, reports
-from tuneaudit.static.data.holdouts import bind_name
-from tuneaudit.static.data.mixing import rows_in
+from tuneaudit.static.data import api
 from tuneaudit.static.python import access, containers, strings
 from tuneaudit.static.python.assignment import assign, key_of
 from tuneaudit.static.python.definitions import Instance
@@ -29,7 +27,6 @@ from tuneaudit.static.values import (
     Seq,
     Value,
     number,
-    opaque,
     string,
 )
 from tuneaudit.workflow.places import Site
@@ -70,8 +67,7 @@ def _unbound(machine: Machine, name: str, *, called: bool = False) -> Value:
         return External(f"builtins.{name}")
     if called or name in arrays.ALIASES:
         return External(arrays.ALIASES.get(name, name))
-    machine.scope.module.names[name] = value = opaque()
-    bind_name(machine, value, name)
+    machine.scope.module.names[name] = value = machine.unknown(name)
     return value
 
 
@@ -151,9 +147,9 @@ def _yield(machine: Machine, node: cst.Yield) -> Value:
 def _unary(machine: Machine, node: cst.UnaryOperation) -> Value:
     value = machine.evaluate(node.expression)
     if type(node.operator) is cst.Not:
-        return Const(not value.value) if isinstance(value, Const) else operators.negation(value)
+        return Const(not value.value) if isinstance(value, Const) else Scalar(value.taints)
     if type(node.operator) is cst.BitInvert:
-        return operators.inverse(machine, value)
+        return api.inverse(machine, value)
     if type(node.operator) is cst.Minus:
         return binary(machine, Const(0), "Subtract", value, machine.site(node))
     return value
@@ -185,7 +181,7 @@ def binary(machine: Machine, left: Value, name: str, right: Value, site: Site) -
         if symbol == "+":
             return strings.assembled(
                 machine, [string(left) or left, string(right) or right], site
-            ).tainted(reports.as_text([left, right]).taints)
+            ).tainted(api.as_text([left, right]).taints)
         if symbol == "/":
             return strings.joined_path(machine, [left, right], site)
     if symbol == "|" and isinstance(left, Dict):
@@ -195,7 +191,7 @@ def binary(machine: Machine, left: Value, name: str, right: Value, site: Site) -
     if symbol == "+" and any(isinstance(side, Seq) for side in (left, right)):
         if not any(isinstance(side, Data) and side.rank is Rank.SOLID for side in (left, right)):
             return containers.concatenated(machine, left, right, site)
-    return operators.arithmetic(machine, left, symbol, right, site)
+    return api.arithmetic(machine, left, symbol, right, site)
 
 
 @evaluates(cst.Comparison)
@@ -213,7 +209,7 @@ def _comparison(machine: Machine, node: cst.Comparison) -> Value:
     if compute and not (repeating and string(left) is None):
         if (known := _decided(left, symbol, compute, right)) is not None:
             return Const(known)
-    return operators.comparison(machine, left, symbol, right, machine.site(node))
+    return api.comparison(machine, left, symbol, right, machine.site(node))
 
 
 def _decided(
@@ -276,7 +272,7 @@ def _spread(machine: Machine, call: Call, value: Value) -> None:
 def _spread_keywords(call: Call, value: Value) -> None:
     if isinstance(value, Dict):
         for key, item in value.entries.items():
-            call.kwargs[str(key)] = item if rows_in(item) else item.tainted(value.taints)
+            call.kwargs[str(key)] = item if api.rows_in(item) else item.tainted(value.taints)
         if not value.others:
             return
         value = Scalar(value.taints.union(*(item.all_taints() for _, item in value.others)))

@@ -4,27 +4,32 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from tuneaudit.libraries import modelling
-from tuneaudit.libraries.table import Does, Entry, look_up
-from tuneaudit.static.data import calls, estimators, networks, objects, unlisted
-from tuneaudit.static.data.holdouts import bind_name
-from tuneaudit.static.data.mixing import mix_as_data, rows_in
+from tuneaudit.libraries.table import Entry
+from tuneaudit.static.data import api
 from tuneaudit.static.python import access
 from tuneaudit.static.python.definitions import Class, Function, Instance, Partial
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.state import Call
-from tuneaudit.static.taints import Forward, of
-from tuneaudit.static.values import NONE, Const, Data, Dict, Estimator, Seq, Value, opaque, tuple_of
-from tuneaudit.workflow.events import Fit, Score
+from tuneaudit.static.values import (
+    NONE,
+    Const,
+    Data,
+    Dict,
+    Seq,
+    Unknown,
+    UserCode,
+    Value,
+    tuple_of,
+)
 from tuneaudit.workflow.places import Site
 
 MAX_DEPTH = 48
 MAX_CALLS = 300
 """How often one function is read."""
 MAX_QUIET_CALLS = 40
-"""How often one is read that has never split, fitted or scored anything."""
+"""How often a function that has never split, fitted or scored is read for one chain of calls."""
 
 
 def call_function(machine: Machine, function: Function, call: Call) -> Value:
@@ -32,9 +37,9 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     if machine.taught and (entry := _taught(machine, function)):
         if function.owner:
             call = Call(call.site, call.args[1:], call.kwargs, call.open)
-        return calls.perform(machine, function.name, entry, call)
-    if not _within_budget(machine, node, call.site):
-        return unlisted.call_unknown(machine, function.name, call)
+        return api.perform(machine, function.name, entry, call)
+    if not _within_budget(machine, node, call):
+        return api.call_unknown(machine, function.name, call)
     machine.calls[node] = machine.calls.get(node, 0) + 1
     frame = Frame(function, call.get(0) if function.owner else None)
     events = len(machine.workflow.events)
@@ -62,18 +67,21 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     return join_all(frame.returned or [NONE])
 
 
-def _within_budget(machine: Machine, node: cst.CSTNode, site: Site) -> bool:
+def _within_budget(machine: Machine, node: cst.CSTNode, call: Call) -> bool:
     if node in machine.running:
         return False  # what recursion adds, the first level has already shown
-    count = machine.calls.get(node, 0)
     if len(machine.running) >= MAX_DEPTH:
-        machine.cut_short.setdefault(f"calls are nested more than {MAX_DEPTH} deep", site)
+        machine.cut_short.setdefault(f"calls are nested more than {MAX_DEPTH} deep", call.site)
         return False
-    if node not in machine.eventful:
-        return count < MAX_QUIET_CALLS
-    if count >= MAX_CALLS:
-        machine.cut_short.setdefault(f"a function is called more than {MAX_CALLS} times", site)
-    return count < MAX_CALLS
+    # A function that is handed code does something new each time, however plain it has been.
+    if node not in machine.eventful and not any(isinstance(v, UserCode) for v in call.values()):
+        chain = (node, *machine.context.calls[:1], call.site)
+        machine.quiet_calls[chain] += 1
+        return machine.quiet_calls[chain] <= MAX_QUIET_CALLS
+    if machine.calls.get(node, 0) < MAX_CALLS:
+        return True
+    machine.cut_short.setdefault(f"a function is called more than {MAX_CALLS} times", call.site)
+    return False
 
 
 def _taught(machine: Machine, function: Function) -> Entry | None:
@@ -94,7 +102,7 @@ def _bound(function: Function, call: Call) -> Scope:
         value = kwargs.pop(name, None) or function.defaults.get(name)
         if value is None and call.open and call.args and isinstance(call.args[-1], Data):
             value = call.args[-1].derived()  # the rest of a starred pair such as `*batch`
-        value = value or opaque()
+        value = value or Unknown()
         scope.names[name] = (
             value.tainted(unlisted.taints) if unlisted and name not in call.kwargs else value
         )
@@ -104,12 +112,14 @@ def _bound(function: Function, call: Call) -> Scope:
         scope.names[params.star_arg.name.value] = rest
     if params.star_kwarg:
         others = Dict({name: value for name, value in kwargs.items() if name != "**"})
-        others.others = [(opaque(), unlisted)] if unlisted else []
+        others.others = [(Unknown(), unlisted)] if unlisted else []
         scope.names[params.star_kwarg.name.value] = others
     return scope
 
 
-def call_with(machine: Machine, callee: Value, site: Site, argument: Callable[[], Value]) -> Value:
+def call_with(
+    machine: Machine, callee: Value, site: Site, argument: Callable[[str], Value]
+) -> Value:
     """Call with a made-up argument for each parameter that has no value yet."""
     given = callee.completed(Call(site)) if isinstance(callee, Partial) else Call(site)
     function = callee.function if isinstance(callee, Partial) else callee
@@ -123,22 +133,17 @@ def call_with(machine: Machine, callee: Value, site: Site, argument: Callable[[]
         listed = [*params.posonly_params, *params.params][len(given.args) :]
         for name in (param.name.value for param in (*listed, *params.kwonly_params)):
             if name not in given.kwargs and isinstance(function.defaults.get(name, NONE), Const):
-                call.kwargs[name] = value = argument()
-                bind_name(machine, value, name)
+                call.kwargs[name] = argument(name)
         if params.star_kwarg:
-            call.kwargs["**"] = argument()
+            call.kwargs["**"] = argument("")
     return machine.invoke(callee, call)
 
 
 def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
     instance = Instance(cls)
     for base in cls.library_bases():
-        entry = look_up(base.dotted)
-        if entry and entry.does not in (Does.OBJECT, Does.KEEP, Does.REPORT):
-            instance.estimator = objects.construct(base.dotted, entry, call)
-            instance.estimator.kind = cls.name
-            instance.estimator.made_in = machine.context.loops if "network" in entry.flags else None
-        elif base.dotted.endswith("NamedTuple"):
+        api.inherit(machine, instance, base.dotted, call)
+        if base.dotted.endswith("NamedTuple"):
             instance.attributes["_fields"] = NONE
     if isinstance(initialiser := cls.find("__init__"), Function):
         machine.invoke(instance.bound(initialiser), call)
@@ -150,57 +155,3 @@ def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
     if instance.defines("__post_init__"):
         machine.send(instance, "__post_init__", Call(call.site))
     return instance
-
-
-def call_instance(machine: Machine, instance: Instance, call: Call) -> Value:
-    if instance.defines("__call__"):
-        return machine.send(instance, "__call__", call)
-    if len(call.args) > 1 and of(Forward, call.args[0].taints) and instance.defines("forward"):
-        return machine.invoke(instance.attribute("forward"), call)  # a loss, written as a module
-    if instance.estimator:
-        return networks.forward(machine, instance.estimator, call)
-    return mix_as_data(call.values())
-
-
-def call_method(machine: Machine, instance: Instance, name: str, call: Call) -> Value:
-    if not instance.defines(name):
-        return inherited(machine, instance, name, call)
-    stand_in = instance.estimator
-    if stand_in and ("reset" in name or "init" in name):
-        stand_in.made_in = None
-    if stand_in and name == "forward":
-        return call_instance(machine, instance, call)
-    if stand_in and stand_in.fit and (name in modelling.PREDICTS or name in modelling.SCORES):
-        return estimators.call_method(machine, stand_in, name, call)
-    before = len(machine.workflow.of(Fit)) + len(machine.workflow.of(Score))
-    result = machine.invoke(instance.attribute(name), call)
-    after = len(machine.workflow.of(Fit)) + len(machine.workflow.of(Score))
-    if name == "fit" and before == after and instance.defines("predict") and rows_in(call.get(0)):
-        # A model written from scratch: its own arithmetic tells us less than its interface.
-        stand_in = objects.as_estimator(instance, call.site)
-        stand_in.kind, stand_in.entry = instance.cls.name, Entry(Does.MODEL)
-        estimators.call_method(machine, stand_in, name, call)
-    return result
-
-
-def inherited(machine: Machine, instance: Instance, name: str, call: Call) -> Value:
-    """A method that comes from a library's base class."""
-    if name == "fit_transform" and instance.defines("transform"):
-        machine.send(instance, "fit", call)
-        return machine.send(instance, "transform", call.passing(call.get(0, "X")))
-    if name == "score" and instance.defines("predict"):
-        predicted = machine.send(instance, "predict", call.passing(call.get(0, "X")))
-        return unlisted.call_unknown(machine, name, call.passing(predicted))
-    if name in ("_replace", "set_params"):
-        instance.attributes.update(call.kwargs)
-    if name == "__init__":
-        return NONE
-    if instance.estimator is None and name not in estimators.VERBS:
-        return (
-            instance
-            if name in ("_replace", "set_params")
-            else mix_as_data([instance, *call.values()])
-        )
-    stand_in: Estimator = objects.as_estimator(instance, call.site)
-    result = estimators.call_method(machine, stand_in, name, call)
-    return instance if result is stand_in else result

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from tuneaudit.static.data import indexing, selection
+from tuneaudit.static.data import api
 from tuneaudit.static.python import branches, containers
 from tuneaudit.static.python.assignment import assign
 from tuneaudit.static.python.joins import join_all
@@ -59,7 +59,7 @@ def each(
         machine.passes = passes
         machine.frame.repeating -= loop.once
     if loop.swept:
-        selection.end_of_loop(machine, loop)
+        api.end_of_loop(machine, loop)
     return (jump if jump is Jump.RETURN and exact else None), exact
 
 
@@ -122,10 +122,7 @@ def _while(machine: Machine, node: cst.While) -> Jump | None:
     def body(_: Value) -> Jump | None:
         machine.evaluate(node.test)
         jump = machine.execute(node.body.body)
-        if choice := selection.pending_choice(
-            machine, machine.evaluate(node.test), machine.site(node.test)
-        ):
-            selection.decide(machine, choice)
+        api.end_of_pass(machine, machine.evaluate(node.test), machine.site(node.test))
         return jump
 
     each(machine, Scalar(), machine.site(node), body)
@@ -149,7 +146,7 @@ def _comprehend(machine: Machine, node: cst.BaseComp, emit: Callable[[], None]) 
                 if condition.holds is False:
                     return
                 shape.exact = shape.exact and bool(condition.holds)
-                shape.taints |= indexing.rankings(condition.value.taints)
+                shape.taints |= api.filtered_by(condition.value)
             if level + 1 < len(clauses):
                 run(level + 1)
             else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
@@ -11,12 +12,12 @@ from typing import Any, TypeVar
 import libcst as cst
 
 from tuneaudit.libraries.table import Entry
-from tuneaudit.static.data import selection
+from tuneaudit.static.data import api
 from tuneaudit.static.python.definitions import Class, Cursor, Function, Module
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.sources.project import Project
 from tuneaudit.static.state import State
-from tuneaudit.static.values import Const, Scalar, Value
+from tuneaudit.static.values import Option, Scalar, Unknown, Value
 from tuneaudit.workflow.places import Site
 
 
@@ -31,6 +32,10 @@ class Jump(Enum):
 N = TypeVar("N", bound=cst.CSTNode)
 R = TypeVar("R")
 
+_SETTINGS_NAMES = frozenset(
+    {"args", "cfg", "conf", "config", "configs", "flags", "hparams", "opt", "options", "opts"}
+    | {"params", "settings"}
+)
 _EXPRESSIONS: dict[type[cst.CSTNode], Callable[[Machine, Any], Value]] = {}
 _STATEMENTS: dict[type[cst.CSTNode], Callable[[Machine, Any], Jump | None]] = {}
 
@@ -70,6 +75,8 @@ class Machine(State):
         self.running: list[cst.CSTNode] = []
         self.calls: dict[cst.CSTNode, int] = {}
         """How often each function has been read."""
+        self.quiet_calls: Counter[Hashable] = Counter()
+        """How often each uneventful function has been read, by outermost and innermost call."""
         self.eventful: set[cst.CSTNode] = set()
         """The functions that have split, fitted or scored anything."""
         self.importing = 0
@@ -97,15 +104,13 @@ class Machine(State):
                 return jump
         return None
 
-    def conditioned(self, value: Value) -> Value:
-        """A value that is stored or returned only because the conditions around it held."""
-        if self.decided_by and isinstance(value, Const | Scalar):
-            value = value.tainted(self.decided_by)
-        return (
-            selection.kept_by_choice(self, self.pending_choice, value)
-            if self.pending_choice
-            else value
-        )
+    def unknown(self, name: str) -> Value:
+        """A value of which only the name is known."""
+        if name.lower().strip("_").rpartition("_")[2] in _SETTINGS_NAMES:
+            return Option(name)
+        value = Unknown()
+        api.bind_name(self, value, name)
+        return value
 
     @contextmanager
     def inside(self, scope: Scope, frame: Frame | None = None) -> Iterator[None]:

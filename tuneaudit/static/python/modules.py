@@ -10,7 +10,7 @@ from tuneaudit.static.python.machine import Jump, Machine, executes
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.sources.parsing import ParsedFile, parse_snippet
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Const, External, Scalar, Value, opaque, string
+from tuneaudit.static.values import Const, External, Scalar, Unknown, Value, string
 
 MAX_IMPORT_DEPTH = 100
 _CODE_MAGICS = frozenset({"time", "timeit", "capture", "prun"})
@@ -56,7 +56,7 @@ def member(machine: Machine, module: Module, name: str) -> Value:
     package = path / "__init__.py" if not path.suffix else path
     if package.name == "__init__.py" and (child := machine.project.resolve(package, name, 1)):
         return _module_at(machine, child)
-    return opaque()
+    return Unknown()
 
 
 def _dotted(node: cst.CSTNode | None) -> str:

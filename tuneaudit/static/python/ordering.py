@@ -1,15 +1,12 @@
 """Sorting and taking extremes: the ways in which plain Python picks a winner."""
 
-from tuneaudit.static.data import calls, indexing, selection
-from tuneaudit.static.data.mixing import mix
+from tuneaudit.static.data import api
 from tuneaudit.static.python import containers, loops
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.python.standard import first_argument, handles
 from tuneaudit.static.state import Call
-from tuneaudit.static.taints import SortedByScore, without
-from tuneaudit.static.values import NONE, Data, Object, Scalar, Seq, Value, length, taints_of
-from tuneaudit.workflow.events import Choice
+from tuneaudit.static.values import NONE, Data, Object, Scalar, Seq, Value, length
 
 
 def _keys(machine: Machine, items: Seq, call: Call) -> Value:
@@ -31,8 +28,7 @@ def _in_order(machine: Machine, value: Value, call: Call) -> Seq:
     keys = _keys(machine, items, call)
     result = Seq(list(items.items), exact=items.exact and len(items.items) < 2)
     result.size = length(items)
-    result.taints = without(items.taints, SortedByScore) | selection.ranked(machine, keys)
-    result.taints |= indexing.rankings(keys.all_taints()) - taints_of(items.items)
+    result.taints = api.sorted_by(machine, items, keys)
     return result
 
 
@@ -47,7 +43,7 @@ def sort(machine: Machine, seq: Seq, call: Call) -> Value:
 def _sorted(machine: Machine, name: str, call: Call) -> Value:
     value = first_argument(call) if name == "sorted" else call.get(1, "iterable") or NONE
     if isinstance(value, Data | Scalar) and "key" not in call.kwargs:
-        return value.tainted(selection.ranked(machine, value))
+        return value.tainted(api.sorted_by(machine, value, value))
     return _in_order(machine, value, call)
 
 
@@ -65,15 +61,6 @@ def _extreme(machine: Machine, name: str, call: Call) -> Value:
     items = containers.items_of(machine, value)
     if "key" not in call.kwargs and not any(map(_is_tuple, items.items)):
         if len(call.args) < 2:
-            return calls.reduce(
-                machine, "min" if name == "heappop" else name, value, call.passing()
-            )
-        best = selection.running_best(machine, call.args, call.site)
-        return best or selection.best_score(machine, value, call.site) or mix(call.args)
-    keys = _keys(machine, items, call)
-    winner = join_all(items.items).tainted(indexing.rankings(keys.all_taints()))
-    if scores := selection.candidates(machine, keys):
-        return selection.mark_selected(
-            winner, selection.select(machine, scores, call.site, Choice.PICK)
-        )
-    return winner
+            return api.reduce(machine, "min" if name == "heappop" else name, value, call.passing())
+        return api.extreme(machine, call.args, call.site)
+    return api.winner_by(machine, join_all(items.items), _keys(machine, items, call), call.site)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import product
 
 from tuneaudit.libraries import modelling
-from tuneaudit.static.data import calls, indexing, reports, spaces
-from tuneaudit.static.data.mixing import mix, rows_in
+from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.data import api
 from tuneaudit.static.python import access, containers, loops, strings
 from tuneaudit.static.python.definitions import Instance, Super
 from tuneaudit.static.python.joins import join_all
@@ -58,24 +58,21 @@ def show(machine: Machine, name: str, call: Call) -> Value:
     if template and "%" in template and name != "print" and of(WinningScore, call.taints()):
         parts = strings.percent_parts(template, tuple_of(*call.args[1:]))
         return strings.assembled(machine, parts, call.site)
-    return reports.display(machine, call)
+    return api.display(machine, call)
 
 
 @handles("builtins", "len")
 def _len(machine: Machine, name: str, call: Call) -> Value:
     value = first_argument(call)
-    data = rows_in(value)
-    if isinstance(value, Data) and value.form is Form.ROW:
-        return value.derived()
     if (count := length(value)) is not None and not machine.frame.repeating:
         return Const(count)
-    return indexing.size(data) if data else Scalar()
+    return api.size(value)
 
 
 @handles("builtins", "range")
 @handles("tqdm", "trange")
 def _range(machine: Machine, name: str, call: Call) -> Value:
-    return spaces.numbers("range", call)
+    return api.perform(machine, "range", Entry(Does.NUMBERS), call)
 
 
 @handles("builtins", "list tuple set frozenset reversed iter")
@@ -156,7 +153,7 @@ def _filter(machine: Machine, name: str, call: Call) -> Value:
 
 @handles("builtins", "sum")
 def _sum(machine: Machine, name: str, call: Call) -> Value:
-    return calls.reduce(machine, name, first_argument(call), call.passing())
+    return api.reduce(machine, name, first_argument(call), call.passing())
 
 
 @handles("builtins", "int float round abs")
@@ -166,7 +163,7 @@ def _numeric(machine: Machine, name: str, call: Call) -> Value:
     if (known := number(value)) is not None and len(call.args) == 1 and abs(known) < 1e15:
         result = abs(known) if name == "abs" else known if name == "float" else int(known)
         return Const(result).tainted(value.taints)
-    return mix([value]) if isinstance(value, Const | Data) else value
+    return api.mix([value]) if isinstance(value, Const | Data) else value
 
 
 @handles("builtins", "str repr format open")

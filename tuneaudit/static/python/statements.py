@@ -2,14 +2,14 @@
 
 import libcst as cst
 
-from tuneaudit.static.data import indexing, selection
+from tuneaudit.static.data import api
 from tuneaudit.static.python import containers
 from tuneaudit.static.python.assignment import assign, key_of
 from tuneaudit.static.python.definitions import Class, Function
 from tuneaudit.static.python.expressions import binary
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Const, Data, External, Rank, Scalar, Seq, UserCode, Value
+from tuneaudit.static.values import NONE, Const, Data, External, Scalar, Seq, UserCode, Value
 
 _EXITS = frozenset({"sys.exit", "builtins.exit", "builtins.quit"})
 
@@ -55,8 +55,8 @@ def _augmented(machine: Machine, node: cst.AugAssign) -> Jump | None:
     if isinstance(new, Const) and machine.frame.repeating:
         new = Scalar(new.taints | {machine.loops[-1]})
         new.number = True
-    elif isinstance(old, Data) and old.rank is Rank.SOLID and isinstance(node.target, cst.Name):
-        indexing.change(old, new.taints)
+    elif type(node.target) is cst.Name:
+        api.changed_in_place(old, new)
     assign(machine, node.target, new)
     return None
 
@@ -68,15 +68,14 @@ def _delete(machine: Machine, node: cst.Del) -> Jump | None:
         if isinstance(item, cst.Subscript) and isinstance(
             owner := machine.evaluate(item.value), Data
         ):
-            rest = indexing.dropped(machine, owner, key_of(machine, item))
-            owner.taints, owner.columns, owner.schema = rest.taints, rest.columns, rest.schema
+            api.delete_item(machine, owner, key_of(machine, item))
     return None
 
 
 @executes(cst.Return)
 def _return(machine: Machine, node: cst.Return) -> Jump | None:
     value = machine.evaluate(node.value) if node.value else NONE
-    machine.frame.returned.append(machine.conditioned(value))
+    machine.frame.returned.append(api.conditioned(machine, value))
     return Jump.RETURN
 
 
@@ -87,8 +86,7 @@ def _raise(machine: Machine, node: cst.Raise) -> Jump | None:
 
 @executes(cst.Break)
 def _break(machine: Machine, node: cst.Break) -> Jump | None:
-    if machine.pending_choice:
-        selection.decide(machine, machine.pending_choice)
+    api.leave_loop(machine)
     return Jump.BREAK
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from tuneaudit.static.data.holdouts import bind_name
+from tuneaudit.static.data import api
 from tuneaudit.static.python import access, containers, loops, strings
 from tuneaudit.static.python.definitions import Class, Partial
 from tuneaudit.static.python.machine import Machine
@@ -69,7 +69,7 @@ def _get_item(machine: Machine, name: str, call: Call) -> Value:
 @handles("argparse", "Namespace")
 def _namespace(machine: Machine, name: str, call: Call) -> Value:
     for attribute, value in call.kwargs.items():
-        bind_name(machine, value, attribute)
+        api.bind_name(machine, value, attribute)
     return Object(dict(call.kwargs))
 
 

@@ -7,8 +7,7 @@ from string import Formatter
 
 import libcst as cst
 
-from tuneaudit.static.data import reports
-from tuneaudit.static.data.mixing import mix
+from tuneaudit.static.data import api
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import WinningScore, of
@@ -63,10 +62,10 @@ def assembled(state: State, parts: Sequence[str | Value], site: Site) -> Value:
     """The string that these pieces make."""
     values = [part for part in parts if not isinstance(part, str)]
     if any(isinstance(value, Data) and value.rank is Rank.SOLID for value in values):
-        return mix(values)
-    result = reports.as_text(values)
+        return api.mix(values)
+    result = api.as_text(values)
     if any(value.taints and of(WinningScore, value.taints) for value in values):
-        reports.shown(state, parts, site)
+        api.shown(state, parts, site)
     text = "".join(part if isinstance(part, str) else _text(part) for part in parts)[:MAX_TEXT]
     if all(isinstance(value, Const) for value in values):
         return Const(text).tainted(result.taints)
@@ -138,7 +137,7 @@ def call_method(state: State, receiver: Const, name: str, call: Call) -> Value:
             return Const(result[:MAX_TEXT] if isinstance(result, str) else result).tainted(
                 receiver.taints
             )
-    return mix([receiver, *call.values()])
+    return api.mix([receiver, *call.values()])
 
 
 def attribute(receiver: Const, name: str) -> Value:

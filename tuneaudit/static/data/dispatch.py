@@ -1,0 +1,92 @@
+"""Where a call goes when its callee or its receiver is a library's, or unknown."""
+
+from tuneaudit.libraries.table import Does, is_library, look_up
+from tuneaudit.static.data import (
+    calls,
+    column_methods,
+    estimators,
+    frames,
+    methods,
+    networks,
+    objects,
+    row_methods,
+    scalars,
+    scores,
+    unlisted,
+)
+from tuneaudit.static.data.mixing import as_data, mix_as_data
+from tuneaudit.static.state import Call, State
+from tuneaudit.static.values import Data, Estimator, External, Form, Rank, Scalar, Value
+
+# Importing these modules registers their handlers.
+_HANDLERS = (column_methods, frames, row_methods)
+
+_LOGGING = frozenset({"info", "debug", "warning", "error", "critical", "success", "log", "write"})
+_FRAME_VERBS = frozenset({"transform"})
+
+
+def call_value(state: State, callee: Value, call: Call) -> Value:
+    """`callee(...)`."""
+    match callee:
+        case Estimator() if callee.entry.does is Does.METRIC:
+            return state.send(callee, "update", call)
+        case Estimator() if callee.entry.does is Does.OBJECT:
+            return unlisted.call_unknown(state, callee.kind, call).tainted(callee.taints)
+        case Estimator():
+            return networks.forward(state, callee, call)
+        case Data(estimator=Estimator() as network):
+            return networks.forward(state, network, call)
+    name = (callee.column or callee.name) if isinstance(callee, Data) else ""
+    if not scores.sounds_like_a_metric(name) and any(map(scores.is_prediction, call.args[:2])):
+        name = "metric" if len(call.args) == 2 else name  # a scorer held in a variable
+    return unlisted.call_unknown(state, name, call)
+
+
+def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
+    """`receiver.name(...)`."""
+    match receiver:
+        case External() if name in estimators.VERBS and not is_library(receiver.dotted):
+            return call_method(state, as_data(receiver), name, call)
+        case External():
+            return state.invoke(External(f"{receiver.dotted}.{name}"), call)
+        case Data():
+            return _of_data(state, receiver, name, call)
+        case Estimator():
+            return estimators.call_method(state, receiver, name, call)
+        case Scalar() if name in _LOGGING:
+            return _log(state, call)
+        case Scalar() if name in estimators.VERBS and name not in _FRAME_VERBS:
+            return call_method(state, as_data(receiver), name, call)
+    return scalars.call_method(state, receiver, name, call)
+
+
+def _log(state: State, call: Call) -> Value:
+    return state.invoke(External("logging.info"), call)
+
+
+def _of_data(state: State, data: Data, name: str, call: Call) -> Value:
+    if name == "backward":
+        return networks.backward(state, data, call.site)
+    if data.rank is not Rank.SOLID and data.form is not Form.GROUPS:
+        if name in _LOGGING and call.args:
+            return _log(state, call)
+        if data.rank and len(call.args) > 1 and "_" in name and look_up(name):
+            return calls.call_library(state, name, call)  # a module that we lost sight of
+        if _used_as_estimator(data, name, call):
+            stand_in = objects.as_estimator(data, call.site)
+            result = estimators.call_method(state, stand_in, name, call)
+            return data if result is stand_in else result
+    if name in estimators.VERBS and name not in _FRAME_VERBS:
+        return mix_as_data(call.values())
+    if name != "get":
+        data.use_as_table()
+    return methods.call_method(state, data, name, call)
+
+
+def _used_as_estimator(data: Data, name: str, call: Call) -> bool:
+    takes_rows = isinstance(call.get(0, "X"), Data)
+    if name in _FRAME_VERBS or name == "split":
+        return takes_rows
+    if name in estimators.NETWORK_VERBS:
+        return not call.args
+    return data.estimator is not None or name in estimators.VERBS or name == "set_params"

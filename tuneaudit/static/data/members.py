@@ -1,0 +1,147 @@
+"""Attributes, subscripts and iteration of values that are a library's, or unknown."""
+
+from collections.abc import Sequence
+
+from tuneaudit.libraries.table import Does
+from tuneaudit.static.data import (
+    estimators,
+    frames,
+    indexing,
+    reports,
+    selection,
+    splitting,
+    stacking,
+)
+from tuneaudit.static.data.holdouts import is_part_name, named_part, role_named
+from tuneaudit.static.data.mixing import as_data, mix, rows_in
+from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Dates, Loop, Timed, Tuned, of, only
+from tuneaudit.static.values import (
+    Const,
+    Data,
+    Estimator,
+    External,
+    Form,
+    Rank,
+    Scalar,
+    Seq,
+    Slice,
+    Value,
+    string,
+)
+from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.rows import Role
+
+
+def attribute(state: State, owner: Value, name: str, site: Site) -> Value:
+    """`owner.name`."""
+    match owner:
+        case Data(estimator=Estimator() as estimator) if name.endswith("_"):
+            return estimators.attribute(state, estimator, name)
+        case Data():
+            found = indexing.attribute(state, owner, name)
+            if not found.taints:
+                return found
+            return selection.looked_up(state, owner, Const(name), found, site)
+        case Estimator():
+            return estimators.attribute(state, owner, name)
+    if name == "shape" and (data := rows_in(owner)):
+        return indexing.attribute(state, data, name)
+    return mix([owner])
+
+
+def set_attribute(state: State, owner: Value, name: str, value: Value, site: Site) -> None:
+    """`owner.name = value`."""
+    match owner:
+        case Estimator():
+            owner.taints |= only(value.taints, Loop, Tuned)
+            owner.settings = {**owner.settings, name: value}
+        case Data() if name == "columns":
+            owner.taints, owner.columns, owner.schema = owner.all_taints(), {}, None
+        case Data() if name == "index":
+            owner.taints |= {Timed(site)} if of(Dates, value.taints) else set()
+        case Data():
+            indexing.write(state, owner, Const(name), value)
+
+
+def item(state: State, owner: Value, key: Value, site: Site) -> Value:
+    """`owner[key]`."""
+    match owner:
+        case Data():
+            if string(key) is None:
+                owner.use_as_table()
+            return indexing.read(state, owner, key, site)
+        case Estimator() if owner.steps and isinstance(key, Const):
+            named = estimators.named_steps(owner).get(string(key) or "")
+            return named or state.subscript(Seq(owner.steps), key, site)
+        case Estimator() if owner.steps and isinstance(key, Slice):
+            part = owner.copy()
+            part.steps = list(state.subscript(Seq(owner.steps), key, site).members())
+            return part
+        case External(dotted="numpy.c_"):
+            return stacking.beside(list(key.members()) or [key])
+        case External(dotted="numpy.r_"):
+            return stacking.stacked(state, list(key.members()) or [key], Call(site))
+        case Scalar() if (name := string(key)) and is_part_name(name):
+            if rows := named_part(state, as_data(owner), name):
+                return rows
+        case Scalar(as_data=Data()) if isinstance(key, Data) and key.form is Form.INDEX:
+            return indexing.read(state, as_data(owner), key, site)
+    if isinstance(key, Data) and (key.mask or key.rank is Rank.SUMMARY):  # `names[scores > 0.1]`
+        return Scalar(owner.taints | indexing.column_choices(key.all_taints()))
+    result = mix([owner, key])
+    if isinstance(result, Scalar):
+        result.element = isinstance(key, Const) or getattr(key, "number", False)
+    return result
+
+
+def set_item(state: State, owner: Value, key: Value, value: Value, site: Site) -> None:
+    """`owner[key] = value`."""
+    if isinstance(owner, Data):
+        if (label := string(key)) and value.taints:
+            reports.labelled(state, label, value, site)
+        indexing.write(state, owner, key, value)
+    elif isinstance(owner, Scalar):
+        owner.taints |= value.all_taints()
+
+
+def delete_item(state: State, owner: Data, key: Value) -> None:
+    """`del owner[key]`."""
+    rest = indexing.dropped(state, owner, key)
+    owner.taints, owner.columns, owner.schema = rest.taints, rest.columns, rest.schema
+
+
+def changed_in_place(old: Value, new: Value) -> None:
+    """`old += ...` gave `new`. An array changes under all its names."""
+    if isinstance(old, Data) and old.rank is Rank.SOLID:
+        indexing.change(old, new.taints)
+
+
+def size(value: Value) -> Value:
+    """`len(value)`, where the number is not known."""
+    if isinstance(value, Data) and value.form is Form.ROW:
+        return value.derived()
+    data = rows_in(value)
+    return indexing.size(data) if data else Scalar()
+
+
+def iterate(state: State, value: Value) -> Seq | None:
+    """What iterating gives, if the value holds rows or makes folds."""
+    if isinstance(value, Estimator) and value.entry.does is Does.SPLITTER:  # scikit-learn < 0.18
+        rows = value.made.get(0, "n", "y") or Scalar()
+        return splitting.fold_indices(state, value, value.made.passing(rows))
+    data = rows_in(value)
+    return Seq([frames.element(data)], exact=False) if data else None
+
+
+def unpacked(state: State, data: Data, names: Sequence[str]) -> list[Value]:
+    """What each name gets. `train, test = f(rows)` is a split, whatever `f` is."""
+    roles = {role_named(name) for name in names}
+    apart = Role.UNKNOWN in roles and not roles.isdisjoint((Role.TEST, Role.VALIDATION))
+    if data.rank is Rank.OPAQUE and data.form is not Form.ROW and apart:
+        parts = [named_part(state, data, name) for name in names]
+        for part in filter(None, parts):
+            part.region.last.labelled = part.region.last.role is not Role.UNKNOWN
+            part.rank = Rank.SOLID
+        return [part or Scalar() for part in parts]
+    return [data.derived() for _ in names]
