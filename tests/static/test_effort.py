@@ -43,3 +43,10 @@ def test_long_chains(codes):
         f"elif mode == {n}:\n    pass\n" for n in range(1, 450)
     )
     assert codes(f"X = X{'.copy()' * 300}\n{branches}{LEAK}") == ["TUN101"]
+
+
+def test_a_helper_is_read_again_for_new_arguments_however_often_it_was_called(codes):
+    helper = "def apply(step, data):\n    return step(data)\nX = pd.read_csv('x.csv')\n"
+    plain = "X = apply(lambda d: d.dropna(), X)\n" * 50
+    leak = LEAK.replace("StandardScaler().fit_transform(X)", "apply(lambda d: d - d.mean(), X)")
+    assert codes(helper + plain + leak) == ["TUN101"]

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import libcst as cst
+
 from tuneaudit.libraries.table import Entry, parse_entry
 from tuneaudit.static.python import modules
 from tuneaudit.static.python.branches import new_branching
@@ -31,6 +33,8 @@ class Analysis(NamedTuple):
     workflow: Workflow
     problems: list[Finding]
     """Where analysis was cut short."""
+    evaluated: list[tuple[cst.CSTNode, Value]]
+    """Each expression with its value, once for every time that it was read."""
 
 
 def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> Analysis:
@@ -56,7 +60,7 @@ def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> An
         )
         for reason, site in stops.items()
     ]
-    return Analysis(program.workflow, problems)
+    return Analysis(program.workflow, problems, program.evaluated)
 
 
 class ProgramReader(Interpreter):

@@ -239,6 +239,7 @@ def _call(machine: Machine, node: cst.Call) -> Value:
         callee = machine.scope.find(function.value) or _unbound(
             machine, function.value, called=True
         )
+        machine.evaluated.append((function, callee))
     else:
         callee = machine.evaluate(function)
     return machine.invoke(callee, arguments(machine, node, node.args))

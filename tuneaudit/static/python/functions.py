@@ -1,6 +1,6 @@
 """Calling the user's functions and classes. A function is read again at each call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 import libcst as cst
 
@@ -17,9 +17,12 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Dict,
+    Estimator,
+    External,
+    Object,
     Seq,
+    Table,
     Unknown,
-    UserCode,
     Value,
     tuple_of,
 )
@@ -28,8 +31,10 @@ from tuneaudit.workflow.places import Site
 MAX_DEPTH = 48
 MAX_CALLS = 300
 """How often one function is read."""
-MAX_QUIET_CALLS = 40
-"""How often a function that has never split, fitted or scored is read for one chain of calls."""
+MAX_QUIET_CALLS = 2_000
+"""How often one is read that has never split, fitted or scored anything."""
+MAX_QUIET_REPEATS = 40
+"""How often such a function is read for one call and one kind of arguments."""
 
 
 def call_function(machine: Machine, function: Function, call: Call) -> Value:
@@ -73,15 +78,35 @@ def _within_budget(machine: Machine, node: cst.CSTNode, call: Call) -> bool:
     if len(machine.running) >= MAX_DEPTH:
         machine.cut_short.setdefault(f"calls are nested more than {MAX_DEPTH} deep", call.site)
         return False
-    # A function that is handed code does something new each time, however plain it has been.
-    if node not in machine.eventful and not any(isinstance(v, UserCode) for v in call.values()):
-        chain = (node, *machine.context.calls[:1], call.site)
-        machine.quiet_calls[chain] += 1
-        return machine.quiet_calls[chain] <= MAX_QUIET_CALLS
-    if machine.calls.get(node, 0) < MAX_CALLS:
+    limit = MAX_CALLS
+    if node not in machine.eventful:
+        limit, same = MAX_QUIET_CALLS, (node, call.site, *map(_kind_of, call.values()))
+        machine.quiet_calls[same] += 1
+        if machine.quiet_calls[same] > MAX_QUIET_REPEATS:
+            return False
+    if machine.calls.get(node, 0) < limit:
         return True
-    machine.cut_short.setdefault(f"a function is called more than {MAX_CALLS} times", call.site)
+    if limit == MAX_CALLS or any(isinstance(value, Table) for value in call.values()):
+        machine.cut_short.setdefault(f"a function is called more than {limit:,} times", call.site)
     return False
+
+
+def _kind_of(argument: Value) -> Hashable:
+    """Differs for two arguments that could send a function down different paths."""
+    match argument:
+        case Const():
+            return argument.value
+        case Function():
+            return argument.node
+        case Estimator():
+            return argument.kind
+        case Partial():
+            return _kind_of(argument.function)
+        case External():
+            return argument.dotted
+        case Object():
+            return argument.class_name
+    return type(argument)
 
 
 def _taught(machine: Machine, function: Function) -> Entry | None:

@@ -76,9 +76,10 @@ class Machine(State):
         self.calls: dict[cst.CSTNode, int] = {}
         """How often each function has been read."""
         self.quiet_calls: Counter[Hashable] = Counter()
-        """How often each uneventful function has been read, by outermost and innermost call."""
+        """How often each uneventful function has been read, by call and kind of arguments."""
         self.eventful: set[cst.CSTNode] = set()
         """The functions that have split, fitted or scored anything."""
+        self.evaluated: list[tuple[cst.CSTNode, Value]] = []
         self.importing = 0
         self.constants: dict[str, str] = {}
         """The name that an imported module gives to a path."""
@@ -95,7 +96,9 @@ class Machine(State):
     # Handlers test `type(node) is ...`: libcst's nodes are ABCs, for which `isinstance` is slow.
     def evaluate(self, node: cst.CSTNode) -> Value:
         handler = _EXPRESSIONS.get(type(node))
-        return handler(self, node) if handler else Scalar()
+        value = handler(self, node) if handler else Scalar()
+        self.evaluated.append((node, value))
+        return value
 
     def execute(self, statements: Sequence[cst.CSTNode]) -> Jump | None:
         for statement in statements:

@@ -79,6 +79,12 @@ def _return(machine: Machine, node: cst.Return) -> Jump | None:
     return Jump.RETURN
 
 
+@executes(cst.Assert)
+def _assert(machine: Machine, node: cst.Assert) -> Jump | None:
+    machine.evaluate(node.test)
+    return None
+
+
 @executes(cst.Raise)
 def _raise(machine: Machine, node: cst.Raise) -> Jump | None:
     return Jump.RETURN
