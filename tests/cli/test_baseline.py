@@ -71,3 +71,13 @@ def test_a_bad_baseline_is_an_error_and_is_left_alone(checkout, content, cause, 
 def test_a_missing_baseline_is_an_error(checkout):
     checkout.write("tuneaudit.toml", "baseline = 'known.json'")
     assert "--write-baseline" in checkout.check().stderr
+
+
+def test_writing_it_for_one_rule_keeps_the_entries_of_the_others(accepted):
+    accepted.write("a.py", accepted.honest)
+    accepted.check("--write-baseline", "--select", "TUN101")
+    entries = json.loads((accepted.root / FILE).read_text())["findings"]
+    assert [(e["file"], e["code"]) for e in entries] == [
+        ("n.ipynb", "TUN001"),
+        ("n.ipynb", "TUN101"),
+    ]

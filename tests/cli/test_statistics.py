@@ -17,7 +17,7 @@ def write(checkout):
 def test_they_are_one_finding_with_every_place(checkout, write):
     write(filled("age", "debt", "rent"))
     assert checkout.found() == ["a.py:8 TUN101"]
-    shown = checkout.check().stdout
+    shown = " ".join(checkout.check().stdout.split())
     assert "so are 2 more statistics" in shown
     assert shown.count("so does this") == 2
 

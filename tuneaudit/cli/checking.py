@@ -59,7 +59,7 @@ def run_check(request: Request, overrides: Options) -> int:
     file = settings.baseline or top / DEFAULT_BASELINE
     if request.write_baseline:
         _report_trouble(outcome)
-        return _write_baseline(file, outcome, project)
+        return _write_baseline(file, outcome, project, finder)
     named = (overrides.select or ()) + overrides.extend_select
 
     def new(findings: Sequence[Finding], text_of: TextOf) -> Sequence[Finding]:
@@ -136,12 +136,12 @@ def _report_trouble(outcome: Outcome) -> None:
         show("\n" + "".join(f"  | {printable(line)}\n" for line in crash.splitlines()), err=True)
 
 
-def _write_baseline(file: Path, outcome: Outcome, project: Project) -> int:
+def _write_baseline(file: Path, outcome: Outcome, project: Project, finder: SettingsFinder) -> int:
     from tuneaudit.lint import baseline
 
     checked = [path for path in outcome.files if path not in outcome.crashes]
     try:
-        baseline.write(file, outcome.findings, checked, project.text)
+        baseline.write(file, outcome.findings, checked, project.text, finder)
     except OSError as error:
         raise Failure(f"{file} cannot be written ({error.strerror})") from error
     show(f"Wrote {counted(len(outcome.findings), 'finding')} to {shown_path(str(file))}.\n")

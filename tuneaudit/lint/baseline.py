@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tuneaudit.lint.fingerprints import cause_digest, story_digest
 from tuneaudit.lint.options import SettingsError
+from tuneaudit.lint.settings import SettingsFinder
 from tuneaudit.report.excerpts import TextOf
 from tuneaudit.report.files import write_atomically
 from tuneaudit.workflow.findings import Finding
@@ -48,14 +49,23 @@ def new_findings(file: Path, findings: Sequence[Finding], text_of: TextOf) -> li
 
 
 def write(
-    file: Path, findings: Sequence[Finding], checked: Collection[Path], text_of: TextOf
+    file: Path,
+    findings: Sequence[Finding],
+    checked: Collection[Path],
+    text_of: TextOf,
+    settings: SettingsFinder,
 ) -> None:
-    """Entries of files that still exist, but were not checked this time, are kept."""
-    renewed = {_name(file, path) for path in checked}
+    """Entries are kept if their file still exists, but was not checked for their rule this time."""
+    paths = {_name(file, path): path for path in checked}
+
+    def renewed(entry: Entry) -> bool:
+        path = paths.get(entry.file)
+        return path is not None and settings(path.parent).enabled(entry.code, str(path))
+
     kept = Counter(
         entry
         for entry in (_read(file) if file.exists() else ())
-        if entry.file not in renewed and os.path.lexists(file.parent / entry.file)
+        if not renewed(entry) and os.path.lexists(file.parent / entry.file)
     )
     entries = kept | Counter(e for finding in findings for e in _entries(file, finding, text_of))
     # A line for each entry keeps diffs and merges small.
