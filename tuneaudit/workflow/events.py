@@ -139,6 +139,8 @@ class Score(Event):
     """What always guessing the commonest class or the mean would score."""
     earlier: str = ""
     """For a look that the ledger recalls from an earlier run: when and where it was taken."""
+    blind_spots: tuple[str, ...] = ()
+    """What the tracer could not follow in these rows or this model, as sentences with a line."""
 
 
 class Choice(Enum):
