@@ -57,3 +57,14 @@ def test_folds_are_counted_as_scikit_learn_counts_them(tmp_path, lint, splitter)
     path.write_text(f"GridSearchCV(SVC(), {{'C': range(900)}}, cv={splitter}).fit(X, y)\n")
     [message] = [finding.message for finding in lint(path) if finding.code == "TUN302"]
     assert f"on {folds} folds" in message
+
+
+def test_a_tuple_is_a_range_only_in_a_search_that_takes_ranges(codes):
+    program = """
+        from {} as Search
+        space = {{"C": (1e-2, 1e2, "log-uniform"), "degree": (1, 8)}}
+        Search(SVC(), space, n_iter=8, random_state=0).fit(X, y)
+    """
+    ranges = codes(program.format("skopt import BayesSearchCV"), notes=True)
+    lists = codes(program.format("sklearn.model_selection import RandomizedSearchCV"), notes=True)
+    assert set(ranges) < set(lists)

@@ -17,8 +17,11 @@ CALLS = {
         "except (arr, obj, axis)": "delete",
         "subset": "take",
         "keep": "reshape expand_dims squeeze ravel",
-        "numbers": "arange linspace logspace geomspace",
-        "resample": "repeat tile",
+        "numbers": "arange",
+        "numbers ends (start, stop, num=50)": "linspace",
+        "numbers ends log (start, stop, num=50)": "logspace",
+        "numbers ends geometric (start, stop, num=50)": "geomspace",
+        "resample repeats": "repeat tile",
         "augment": "flip fliplr flipud rot90",
     },
     "numpy.linalg": {"statistic (a)": "svd"},
@@ -35,9 +38,9 @@ CALLS = {
         "stack": "concat",
         "merge": "merge merge_asof",
         "table": "DataFrame",
-        "learn": "qcut",
-        "statistic (index: data)": "crosstab",
-        "statistic (data)": "pivot_table",
+        "learn statistic (x)": "qcut",
+        "statistic table (index: data)": "crosstab",
+        "statistic table (data)": "pivot_table",
         "keep time": "to_datetime DatetimeIndex",
     },
     "polars": {
@@ -50,13 +53,13 @@ CALLS = {
         "learn (a, axis=0); unless axis=1, axis=-1; like sklearn.preprocessing.StandardScaler": (
             "zscore"
         ),
-        "learn (x, lmbda); unless lmbda": "boxcox yeojohnson",
-        "learn (a); unless axis=1, axis=-1": "rankdata",
+        "learn statistic (x, lmbda); unless lmbda": "boxcox yeojohnson",
+        "learn statistic (a); unless axis=1, axis=-1": "rankdata",
         "statistic": "mode iqr",
         "statistic (a, proportiontocut, axis)": "trim_mean",
         "rank": "pearsonr spearmanr kendalltau pointbiserialr ttest_ind f_oneway chi2_contingency",
     },
-    "scipy.stats.mstats": {"learn": "winsorize"},
+    "scipy.stats.mstats": {"learn statistic (a); unless axis=1, axis=-1": "winsorize"},
     "scipy.ndimage": {"augment": "rotate shift"},
     "cv2": {"augment": "flip rotate warpAffine"},
     "skimage.transform": {"augment": "rotate"},
@@ -67,6 +70,25 @@ CALLS = {
     "copy": {"clone": "copy deepcopy"},
     "mlflow": {"report": "log_metric log_metrics"},
 }
+
+METHODS = {
+    "split named": "train_test_split",
+    "split lengths (data, weights: lengths, seed)": "randomSplit",
+    "split lengths rest (data, ratios: lengths)": "split_frame",
+    "subset (data, used_indices: indices)": "subset",
+}
+"""Methods of frames and data sets that are functions of the rows they are called on."""
+
+FREE_METHODS = {
+    "permutation": "numpy.random.permutation",
+    "choice": "numpy.random.choice",
+    "create_valid": "lightgbm.Dataset",
+}
+"""Methods that do what a function does, and take no rows from what they are called on."""
+
+MOMENTS = ("datetime.", "pandas.Timestamp")
+"""What makes a point in time, by the start of its name."""
+COLUMN_JOINER, ROW_JOINER = "numpy.c_", "numpy.r_"
 
 LOOKALIKES = {
     "cudf": "pandas",
@@ -127,6 +149,16 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Functions that numpy and its like share.
+BEST_POSITIONS = _names("argmax argmin nanargmax nanargmin")
+SORTERS = _names("argsort sort")
+COMPARISONS = _names("subtract sub equal not_equal eq ne isin in1d")
+POSITIONS = _names("where nonzero flatnonzero argwhere")
+CONVERTERS = _names("array asarray tensor")
+SEEDERS = _names("seed set_random_seed")
+LOADERS = ("load", "fetch", "read_")
+"""The starts of the names of other functions that load rows."""
+
 # Methods and attributes of frames and arrays.
 STATISTICS = _names(
     "mean median mode std var min max sum quantile describe value_counts agg aggregate mad "
@@ -139,7 +171,7 @@ WINDOWS = _names("rolling expanding ewm")
 LAGS = _names("shift diff pct_change")
 GROUPINGS = _names("groupby group_by resample")
 ELEMENTWISE = _names("map applymap progress_map map_elements")
-SHAPING = _names("reshape view astype to round batch shuffle sort sort_values sort_index set_index")
+SHAPING = _names("reshape view astype to round batch sort sort_values sort_index set_index")
 KEEP_COLUMNS = _names("dropna drop_duplicates fillna replace clip interpolate ffill bfill abs")
 WRITERS = _names("to_csv to_parquet to_pickle to_feather to_excel to_json write_csv write_parquet")
 ACCESSORS = _names("str dt cat")

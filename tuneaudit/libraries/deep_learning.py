@@ -2,7 +2,7 @@
 
 CALLS = {
     "keras": {"model network; trains keras": "Sequential Model"},
-    "keras.models": {"model network (filepath: path); trains keras": "load_model"},
+    "keras.models": {"model network saved (filepath: path); trains keras": "load_model"},
     "keras.layers": {
         "transformer layer": "Normalization TextVectorization Discretization",
         "lookup": "StringLookup IntegerLookup",
@@ -20,6 +20,7 @@ CALLS = {
         "split (dataset: data, left_size: train_size, right_size: test_size, shuffle=False, "
         "seed)": "split_dataset",
     },
+    "tensorflow.data.Dataset": {"keep stream (tensors: data)": "from_tensor_slices"},
     "keras.preprocessing.text": {"transformer": "Tokenizer"},
     "keras.preprocessing.image": {"stateless": "ImageDataGenerator"},
     "torch": {

@@ -31,6 +31,7 @@ CALLS = {
         "learn; unless axis=1; like sklearn.preprocessing.QuantileTransformer": (
             "quantile_transform"
         ),
+        "learn (X, norm, *, axis=1); unless axis=1": "normalize",
     },
     "sklearn.impute": {
         "transformer same-columns; unless strategy='constant'": "SimpleImputer",
@@ -71,9 +72,14 @@ CALLS = {
     },
     "sklearn.random_projection": {"stateless": "GaussianRandomProjection SparseRandomProjection"},
     "sklearn.inspection": {"rank": "permutation_importance"},
-    "sklearn.pipeline": {"pipeline": "Pipeline make_pipeline", "union": "FeatureUnion make_union"},
-    "sklearn.compose": {"union": "ColumnTransformer make_column_transformer"},
-    "sklearn.base": {"clone": "clone"},
+    "sklearn.pipeline": {
+        "pipeline": "Pipeline",
+        "pipeline unnamed": "make_pipeline",
+        "union": "FeatureUnion",
+        "union unnamed": "make_union",
+    },
+    "sklearn.compose": {"union": "ColumnTransformer", "union unnamed": "make_column_transformer"},
+    "sklearn.base": {"clone unfitted (estimator: data)": "clone"},
     "sklearn.utils": {"resample": "resample", "keep shuffles": "shuffle"},
     "sklearn.ensemble": {
         "model; trains histogram": "HistGradientBoostingClassifier HistGradientBoostingRegressor",
@@ -85,11 +91,12 @@ CALLS = {
         "metric": "accuracy_score balanced_accuracy_score f1_score precision_score recall_score "
         "roc_auc_score average_precision_score log_loss r2_score mean_squared_error "
         "mean_absolute_error root_mean_squared_error classification_report confusion_matrix "
-        "roc_curve precision_recall_curve matthews_corrcoef",
+        "matthews_corrcoef",
+        "metric curve": "roc_curve precision_recall_curve det_curve",
         "object": "make_scorer",
         "combine": "euclidean_distances pairwise_distances pairwise_kernels",
     },
-    "imblearn.pipeline": {"pipeline": "Pipeline make_pipeline"},
+    "imblearn.pipeline": {"pipeline": "Pipeline", "pipeline unnamed": "make_pipeline"},
     "imblearn.over_sampling": {
         "sampler": "SMOTE SMOTENC SMOTEN ADASYN BorderlineSMOTE KMeansSMOTE SVMSMOTE "
         "RandomOverSampler",
@@ -118,7 +125,7 @@ CALLS = {
     "pytorch_tabnet.tab_model": {"model; trains tabnet": "TabNetClassifier TabNetRegressor"},
     "boruta": {"transformer target": "BorutaPy"},
     "umap": {"transformer": "UMAP"},
-    "gensim.models": {"learn (sentences|documents: data)": "Word2Vec FastText Doc2Vec"},
+    "gensim.models": {"learn embedding (sentences|documents: data)": "Word2Vec FastText Doc2Vec"},
     "statsmodels.api": {"model given": "OLS WLS GLS GLM Logit Probit MNLogit Poisson RLM"},
     "statsmodels.formula.api": {"model given": "ols wls glm logit probit poisson"},
     "statsmodels.tsa.api": {
@@ -184,14 +191,6 @@ STOPPING_ARGUMENTS = frozenset(
     }
     | {"load_best_model_at_end"}
 )
-WATCHED_ARGUMENTS = (
-    "validation_data",
-    "eval_set",
-    "valid_sets",
-    "evals",
-    "X_val",
-    "validation_frame",
-)
 CHOSEN_SETTINGS = frozenset({"alpha_", "l1_ratio_", "C_"})
 WEIGHTS = frozenset(
     {"feature_importances_", "coef_", "pvalues", "tvalues", "feature_importance"}
@@ -214,4 +213,5 @@ PREDICTS = frozenset(
     }
 )
 SCORES = frozenset({"score", "evaluate", "evaluate_generator", "model_performance"})
+PARTIAL_FITS = frozenset({"partial_fit", "train_on_batch"})
 RESAMPLES = frozenset({"fit_resample", "fit_sample"})

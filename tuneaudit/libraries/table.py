@@ -8,7 +8,16 @@ from tuneaudit.libraries import arrays, boosting, deep_learning, modelling, tuni
 from tuneaudit.libraries.entry import Entry, parse_entry
 from tuneaudit.libraries.verbs import Does
 
-__all__ = ["Does", "Entry", "entries", "is_library", "look_up", "names_of", "parse_entry"]
+__all__ = [
+    "Does",
+    "Entry",
+    "entries",
+    "is_library",
+    "look_up",
+    "method_entries",
+    "names_of",
+    "parse_entry",
+]
 
 
 @cache
@@ -27,6 +36,12 @@ def _lines() -> Mapping[str, str]:
 def entries() -> Mapping[str, Entry]:
     """Every built-in entry, by public dotted name."""
     return {dotted: parse_entry(line) for dotted, line in _lines().items()}
+
+
+def method_entries() -> Mapping[str, Entry]:
+    """The entries of the methods of frames and data sets, which take the rows first."""
+    lines = arrays.METHODS.items()
+    return {name: parse_entry(line) for line, names in lines for name in names.split()}
 
 
 def names_of(*verbs: Does) -> list[str]:

@@ -21,7 +21,7 @@ CALLS = {
     "scipy.optimize": {"minimize": "minimize minimize_scalar differential_evolution"},
     "optuna": {"study": "create_study load_study"},
     "optuna.integration": {"search random": "OptunaSearchCV"},
-    "hyperopt": {"minimize": "fmin", "study": "Trials"},
+    "hyperopt": {"minimize settings": "fmin", "study": "Trials"},
     "hyperopt.hp": {"distribution labelled": "uniform", "distribution labelled log": "loguniform"},
     "skopt": {
         "search random ranges (estimator, search_spaces, *, n_iter=50)": "BayesSearchCV",

@@ -55,21 +55,39 @@ FLAGS: Mapping[Does, str] = {
     # bundled: comes with the library; pairs: gives `(X, y), (X_test, y_test)`
     Does.LOAD: "train validation test bundled pairs",
     Does.SAVE: "path-first",
-    # lengths: cuts one data set into parts of listed sizes; ordered: does not shuffle
-    Does.SPLIT: "lengths ordered",
+    # lengths: cuts one data set into parts of listed sizes; rest: and one more part;
+    # ordered: does not shuffle; named: gives a dictionary with the keys `train` and `test`
+    Does.SPLIT: "lengths rest ordered named",
     # rows: takes no notice of groups
     Does.SPLITTER: "shuffles groups rows",
     Does.STACK: "columns",
-    Does.KEEP: "shuffles time",
+    # stream: a data set that is computed again on each pass
+    Does.KEEP: "shuffles time stream",
     # replaces: always draws with replacement
     Does.INDICES: "replaces",
-    Does.LEARN: "target",
+    # ends: takes both ends and a count; log: of exponents; geometric: with a constant ratio
+    Does.NUMBERS: "ends log geometric",
+    # table: counts pairs, so that it scores predictions
+    Does.STATISTIC: "table",
+    # statistic: of one column, like a mean; embedding: gives what it learned, not the rows
+    Does.LEARN: "target statistic embedding",
+    # repeats: copies every row
+    Does.RESAMPLE: "repeats",
+    # unnamed: names its steps after their classes
+    Does.PIPELINE: "unnamed",
+    Does.UNION: "unnamed",
+    Does.CLONE: "unfitted",
+    # curve: gives a score at each threshold, and then the thresholds
+    Does.METRIC: "curve",
+    # settings: returns the winning settings
+    Does.MINIMIZE: "settings",
     # layer: sits inside a network; same-columns: gives back the columns that it was given;
     # fit-only: cannot transform rows that it was not fitted on
     Does.TRANSFORMER: "target clusters layer same-columns fit-only",
     Does.SAMPLER: "under",
-    # given: takes its rows when it is made; appends: `transform` adds its predictions
-    Does.MODEL: "dummy network given appends",
+    # given: takes its rows when it is made; appends: `transform` adds its predictions;
+    # saved: is read from a file
+    Does.MODEL: "dummy network given appends saved",
     # checkpoint: saves the model; any-metric: watches the evaluation set unless told otherwise
     Does.STOPPER: "checkpoint any-metric",
     Does.CROSS_VALIDATE: "predicts sweeps booster",
@@ -110,7 +128,9 @@ PARAMETERS: Mapping[str, str] = {
     "statistic": f"{_DATA}, axis|dim: axis",
     "learn": f"{_DATA}, *, axis",
     "learn target": f"{_DATA}, y: target, *, axis",
+    "resample repeats": "a|A: data, repeats|reps: count, axis",
     "resample": f"*, replace=True, {_SEED}",
+    "numbers": "start, stop, step|num: count",
     "pipeline": "steps",
     "union": "transformers|transformer_list: steps, *, remainder",
     "model given": "endog: target, exog|data: data",
@@ -130,7 +150,7 @@ PARAMETERS: Mapping[str, str] = {
     "minimize": "fn|func|fun: objective, space|dimensions: space, "
     "*, n_trials|max_evals|n_calls: draws, trials",
     "distribution": "low|loc: low, high|scale: high, prior='uniform', *, name: label",
-    "distribution labelled": "label, low, high",
+    "distribution labelled": "label, low, high, *, prior='uniform'",
     "compare": "candidates: model, X: data, y: target",
     "holdout": "X: data, y: target, *, time",
 }

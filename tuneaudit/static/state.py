@@ -3,21 +3,39 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from tuneaudit.libraries.signatures import UNKNOWN, Arguments, Reader, Signature
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.regions import Cut, How, Region
 from tuneaudit.static.taints import NO_TAINTS, Loop, Taints
-from tuneaudit.static.values import Value, taints_of
+from tuneaudit.static.values import Const, Dict, Seq, Value, taints_of
 from tuneaudit.workflow.events import Context, Event, Fit, Learn, Score, Select
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.searches import Axis
 
 E = TypeVar("E", bound=Event)
+
+
+class _AbstractReader(Reader[Value]):
+    def constant(self, value: Value) -> object:
+        return value.value if type(value) is Const else UNKNOWN
+
+    def items(self, value: Value) -> Sequence[Value] | None:
+        return value.items if isinstance(value, Seq) else None
+
+    def is_tuple(self, value: Value) -> bool:
+        return isinstance(value, Seq) and value.is_tuple
+
+    def entries(self, value: Value) -> Mapping[Hashable, Value]:
+        return value.entries if isinstance(value, Dict) else {}
+
+
+ABSTRACT = _AbstractReader()
 
 
 @dataclass(slots=True)
@@ -35,6 +53,10 @@ class Call:
             if name in self.kwargs:
                 return self.kwargs[name]
         return None
+
+    def bound(self, signature: Signature) -> Arguments[Value]:
+        """The arguments by their roles in a library's signature."""
+        return signature.bind(self.args, self.kwargs, ABSTRACT)
 
     def values(self) -> list[Value]:
         return [*self.args, *self.kwargs.values()]

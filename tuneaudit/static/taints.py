@@ -114,8 +114,12 @@ class Timed(Taint[Site]):
         self.order = next(self._made)
 
 
-class Stops(Taint[None]):
-    """A callback or setting that stops or rolls back training by the watched rows."""
+class Stops(Taint[str]):
+    """A callback or setting that ends or rolls back training by the named evaluation set."""
+
+
+class Streamed(Taint[bool]):
+    """A data set that is computed again on each pass; if true, in a new order each time."""
 
 
 class Dates(Taint[None]):

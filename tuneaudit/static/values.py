@@ -333,6 +333,8 @@ class Estimator(Value):
     settings: dict[str, Value] = field(default_factory=dict)
     steps: list[Value] = field(default_factory=list)
     """The steps of a pipeline or union, or the estimator that a search tunes."""
+    exposed_steps: Seq | None = None
+    """The list of a pipeline's named steps, once the program holds it and may change it."""
     learned: Taints = NO_TAINTS
     """What `transform` puts into the values."""
     fit: Fit | None = None

@@ -1,5 +1,7 @@
 """Calls of library functions, by what the table says that they do."""
 
+from tuneaudit.libraries import arrays
+from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry, look_up
 from tuneaudit.static.data import (
     files,
@@ -27,7 +29,7 @@ from tuneaudit.static.data.mixing import (
 )
 from tuneaudit.static.data.unlisted import call_unlisted
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Augmented, Dates
+from tuneaudit.static.taints import Augmented, Dates, Streamed
 from tuneaudit.static.values import (
     NONE,
     Data,
@@ -38,16 +40,15 @@ from tuneaudit.static.values import (
     Seq,
     Unknown,
     Value,
-    given,
-    literal,
     summary,
     tuple_of,
 )
 from tuneaudit.workflow.events import Step
+from tuneaudit.workflow.places import Site
 
 
 def call_library(state: State, dotted: str, call: Call) -> Value:
-    if dotted.startswith(("datetime.", "pandas.Timestamp")) and not rows_in(call.get(0)):
+    if dotted.startswith(arrays.MOMENTS) and not rows_in(call.get(0)):
         moment = Scalar(call.taints())
         moment.formula = Formula.of("moment", *call.values())
         return moment
@@ -57,33 +58,33 @@ def call_library(state: State, dotted: str, call: Call) -> Value:
 
 def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
     name, flags = dotted.rpartition(".")[2], entry.flags
-    first = call.get(0, "a", "X", "x", "data", "dataset", "input") or NONE
+    arguments = call.bound(entry.signature)
+    first = arguments.get("data") or NONE
     match entry.does:
         case Does.REPORT:
             return reports.display(state, call)
         case Does.METRIC if not name[0].isupper() or call.taints():
-            return _metric(state, name, call)
+            return _metric(state, name, flags, call)
         case Does.LOAD:
             return files.load(state, dotted, flags, call)
         case Does.SAVE:
-            path_first = "path-first" in flags
-            return files.save(state, call.get(int(not path_first)), call.get(int(path_first)))
+            return files.save(state, arguments.get("path"), arguments.get("data"))
         case Does.TABLE:
             return tables.tabulated(state, call)
         case Does.SPLIT:
-            return splitting.split(state, flags, call)
+            return splitting.split(state, entry, call)
         case Does.SECTIONS:
-            return splitting.sections(state, call)
+            return splitting.sections(state, arguments, call.site)
         case Does.INDICES:
-            return splitting.indices(state, call)
+            return splitting.indices(state, entry, name, call)
         case Does.SUBSET:
-            positions = rows_in(call.get(None if name == "DataLoader" else 1, "indices", "sampler"))
+            positions = rows_in(arguments.get("indices"))
             data = as_data(first)
             subset = splitting.taken(data, positions) if positions else data.derived()
             subset.rank = max(subset.rank, Rank.OPAQUE)
             return subset
         case Does.EXCEPT:
-            return _except(state, name, call)
+            return _except(state, arguments, call)
         case Does.STACK:
             return stacking.concatenate(state, call, by_columns="columns" in flags)
         case Does.MERGE:
@@ -93,44 +94,43 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.KEEP:
             return _keep(first, flags, call)
         case Does.NUMBERS:
-            return spaces.numbers(name, call)
+            return spaces.numbers(entry, call)
         case Does.DISTRIBUTION:
-            return spaces.distribution(flags, call)
+            return spaces.distribution(entry, call)
         case Does.EXPRESSION:
             expression = Scalar(call.taints())
             expression.expression = True
             return expression
+        case Does.STATISTIC if "table" in flags and any(map(scores.is_prediction, call.values())):
+            return scores.metric(state, call.values(), call.site, name)
         case Does.STATISTIC:
-            return reduce(state, name, first, call)
+            return _reduce(state, name, first, arguments.get("axis"), call.site)
         case Does.RANK if any(map(scores.is_prediction, call.args)):
-            return _metric(state, name, call)
+            return _metric(state, name, flags, call)
         case Does.RANK:
             return statistics.rank_call(state, name, call)
         case Does.LEARN:
-            return _learn(state, name, flags, as_data(call.get(0, "X", "x", "sentences")), call)
+            return _learn(state, name, entry, arguments, call.site)
         case Does.RESAMPLE:
-            return _resample(state, name, call)
+            return _resample(state, name, flags, arguments, call.site)
         case Does.AUGMENT:
             return mix_as_data(call.args or [first]).tainted(frozenset({Augmented(call.site)}))
         case Does.CLONE:
-            return objects.duplicate(first, fitted=name != "clone")
+            return objects.duplicate(first, fitted="unfitted" not in flags)
         case Does.CROSS_VALIDATE:
-            return searches.cross_validation_call(state, flags, call)
+            return searches.cross_validation_call(state, entry, call)
         case Does.COMPARE:
-            return searches.comparison(state, call)
+            return searches.comparison(state, name, arguments, call)
         case Does.HOLDOUT:
-            return searches.sealed_holdout(state, call)
+            return searches.sealed_holdout(state, arguments, call)
         case Does.MINIMIZE:
-            return studies.minimize(state, name, call)
+            return studies.minimize(state, name, entry, call)
         case Does.TRAIN:
-            booster = searches.booster(call)
-            watched = "valid_sets" if dotted.startswith("lightgbm") else "evals"
-            options = {**call.kwargs, **({watched: call.args[3]} if len(call.args) > 3 else {})}
-            data = as_data(call.get(1, "dtrain", "train_set"))
-            models.fit(state, booster, Call(call.site, [data], options))
+            booster = searches.booster(entry, arguments, call.site)
+            models.fit(state, booster, call, signature=entry.signature)
             return booster
-        case Does.MODEL if name == "load_model":
-            if saved := files.saved_at(state, call.get(0)) or state.checkpointed:
+        case Does.MODEL if "saved" in flags:
+            if saved := files.saved_at(state, arguments.get("path")) or state.checkpointed:
                 return saved
         case Does.OBJECT if (rows := rows_in(call.get(0))) and rows.rank is not Rank.SUMMARY:
             return call_unlisted(state, dotted, call)
@@ -140,23 +140,24 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
     return made
 
 
-def _metric(state: State, name: str, call: Call) -> Value:
+def _metric(state: State, name: str, flags: frozenset[str], call: Call) -> Value:
     values = call.values()
     model = call.get(0, "estimator")
     if model and objects.estimator_in(model):  # a display made `from_estimator`
         values = [state.send(model, "predict", call.passing(call.get(1, "X")))]
     found = scores.metric(state, values, call.site, name)
-    return tuple_of(found, found, Scalar()) if name in selection.CURVES else found  # and thresholds
+    return tuple_of(found, found, Scalar()) if "curve" in flags else found  # and thresholds
 
 
 def reduce(state: State, name: str, value: Value, call: Call) -> Value:
-    if name.endswith(("max", "min")) and (best := selection.best_score(state, value, call.site)):
+    """Python's own `sum`, `min` and `max`."""
+    return _reduce(state, name, value, None, call.site)
+
+
+def _reduce(state: State, name: str, value: Value, axis: Value | None, site: Site) -> Value:
+    if name.endswith(("max", "min")) and (best := selection.best_score(state, value, site)):
         return best
-    if name in ("crosstab", "pivot_table") and any(map(scores.is_prediction, call.values())):
-        return scores.metric(state, call.values(), call.site, name)
-    quantile = name.endswith(("percentile", "quantile", "crosstab"))
-    axis = call.get(2 if quantile else 1, "axis", "dim") if name != "svd" else None
-    return statistics.statistic(state, value, name, axis, call.site)
+    return statistics.statistic(state, value, name, axis, site)
 
 
 def _keep(first: Value, flags: frozenset[str], call: Call) -> Value:
@@ -166,41 +167,44 @@ def _keep(first: Value, flags: frozenset[str], call: Call) -> Value:
     if "time" in flags:
         return mix_as_data(call.args[:1] or call.values()).tainted(frozenset({Dates(None)}))
     others = (*call.args[1:], call.get(None, "label"))
-    return mix_as_data([first, *(v for v in others if isinstance(v, Data) and v.rank)])
+    kept = mix_as_data([first, *(v for v in others if isinstance(v, Data) and v.rank)])
+    return kept.tainted(frozenset({Streamed(False)})) if "stream" in flags else kept
 
 
-def _except(state: State, name: str, call: Call) -> Value:
-    data, removed = splitting.as_rows(call.get(0) or NONE), call.get(1, "obj") or NONE
-    if given(call.get(2, "axis")) and name == "delete":
+def _except(state: State, arguments: Arguments[Value], call: Call) -> Value:
+    data = splitting.as_rows(arguments.get("data") or NONE)
+    removed = arguments.get("indices") or NONE
+    if arguments.constant("axis"):
         return indexing.dropped(state, data, removed)
     if data.rank is Rank.SUMMARY:
         return mix(call.values())
     return splitting.masked(state, data, splitting.left_over(data, removed), call.site)
 
 
-def _learn(state: State, name: str, flags: frozenset[str], data: Data, call: Call) -> Value:
-    fixed = name in ("boxcox", "yeojohnson") and call.get(1, "lmbda") is not None
-    if fixed or data.form is Form.ROW or not statistics.along_rows(call.get(None, "axis")):
+def _learn(state: State, name: str, entry: Entry, arguments: Arguments[Value], site: Site) -> Value:
+    data, flags = as_data(arguments.get("data")), entry.flags
+    across = not statistics.along_rows(arguments.get("axis"))
+    if across or data.form is Form.ROW or entry.learns_nothing(arguments):
         return data.derived()
-    if name in ("qcut", "boxcox", "yeojohnson", "rankdata", "winsorize"):
-        learned = statistics.learned_statistic(state, data, name, call.site)
+    if "statistic" in flags:
+        learned = statistics.learned_statistic(state, data, name, site)
     else:
-        step = statistics.learn(
-            state, data, call.site, Step.TRANSFORMER, name, "", "target" in flags
-        )
+        step = statistics.learn(state, data, site, Step.TRANSFORMER, name, "", "target" in flags)
         learned = frozenset({step})
-    return summary(learned) if name[0].isupper() else data.derived(learned)
+    return summary(learned) if "embedding" in flags else data.derived(learned)
 
 
-def _resample(state: State, name: str, call: Call) -> Value:
-    if name in ("repeat", "tile"):
-        data = mix_as_data(call.args[:1])
+def _resample(
+    state: State, name: str, flags: frozenset[str], arguments: Arguments[Value], site: Site
+) -> Value:
+    if "repeats" in flags:
+        data = mix_as_data(arguments.args[:1])
         if data.rank is Rank.SOLID and data.form is not Form.ROW:
-            if literal(call.get(2, "axis")) == 0 or data.form is Form.INDEX:
-                data.taints |= {state.emit(resampling(data, call.site, "", name))}
+            if arguments.constant("axis") == 0 or data.form is Form.INDEX:
+                data.taints |= {state.emit(resampling(data, site, "", name))}
         return data
-    originals = [as_data(value) for value in call.args] or [Unknown()]
-    replace = literal(call.kwargs.get("replace")) is not False
-    drawn = splitting.sample(state, originals[0], Call(call.site), replace=replace, kind=name)
+    originals = [as_data(value) for value in arguments.args] or [Unknown()]
+    replace = bool(arguments.constant("replace"))
+    drawn = splitting.sample(state, originals[0], Call(site), replace=replace, kind=name)
     others = (splitting.taken(table, drawn) for table in originals[1:])
     return Seq([drawn, *others]) if len(originals) > 1 else drawn

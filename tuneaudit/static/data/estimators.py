@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from tuneaudit.libraries import modelling
+from tuneaudit.libraries import arrays, modelling
 from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.data import (
     files,
@@ -16,10 +16,22 @@ from tuneaudit.static.data import (
     studies,
 )
 from tuneaudit.static.data.mixing import mix_as_data, rows_in, unknown_result
-from tuneaudit.static.data.objects import setting_taints
+from tuneaudit.static.data.objects import setting_taints, take_in_edits
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Loop, Staged, Tuned, only
-from tuneaudit.static.values import Data, Dict, Estimator, Method, Scalar, Seq, Value, summary
+from tuneaudit.static.values import (
+    Const,
+    Data,
+    Dict,
+    Estimator,
+    External,
+    Method,
+    Scalar,
+    Seq,
+    Value,
+    summary,
+    tuple_of,
+)
 
 _FITTING = modelling.FITS | {"fit_transform", "fit_predict"}
 VERBS = (
@@ -34,6 +46,7 @@ _STEPS = (Does.TRANSFORMER, Does.LOOKUP, Does.STATELESS)
 
 def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Value:
     does = estimator.entry.does
+    take_in_edits(estimator)
     if does is Does.TRAINER:
         return networks.call_trainer(state, estimator, name, call)
     if does is Does.STUDY:
@@ -82,7 +95,7 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
         if is_step or estimator.entry.does is Does.OBJECT or name == "fit_transform":
             steps.learn(state, estimator, call)
         if not is_step and name != "fit_transform":
-            models.fit(state, estimator, call, partial=name in ("partial_fit", "train_on_batch"))
+            models.fit(state, estimator, call, partial=name in modelling.PARTIAL_FITS)
         if name in modelling.FITS:
             return Scalar()
     if name in modelling.SCORES:
@@ -114,8 +127,8 @@ def _other_method(state: State, estimator: Estimator, name: str, call: Call) -> 
         estimator.made_in = None
     if name == "split" and call.values():
         return splitting.fold_indices(state, estimator, call)
-    if name in ("permutation", "choice"):
-        return splitting.indices(state, call)
+    if name in arrays.FREE_METHODS:
+        return state.invoke(External(arrays.FREE_METHODS[name]), call)
     if name.startswith("flow"):
         return files.generator(state, name, call)
     if name in ("save", "save_model"):
@@ -153,10 +166,19 @@ def attribute(state: State, estimator: Estimator, name: str) -> Value:
     if name in ("named_steps", "named_transformers_"):
         return Dict(named_steps(estimator))
     if name == "steps":
-        return Seq([Seq([Scalar(), step]) for step in estimator.steps])
+        return _exposed_steps(estimator)
     if name in ("booster_", "module"):
         return estimator
     return estimator.settings.get(name) or summary(_learned_by(estimator))
+
+
+def _exposed_steps(pipeline: Estimator) -> Seq:
+    """`pipeline.steps`, through which the program may add or replace one."""
+    if pipeline.exposed_steps is None:
+        names = {step: Const(str(name)) for name, step in named_steps(pipeline).items() if name}
+        pairs = (tuple_of(names.get(step) or Scalar(), step) for step in pipeline.steps)
+        pipeline.exposed_steps = Seq(list(pairs))
+    return pipeline.exposed_steps
 
 
 def named_steps(pipeline: Estimator) -> dict[Hashable, Value]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tuneaudit.libraries import arrays
 from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import (
     estimators,
@@ -78,9 +79,9 @@ def item(state: State, owner: Value, key: Value, site: Site) -> Value:
             part = owner.copy()
             part.steps = list(state.subscript(Seq(owner.steps), key, site).members())
             return part
-        case External(dotted="numpy.c_"):
+        case External(dotted=arrays.COLUMN_JOINER):
             return stacking.beside(list(key.members()) or [key])
-        case External(dotted="numpy.r_"):
+        case External(dotted=arrays.ROW_JOINER):
             return stacking.stacked(state, list(key.members()) or [key], Call(site))
         case Scalar() if (name := string(key)) and is_part_name(name):
             if rows := named_part(state, as_data(owner), name):

@@ -1,14 +1,15 @@
 """Fitting models, and predicting with them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from tuneaudit.libraries import modelling
+from tuneaudit.libraries.signatures import Arguments, Signature
+from tuneaudit.libraries.stopping import EvaluationSet, evaluation_sets
 from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import files, scores, selection, splitting, statistics
 from tuneaudit.static.data.holdouts import learned_in, rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
 from tuneaudit.static.data.objects import setting_taints
-from tuneaudit.static.data.steps import features, target
 from tuneaudit.static.lineage import telling_features
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
@@ -19,76 +20,79 @@ from tuneaudit.static.values import (
     Form,
     Rank,
     Scalar,
-    Seq,
     Table,
     Value,
-    given,
     identity,
     leaves,
     summary,
 )
-from tuneaudit.workflow.events import Apply, Choice, Fit, Learn, Select, Step
+from tuneaudit.workflow.events import Apply, Choice, Fit, Learn, Score, Select, Step
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
 
 
-def fit(state: State, model: Estimator, call: Call, *, partial: bool = False) -> None:
-    """`model.fit(X, y, ...)`, with any rows that it watches as it trains."""
-    data, labels = _training_data(model, call)
-    options = Call(call.site, [], {k: v for k, v in call.kwargs.items() if not rows_in(v)})
+def fit(
+    state: State,
+    model: Estimator,
+    call: Call,
+    *,
+    partial: bool = False,
+    signature: Signature | None = None,
+) -> list[Score]:
+    """`model.fit(X, y, ...)`. Gives the scores of the evaluation sets that it watches."""
+    arguments = call.bound(signature or model.entry.fit_signature)
+    data, labels = _training_data(model, arguments)
+    named = arguments.by_name()
+    options = Call(call.site, [], {k: v for k, v in named.items() if not rows_in(v)})
     taints = model.taints | setting_taints(options)
-    watched = _watched(call)
-    if given(call.kwargs.get("validation_split")) and not watched:
-        event = splitting.split_event(state, data, call.site, shuffled=False, seeded=None)
-        training, held = splitting.library_cut(state, event).sides
-        held.role = Role.VALIDATION
-        watched = [splitting.side_of(data, data.region, held)]
-        watched[0].name = ""
-        data = splitting.side_of(data, data.region, training)
-    continued = partial or "network" in model.entry.flags or "epochs" in call.kwargs
+    if arguments.constant("eval_share") and arguments.get("eval_sets") is None:
+        data, held = _validation_split(state, data, call.site)
+        arguments.kwargs = {**arguments.kwargs, "eval_X": held}
+    continued = partial or "network" in model.entry.flags or "epochs" in named
     if not (partial or "network" in model.entry.flags):
         model.made_in = None  # any other `fit` starts afresh
     train(state, model, data, labels, call.site, taints, repeatable=not continued)
-    # LightGBM stops by every set that it watches. The others go by the last.
-    every = "valid_sets" in call.kwargs or model.kind.startswith("LGBM")
-    deciding = (len(watched) if every else 1) if of(Stops, taints) else 0
-    watch(state, model, watched, call.site, deciding)
-    for callback in leaves(call.kwargs.get("callbacks") or Scalar()):
-        if isinstance(callback, Estimator):
-            files.save(state, callback.made.get(0, "filepath"), model)
-            if callback.kind.endswith("Checkpoint"):
-                state.checkpointed = model
+    for callback in leaves(arguments.get("callbacks") or Scalar()):
+        if isinstance(callback, Estimator) and "checkpoint" in callback.entry.flags:
+            files.save(state, callback.made.bound(callback.entry.signature).get("path"), model)
+            state.checkpointed = model
+    requests = {stop.about for stop in of(Stops, taints)}
+    watched = evaluation_sets(model.entry, arguments, model.settings, requests)
+    return watch(state, model, watched, call.site)
 
 
-def _training_data(model: Estimator, call: Call) -> tuple[Data, Value | None]:
-    """Features and labels. statsmodels takes them when the model is made, labels first."""
+def _training_data(model: Estimator, arguments: Arguments[Value]) -> tuple[Data, Value | None]:
+    """Features and labels, which some models take when they are made."""
     if "given" not in model.entry.flags:
-        return as_data(features(call)), target(call)
-    source = model.made.get(None, "data", "exog") or model.made.get(1)
-    labels = model.made.get(0, "endog")
+        return as_data(arguments.get("data")), arguments.get("target")
+    made = model.made.bound(model.entry.signature)
+    source, labels = made.get("data"), made.get("target")
     data = as_data(source if rows_in(source) else labels)
     return data, labels if rows_in(labels) else None  # a formula picks the columns
 
 
-def _watched(call: Call) -> list[Data]:
-    value = call.get(None, *modelling.WATCHED_ARGUMENTS)
-    if value is None or not given(value):
-        return []
-    pairs = isinstance(value, Seq) and all(isinstance(item, Seq) for item in value.items)
-    listed = "valid_sets" in call.kwargs or (pairs and "validation_data" not in call.kwargs)
-    sets = value.items if isinstance(value, Seq) and listed else [value]
-    firsts = (item.items[0] if isinstance(item, Seq) and item.items else item for item in sets)
-    return [data for first in firsts if (data := rows_in(first))]
+def _validation_split(state: State, data: Data, site: Site) -> tuple[Data, Data]:
+    event = splitting.split_event(state, data, site, shuffled=False, seeded=None)
+    sides = splitting.library_cut(state, event).sides
+    sides[1].role = Role.VALIDATION
+    training, held = (splitting.side_of(data, data.region, side) for side in sides)
+    held.name = ""
+    return training, held
 
 
-def watch(state: State, model: Estimator, watched: list[Data], site: Site, deciding: int) -> None:
-    """Score the watched sets, of which the last `deciding` stop the training."""
-    if model.fit is None:
-        return
-    looks = [scores.score_on(state, model.fit, data, site) for data in watched]
-    for look in looks[len(looks) - deciding :]:
-        if look.rows.held_out:
+def watch(
+    state: State, model: Estimator, watched: Sequence[EvaluationSet[Value]], site: Site
+) -> list[Score]:
+    """Score the evaluation sets, and record the choice that each deciding one makes."""
+    looks = [
+        (scores.score_on(state, model.fit, data, site), found.decides)
+        for found in watched
+        if model.fit and (data := rows_in(found.data))
+    ]
+    for look, decides in looks:
+        if decides and look.rows.held_out:
             selection.select(state, [look], site, Choice.STOPPING)
+    return [look for look, _ in looks]
 
 
 def train(

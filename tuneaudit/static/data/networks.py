@@ -1,5 +1,6 @@
 """Hand-written training loops, and the trainers of Lightning and Hugging Face."""
 
+from tuneaudit.libraries.stopping import EvaluationSet
 from tuneaudit.static.data import models, scores, steps
 from tuneaudit.static.data.mixing import as_data, leading, mix_as_data, rows_in
 from tuneaudit.static.data.objects import as_estimator
@@ -43,26 +44,29 @@ def _loader(state: State, call: Call, stage: str, listed: Value | None) -> Data 
 
 
 def call_trainer(state: State, trainer: Estimator, name: str, call: Call) -> Value:
-    made, site = trainer.made, call.site
+    made, site = trainer.made.bound(trainer.entry.signature), call.site
     lightning = name in ("fit", "test", "validate") or isinstance(call.get(0), Object)
     if name in ("fit", "train"):
-        trainer.best = model = as_estimator((call if lightning else made).get(0, "model"), site)
+        trainer.best = model = as_estimator(
+            call.get(0, "model") if lightning else made.get("model"), site
+        )
         if lightning:
             data = _loader(state, call, "train", call.get(1, "train_dataloaders"))
             watched = _loader(state, call, "val", call.get(2, "val_dataloaders"))
         else:
-            data, watched = (rows_in(made.get(None, f"{s}_dataset")) for s in ("train", "eval"))
+            data, watched = rows_in(made.get("data")), rows_in(made.get("eval_sets"))
         taints = model.taints | trainer.taints
         models.train(state, model, as_data(data), None, site, taints, repeatable=False)
-        stops = len(of(Stops, trainer.taints))
-        models.watch(state, model, [watched] if watched else [], site, stops)
+        stops = bool(of(Stops, trainer.taints))
+        sets: list[EvaluationSet[Value]] = [EvaluationSet(watched or NONE, decides=stops)]
+        models.watch(state, model, sets, site)
     elif isinstance(trainer.best, Estimator) and trainer.best.fit:
         if name in ("test", "validate"):
             stage = "test" if name == "test" else "val"
             data = _loader(state, call, stage, call.get(1, "dataloaders"))
         else:
             listed = call.get(int(lightning), "eval_dataset", "test_dataset", "dataloaders")
-            data = rows_in(listed or made.get(None, "eval_dataset"))
+            data = rows_in(listed or made.get("eval_sets"))
         if data and name == "predict":
             return models.predict(state, trainer.best, data, site)
         if data and name in ("test", "validate", "evaluate"):

@@ -1,8 +1,11 @@
 """Making, copying and recognising the objects of libraries."""
 
-from tuneaudit.libraries import modelling
+from collections.abc import Iterable, Sequence
+
+from tuneaudit.libraries import modelling, stopping
+from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.state import Call
+from tuneaudit.static.state import ABSTRACT, Call
 from tuneaudit.static.taints import NO_TAINTS, Adapted, Loop, Stops, Taints, Tuned, only, without
 from tuneaudit.static.values import (
     Data,
@@ -11,16 +14,13 @@ from tuneaudit.static.values import (
     Object,
     Seq,
     Value,
-    given,
     leaves,
-    literal,
-    string,
     taints_of,
 )
 from tuneaudit.workflow.events import Learn
 from tuneaudit.workflow.places import Site
 
-STOPS = frozenset({Stops(None)})
+STOPS = frozenset({Stops(stopping.USUAL_SET)})
 
 
 def setting_taints(call: Call) -> Taints:
@@ -28,7 +28,7 @@ def setting_taints(call: Call) -> Taints:
     named = (value for name, value in call.kwargs.items() if name not in modelling.NOT_SETTINGS)
     taints = only(taints_of([*call.args, *named]), Loop, Tuned, Stops, Adapted)
     taints |= only(taints_of(call.kwargs.values()), Stops)
-    if any(given(call.kwargs[name]) for name in modelling.STOPPING_ARGUMENTS & call.kwargs.keys()):
+    if stopping.settings_request(call.kwargs, ABSTRACT):
         taints |= STOPS
     return taints
 
@@ -36,29 +36,32 @@ def setting_taints(call: Call) -> Taints:
 def construct(dotted: str, entry: Entry, call: Call) -> Estimator:
     kind = dotted.rpartition(".")[2]
     made = Estimator(kind, entry, call, setting_taints(call), settings=dict(call.kwargs))
+    arguments = call.bound(entry.signature)
     match entry.does:
         case Does.PIPELINE | Does.UNION:
-            made.steps = _steps(call)
+            made.steps = _steps(arguments)
             made.taints = NO_TAINTS
         case Does.SEARCH:
-            made.steps = [call.get(0, "estimator") or unknown_estimator(call.site)]
+            made.steps = [arguments.get("model") or unknown_estimator(call.site)]
             made.taints = NO_TAINTS
-        case Does.STOPPER if _stops(dotted, call):
-            made.taints |= STOPS
-        case Does.TRANSFORMER if kind in modelling.STATELESS_WHEN:
-            setting, value = modelling.STATELESS_WHEN[kind]
-            if literal(call.kwargs.get(setting)) == value:
-                made.entry = Entry(Does.STATELESS)
+        case Does.STOPPER if (name := stopping.callback_request(entry, arguments)) is not None:
+            made.taints |= {Stops(name)}
+        case Does.TRANSFORMER if entry.learns_nothing(arguments):
+            made.entry = Entry(Does.STATELESS, entry.flags)
         case Does.OBJECT:
             made.taints |= only(call.taints(), Learn)  # as in `Normalize(mean, std)`
-        case Does.OPTIMIZER if network := estimator_in(call.get(0, "params")):
+        case Does.OPTIMIZER if network := estimator_in(arguments.get("model")):
             network.taints |= made.taints
     return made
 
 
-def _steps(call: Call) -> list[Value]:
-    listed = call.get(None, "steps", "transformers", "transformer_list")
-    values = [*call.args, *(v for v in (listed, call.kwargs.get("remainder")) if v)]
+def _steps(arguments: Arguments[Value]) -> list[Value]:
+    listed: Sequence[Value | None] = arguments.args or [arguments.get("steps")]
+    return _steps_in([value for value in (*listed, arguments.get("remainder")) if value])
+
+
+def _steps_in(values: Iterable[Value]) -> list[Value]:
+    """The estimators in the lists or tuples that a pipeline or a union is made of."""
     steps: list[Value] = []
     for value in values:
         for item in value.items if isinstance(value, Seq) and not value.is_tuple else [value]:
@@ -68,14 +71,11 @@ def _steps(call: Call) -> list[Value]:
     return steps
 
 
-def _stops(dotted: str, call: Call) -> bool:
-    monitor = string(call.get(None, "monitor"))
-    # Keras puts `val_` before what it measures on the watched rows; in Lightning, any name will do.
-    if monitor and ("train" in monitor if "lightning" in dotted else "val" not in monitor):
-        return False
-    if not dotted.endswith("Checkpoint"):
-        return True
-    return given(call.get(None, "monitor" if "lightning" in dotted else "save_best_only"))
+def take_in_edits(pipeline: Estimator) -> None:
+    """Bring a pipeline up to date with what the program did to its list of steps."""
+    if (pairs := pipeline.exposed_steps) is not None and pipeline.entry.does is Does.PIPELINE:
+        pipeline.steps, pipeline.exposed_steps = _steps_in([pairs]), None
+        pipeline.made, pipeline.entry = pipeline.made.passing(pairs), Entry(Does.PIPELINE)
 
 
 def unknown_estimator(site: Site, name: str = "") -> Estimator:
@@ -102,6 +102,8 @@ def as_estimator(value: Value | None, site: Site) -> Estimator:
 
 def duplicate(value: Value, *, fitted: bool, depth: int = 8) -> Value:
     """`deepcopy`, or without `fitted` scikit-learn's `clone`."""
+    if isinstance(value, Estimator):
+        take_in_edits(value)
     twin = value.derived() if isinstance(value, Data) else value.copy()
     if isinstance(twin, Seq):
         twin.items = list(twin.items)

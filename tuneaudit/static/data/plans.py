@@ -29,7 +29,6 @@ from tuneaudit.workflow.searches import Axis, Search, Setting
 
 MAX_RECALLED = 20
 _DEFAULT_FOLDS = 5
-_SPACES = ("param_grid", "param_distributions", "search_spaces")
 
 
 def seeded(state: State, call: Call) -> bool | None:
@@ -44,14 +43,13 @@ def fold_count(cv: Value | None) -> int | None:
         return _DEFAULT_FOLDS
     if not isinstance(cv, Estimator):
         return int(number(cv) or 0) or None
-    if not cv.kind.endswith(("Fold", "SeriesSplit", "ShuffleSplit")) or cv.made.open:
+    if cv.entry.does is not Does.SPLITTER or cv.made.open:
         return None
-    default = 10 if cv.kind in ("ShuffleSplit", "StratifiedShuffleSplit") else _DEFAULT_FOLDS
-    splits = number(
-        cv.made.get(None, "n_splits", "n_folds", "n_iter") or cv.made.get(0) or Const(default)
-    )
-    repeats = number(cv.made.get(None, "n_repeats") or Const(10 if "Repeated" in cv.kind else 1))
-    return int(splits * repeats) if splits and repeats else None
+    arguments = cv.made.bound(cv.entry.signature)
+    splits, repeats = arguments.constant("folds"), arguments.constant("repeats") or 1
+    if isinstance(splits, int) and isinstance(repeats, int):
+        return splits * repeats or None
+    return None
 
 
 def scheme(cv: Value | None) -> Hashable:
@@ -63,7 +61,11 @@ def scheme(cv: Value | None) -> Hashable:
     return (count, literal(seed)) if seed is None or isinstance(seed, Const) else None
 
 
-def axis(name: str, value: Value) -> Axis:
+def axis(name: str, value: Value, ranges: bool = False) -> Axis:
+    """With `ranges`, a tuple that starts with two numbers is a range, and perhaps its prior."""
+    if ranges and isinstance(value, Seq) and len(value.items) in (2, 3) and value.is_tuple:
+        if None not in map(number, value.items[:2]):
+            return Axis(name)
     if isinstance(value, Distribution):
         return Axis(name, uniform=value.uniform, site=value.site)
     if isinstance(value, Numbers):
@@ -97,12 +99,12 @@ def suggestion(state: State, name: str, call: Call) -> Scalar:
     return Scalar()
 
 
-def grids(space: Value | None) -> tuple[tuple[Axis, ...], ...]:
+def grids(space: Value | None, ranges: bool) -> tuple[tuple[Axis, ...], ...]:
     tables = space.items if isinstance(space, Seq) and space.exact else [space]
     if not all(isinstance(table, Dict) and not table.others for table in tables):
         return ()
     return tuple(
-        tuple(axis(str(name), value) for name, value in table.entries.items())
+        tuple(axis(str(name), value, ranges) for name, value in table.entries.items())
         for table in tables
         if isinstance(table, Dict)
     )
@@ -110,13 +112,17 @@ def grids(space: Value | None) -> tuple[tuple[Axis, ...], ...]:
 
 def step_names(pipeline: Estimator) -> list[str | None]:
     """The name of each step, as the pipeline's parameters spell it."""
-    listed = pipeline.made.get(0, "steps", "transformers")
-    if not pipeline.kind.startswith("make_"):
+    listed = pipeline.made.bound(pipeline.entry.signature).get("steps")
+    if "unnamed" not in pipeline.entry.flags:
         pairs = listed.items if isinstance(listed, Seq) and listed.exact else [Scalar()]
         return [string(p.items[0]) if isinstance(p, Seq) and p.items else None for p in pairs]
     steps = pipeline.made.args if pipeline.entry.does is Does.PIPELINE else pipeline.steps
-    kinds = [step.kind.lower() if isinstance(step, Estimator) else None for step in steps]
-    kinds = [None if kind is None or kind.startswith("make_") else kind for kind in kinds]
+    kinds = [
+        step.kind.lower()
+        if isinstance(step, Estimator) and "unnamed" not in step.entry.flags
+        else None
+        for step in steps
+    ]
     counts = Counter(kinds)
     return [kind if counts[kind] == 1 and not pipeline.made.open else None for kind in kinds]
 
@@ -130,17 +136,17 @@ def _fixed(estimator: Value) -> tuple[tuple[str, Setting], ...]:
 
 def describe(state: State, search: Estimator, selection: Select) -> Search:
     made, estimator, flags = search.made, search.steps[0], search.entry.flags
-    space = grids(made.get(1, *_SPACES))
+    arguments = made.bound(search.entry.signature)
+    space = grids(arguments.get("space"), "ranges" in flags)
     sizes = [[axis.size for axis in grid] for grid in space]
     known = [[size for size in grid if size is not None] for grid in sizes]
     candidates = budget.grid_candidates(known) if space and known == sizes else None
     draws = None
     if "random" in flags:
-        default = Const(10) if search.kind == "RandomizedSearchCV" else None
-        draws = int(number(made.get(None, "n_iter", "n_candidates") or default) or 0)
+        draws = count if isinstance(count := arguments.constant("draws"), int) else 0
         candidates = budget.random_candidates(draws, candidates) if draws else None
-    folds = fold_count(made.get(None, "cv"))
-    refit = literal(made.get(None, "refit")) is not False
+    folds = fold_count(arguments.get("folds"))
+    refit = bool(arguments.constant("refit"))
     fits = None
     if candidates and folds and not made.open and "halving" not in flags:
         fits = budget.fit_count(candidates, folds, refit=refit)

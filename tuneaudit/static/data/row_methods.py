@@ -1,12 +1,14 @@
 """Methods that pick, split or add rows."""
 
-from tuneaudit.static.data import indexing, selection, splitting, stacking
+from tuneaudit.libraries import arrays
+from tuneaudit.libraries.table import method_entries
+from tuneaudit.static.data import calls, indexing, selection, splitting, stacking
 from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.data.mixing import resampling, rows_in
 from tuneaudit.static.data.tables import tabulated
 from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Loop, SortedByScore, of, only
+from tuneaudit.static.taints import Loop, SortedByScore, Streamed, of, only, without
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -19,10 +21,12 @@ from tuneaudit.static.values import (
     Slice,
     Value,
     given,
-    length,
+    literal,
     number,
     string,
 )
+
+_FUNCTIONS = method_entries()
 
 
 @handles("reset_index")
@@ -90,6 +94,10 @@ def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
         return splitting.taken(data, count)
     if number(count) == 1 and of(SortedByScore, data.taints):
         return selection.looked_up(state, data, Const(0), data.derived(), call.site)
+    if Streamed(True) in data.taints:  # each pass takes other rows
+        drawn = splitting.sample(state, data, Call(call.site), replace=False, kind=name)
+        drawn.taints -= {Streamed(True)}
+        return drawn
     if name == "tail":
         size = number(count)
         count = Const(-size) if size else Scalar()
@@ -98,20 +106,29 @@ def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
     return splitting.sliced(state, table, piece, call.site)
 
 
-@handles("train_test_split")
-def _split_dataset(state: State, data: Data, name: str, call: Call) -> Value:
-    parts = splitting.split(state, frozenset(), Call(call.site, [data], call.kwargs))
-    return Dict(dict(zip(("train", "test"), parts.items, strict=True)))
+@handles(*_FUNCTIONS)
+def _as_function(state: State, data: Data, name: str, call: Call) -> Value:
+    entry = _FUNCTIONS[name]
+    result = calls.perform(state, name, entry, Call(call.site, [data, *call.args], call.kwargs))
+    if "named" in entry.flags:
+        return Dict(dict(zip(("train", "test"), result.members(), strict=False)))
+    return result
 
 
-@handles("split_frame", "randomSplit")
-def _split_by_shares(state: State, data: Data, name: str, call: Call) -> Value:
-    shares = call.get(0, "ratios", "weights")
-    sides = ((shares and length(shares)) or 1) + (name == "split_frame")
-    parts = Seq([Scalar()] * sides)
-    return splitting.split(
-        state, frozenset({"lengths"}), Call(call.site, [data, parts], call.kwargs)
-    )
+@handles(*arrays.FREE_METHODS)
+def _free(state: State, data: Data, name: str, call: Call) -> Value:
+    return calls.call_library(state, arrays.FREE_METHODS[name], call)
+
+
+@handles("shuffle", "cache")
+def _shuffle(state: State, data: Data, name: str, call: Call) -> Value:
+    result = data.derived()
+    result.seam = None if name == "shuffle" else data.seam
+    if of(Streamed, data.taints):
+        once = literal(call.get(2, "reshuffle_each_iteration")) is False
+        if name == "cache" or not once:
+            result.taints = without(data.taints, Streamed) | {Streamed(name == "shuffle")}
+    return result
 
 
 @handles("append", "vstack")
@@ -121,11 +138,6 @@ def _append(state: State, data: Data, name: str, call: Call) -> Value:
         other = tabulated(state, call.passing(other))
     blocks = other.items if isinstance(other, Seq) and other.exact else [other]
     return stacking.stacked(state, [data, *blocks], call)
-
-
-@handles("permutation", "choice")
-def _indices(state: State, data: Data, name: str, call: Call) -> Value:
-    return splitting.indices(state, call)
 
 
 @handles("difference")

@@ -1,6 +1,7 @@
 """Cross-validation, and the search objects that are built on it."""
 
 from tuneaudit.libraries import tuning
+from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.data import plans, scores, selection, splitting, steps
 from tuneaudit.static.data.holdouts import rows_of
@@ -25,6 +26,7 @@ from tuneaudit.static.values import (
     tuple_of,
 )
 from tuneaudit.workflow.events import Choice, Score, Select
+from tuneaudit.workflow.places import Site
 
 
 def cross_validate(
@@ -53,16 +55,17 @@ def _fit_options(call: Call) -> dict[str, Value]:
     return {name: value for name, value in call.kwargs.items() if name not in ("X", "y", "groups")}
 
 
-def cross_validation_call(state: State, flags: frozenset[str], call: Call) -> Value:
-    """`cross_val_score(model, X, y)` and its relatives."""
-    estimator = call.get(0, "estimator", "search") or unknown_estimator(call.site)
-    data = as_data(call.get(1, "X", "dtrain", "train_set"))
+def cross_validation_call(state: State, entry: Entry, call: Call) -> Value:
+    """A function that cross-validates a model."""
+    arguments, flags = call.bound(entry.signature), entry.flags
+    estimator = arguments.get("model") or unknown_estimator(call.site)
+    data = as_data(arguments.get("data"))
     if "booster" in flags:
-        estimator = booster(call)
-    inputs = call.passing(data, None if "booster" in flags else call.get(2, "y"))
-    inputs.kwargs = {"groups": call.kwargs.get("groups", NONE)}
-    metric = None if "predicts" in flags else string(call.kwargs.get("scoring")) or ""
-    taints = cross_validate(state, estimator, inputs, call.get(None, "cv", "folds"), metric)
+        estimator = booster(entry, arguments, call.site)
+    inputs = call.passing(data, arguments.get("target"))
+    inputs.kwargs = {"groups": arguments.get("groups") or NONE}
+    metric = None if "predicts" in flags else string(arguments.get("scoring")) or ""
+    taints = cross_validate(state, estimator, inputs, arguments.get("folds"), metric)
     if metric is None:
         return Table(data.region, data.rank, taints)
     if "sweeps" in flags and (found := selection.deciding_scores(state, taints)):
@@ -70,14 +73,15 @@ def cross_validation_call(state: State, flags: frozenset[str], call: Call) -> Va
     return summary(taints)
 
 
-def booster(call: Call) -> Estimator:
-    """The model that `xgboost.train` or `lightgbm.cv` makes from a dictionary of settings."""
-    params = call.get(0, "params") or Scalar()
+def booster(entry: Entry, arguments: Arguments[Value], site: Site) -> Estimator:
+    """The model that a booster's function makes from a dictionary of settings."""
+    params = arguments.get("settings") or Scalar()
     entries = params.entries if isinstance(params, Dict) else {}
     settings = {str(key): value for key, value in entries.items()}
-    settings["rounds"] = call.get(2, "num_boost_round") or Scalar(params.taints)
+    settings["rounds"] = arguments.get("rounds") or Scalar(params.taints)
     settings["params"] = Scalar(params.taints)
-    return construct("Booster", Entry(Does.MODEL), Call(call.site, [], settings))
+    model = Entry(Does.MODEL, training=entry.training)
+    return construct("Booster", model, Call(site, [], settings))
 
 
 def fit_search(state: State, search: Estimator, call: Call) -> None:
@@ -128,20 +132,20 @@ def winning_trial(choice: Select) -> Data:
     return trial
 
 
-def comparison(state: State, call: Call) -> Estimator:
+def comparison(state: State, name: str, arguments: Arguments[Value], call: Call) -> Estimator:
     """`compare(candidates, X, y)`: one search over all of them, for which the first stands."""
-    candidates = leaves(call.get(0, "candidates") or NONE) or [NONE]
-    search = construct("compare", Entry(Does.SEARCH), Call(call.site, candidates[:1], call.kwargs))
-    fit_search(state, search, call.passing(call.get(1, "X"), call.get(2, "y")))
+    candidates = leaves(arguments.get("model") or NONE) or [NONE]
+    search = construct(name, Entry(Does.SEARCH), Call(call.site, candidates[:1], call.kwargs))
+    fit_search(state, search, call.passing(arguments.get("data"), arguments.get("target")))
     return search
 
 
-def sealed_holdout(state: State, call: Call) -> Value:
+def sealed_holdout(state: State, arguments: Arguments[Value], call: Call) -> Value:
     """`train, test = holdout(X, y)`."""
-    options = {"random_state": Const(0), "shuffle": Const(not given(call.kwargs.get("time")))}
-    tables = call.passing(call.get(0, "X") or NONE, call.get(1, "y")).args
+    options = {"random_state": Const(0), "shuffle": Const(not given(arguments.get("time")))}
+    tables = call.passing(arguments.get("data") or NONE, arguments.get("target")).args
     sides = splitting.split(
-        state, frozenset(), Call(call.site, tables, options | call.kwargs)
+        state, Entry(Does.SPLIT), Call(call.site, tables, options | call.kwargs)
     ).items
     test = Estimator("holdout", Entry(Does.HOLDOUT), call, steps=sides[1:2])
     return tuple_of(Object({"X": sides[0], "y": sides[-2], "groups": Scalar()}), test)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from tuneaudit.libraries.table import look_up
 from tuneaudit.static.data import indexing
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.state import State
@@ -34,8 +35,12 @@ from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
 
-CURVES = frozenset({"roc_curve", "precision_recall_curve"})
 _NOT_THE_SCORE = frozenset({"std", "time", "params", "param", "rank", "name", "train", "number"})
+
+
+def _is_curve(score: Score) -> bool:
+    entry = look_up(score.metric)
+    return entry is not None and "curve" in entry.flags
 
 
 def deciding_scores(state: State, taints: Taints) -> list[Score]:
@@ -140,7 +145,7 @@ def best_score(state: State, value: Value, site: Site) -> Value | None:
 
 def best_position(state: State, value: Value, site: Site) -> Value | None:
     """`argmax(scores)`."""
-    curves = [s for s in deciding_scores(state, value.all_taints()) if s.metric in CURVES]
+    curves = [s for s in deciding_scores(state, value.all_taints()) if _is_curve(s)]
     if not (scores := candidates(state, value) or curves):
         return None
     position = Scalar(frozenset({Tuned(select(state, scores, site, Choice.PICK))}))
@@ -231,9 +236,7 @@ def mark_selected(value: Value, choice: Select, depth: int = 2) -> Value:
 
 
 def score_test(state: State, left: Value, right: Value) -> Taints:
-    scores = [
-        s for s in deciding_scores(state, left.taints | right.taints) if s.metric not in CURVES
-    ]
+    scores = [s for s in deciding_scores(state, left.taints | right.taints) if not _is_curve(s)]
     return frozenset({ScoreTest(tuple(scores))}) if scores else NO_TAINTS
 
 

@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Hashable
 from dataclasses import replace
 
-from tuneaudit.libraries.table import Does
+from tuneaudit.libraries.signatures import Arguments
+from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.data import plans
 from tuneaudit.static.data.holdouts import note_split, rows_of
 from tuneaudit.static.data.mixing import as_data, resampling, rows_in
@@ -27,7 +28,7 @@ from tuneaudit.static.values import (
     absent,
     given,
     identity,
-    literal,
+    length,
     number,
     strings,
     summary,
@@ -78,23 +79,25 @@ def side_of(data: Data, region: Region, side: Side) -> Data:
     return part
 
 
-def split(state: State, flags: frozenset[str], call: Call) -> Seq:
-    """`train_test_split` and its like: both sides of each array in turn."""
-    by_lengths = "lengths" in flags
-    arrays = call.args[:1] if by_lengths else [a for a in call.args if not isinstance(a, Const)]
+def split(state: State, entry: Entry, call: Call) -> Seq:
+    """A function that splits rows: both sides of each array in turn."""
+    arguments, by_lengths = call.bound(entry.signature), "lengths" in entry.flags
+    if "data" in entry.signature.roles:
+        arrays = [arguments.get("data") or Scalar()]
+    else:
+        arrays = [array for array in call.args if not isinstance(array, Const)]
     tables = [as_rows(array) for array in arrays or [Scalar()]]
     first = tables[0]
-    lengths = call.get(1, "lengths") if by_lengths else None
-    sides = len(lengths.items) if isinstance(lengths, Seq) and lengths.exact else 2
-    shuffled = "ordered" not in flags and literal(call.get(None, "shuffle")) is not False
-    seed = call.get(None, "random_state", "seed", "generator")
+    lengths = arguments.get("lengths")
+    sides = ((lengths and length(lengths)) or 1) + ("rest" in entry.flags)
+    shuffled = "ordered" not in entry.flags and bool(arguments.constant("shuffle"))
+    seed = arguments.get("seed")
     key = None
-    if not absent(seed) or not shuffled:
+    if seed is not None or not shuffled:
         # The same rows, seed and size give the same split, however often it is made.
-        size = number(call.get(None, "test_size"))
-        share = number(call.get(None, "train_size"))
+        size, share = number(arguments.get("test_size")), number(arguments.get("train_size"))
         size = size if size is not None or share is None else round(1 - share, 9)
-        stratified = given(call.get(None, "stratify"))
+        stratified = given(arguments.get("stratify"))
         key = (first.region, identity(seed) if shuffled else None, size or 0.25, stratified, sides)
     seeded = None if by_lengths else plans.seeded(state, call)
     event = split_event(state, first, call.site, shuffled=shuffled, seeded=seeded)
@@ -121,7 +124,8 @@ def folds(state: State, data: Data, splitter: Value | None, site: Site, grouped:
         event = replace(
             event,
             folds=plans.fold_count(splitter) != 1,
-            shuffled="shuffles" in flags or given(splitter.settings.get("shuffle")),
+            shuffled="shuffles" in flags
+            or bool(splitter.made.bound(splitter.entry.signature).constant("shuffle")),
             seeded=plans.seeded(state, splitter.made),
             groups=Groups.KEPT_APART if "groups" in flags else None,
         )
@@ -157,17 +161,19 @@ def sample(state: State, data: Data, call: Call, *, replace: bool, kind: str) ->
     return drawn
 
 
-def indices(state: State, call: Call) -> Data:
-    """`permutation`, `choice` and their like."""
-    population = call.get(0, "a", "x", "n", "population") or Scalar()
+def indices(state: State, entry: Entry, name: str, call: Call) -> Data:
+    """A permutation or a random draw, of rows or of their positions."""
+    arguments = call.bound(entry.signature)
+    population = arguments.get("data") or Scalar()
     data = as_rows(population)
     if strings(population):
         return summary()
     if data.rank is not Rank.SOLID:
         data = data.derived(form=Form.INDEX)
-    if call.get(1, "size", "k") is None:
+    if arguments.get("size") is None:
         return data.on(data.region)
-    return sample(state, data, call, replace=given(call.get(2, "replace")), kind="choice")
+    replace = "replaces" in entry.flags or bool(arguments.constant("replace"))
+    return sample(state, data, call, replace=replace, kind=name)
 
 
 def sliced(state: State, data: Data, key: Slice, site: Site) -> Data:
@@ -217,21 +223,21 @@ def by_hand(state: State, cut: Cut, data: Data, site: Site) -> Cut:
     return cut
 
 
-def sections(state: State, call: Call) -> Value:
+def sections(state: State, arguments: Arguments[Value], site: Site) -> Value:
     """`np.split(rows, [a, b])`."""
-    data, bounds = as_rows(call.get(0, "ary") or Scalar()), call.get(1, "indices_or_sections")
-    if given(call.get(2, "axis")):
+    data, bounds = as_rows(arguments.get("data") or Scalar()), arguments.get("bounds")
+    if arguments.constant("axis"):
         return Seq([data.derived()], exact=False)
     if not (isinstance(bounds, Seq) and bounds.exact):
         count = int(number(bounds) or 0)
-        cut = by_hand(state, Cut(How.OTHER, 3 if count == 3 else 2), data, call.site)
+        cut = by_hand(state, Cut(How.OTHER, 3 if count == 3 else 2), data, site)
         parts = [data.on(data.region.narrowed(side)) for side in cut.sides]
         chunks = Seq(list(parts if count in (2, 3) else parts[:1]), exact=count in (2, 3))
         chunks.chunks = (data, parts[1])
         return chunks
     edges = [None, *bounds.items, None]
     slices = (Slice(lower, upper) for lower, upper in itertools.pairwise(edges))
-    return Seq([sliced(state, data, piece, call.site) for piece in slices])
+    return Seq([sliced(state, data, piece, site) for piece in slices])
 
 
 def mask_side(state: State, mask: Data) -> Side:

@@ -1,6 +1,6 @@
 """Preprocessing steps, samplers and the pipelines that hold them."""
 
-from tuneaudit.libraries.table import Does
+from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.data import statistics
 from tuneaudit.static.data.mixing import as_data, resampling
 from tuneaudit.static.data.objects import as_estimator, estimator_in
@@ -10,13 +10,15 @@ from tuneaudit.static.taints import Adapted, Loop, Tuned, only
 from tuneaudit.static.values import Data, Estimator, Form, Rank, Value, taints_of, tuple_of
 from tuneaudit.workflow.events import Step
 
+_FIT = Entry(Does.MODEL).fit_signature
+
 
 def features(call: Call) -> Value | None:
-    return call.get(0, "X", "x", "raw_documents", "texts", "data", "train_data", "df", "generator")
+    return call.bound(_FIT).get("data")
 
 
 def target(call: Call) -> Value | None:
-    return call.get(1, "y", "Y")
+    return call.bound(_FIT).get("target")
 
 
 def learn(state: State, step: Estimator, call: Call) -> None:
@@ -36,7 +38,7 @@ def learn(state: State, step: Estimator, call: Call) -> None:
 def transform(step: Estimator, value: Value | None) -> Data:
     result = as_data(value).derived(step.learned | only(step.taints, Loop, Tuned))
     result.mask = None
-    if not step.kind.endswith(("Scaler", "Imputer")):
+    if "same-columns" not in step.entry.flags:
         result.schema = None  # it may leave columns out
     return result
 

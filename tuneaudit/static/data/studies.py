@@ -6,7 +6,7 @@ from tuneaudit.static.data.objects import unknown_estimator
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Loop, Tuned
 from tuneaudit.static.values import NONE, Dict, Estimator, Scalar, Seq, Unknown, Value, number
-from tuneaudit.workflow.events import Choice, Score, Select
+from tuneaudit.workflow.events import Choice, Select
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.searches import Search
 
@@ -28,9 +28,10 @@ def _optimise(state: State, study: Estimator, objective: Value | None, call: Cal
         outcome = state.invoke_with(objective or NONE, site, lambda _: Scalar())
     if (choice := _choose(state, study, outcome, site)) is None:
         return None
-    space = call.get(1, "space", "dimensions")
+    arguments = call.bound(Entry(Does.MINIMIZE).signature)
+    space = arguments.get("space")
     axes = [*state.suggested, *plans.labelled_axes(space)]
-    trials = int(number(call.get(None, "n_trials", "max_evals", "n_calls")) or 0) or None
+    trials = int(number(arguments.get("draws")) or 0) or None
     split = choice.scores[0].rows.split
     folds = plans.folds_of(split) if split and split.folds else 1
     state.emit(
@@ -50,12 +51,13 @@ def _optimise(state: State, study: Estimator, objective: Value | None, call: Cal
     return choice
 
 
-def minimize(state: State, name: str, call: Call) -> Value:
-    """`fmin(objective, ...)`, `gp_minimize(objective, ...)`."""
-    trials = call.kwargs.get("trials")
+def minimize(state: State, name: str, entry: Entry, call: Call) -> Value:
+    """A function that minimises an objective."""
+    arguments = call.bound(entry.signature)
+    trials = arguments.get("trials")
     study = trials if isinstance(trials, Estimator) else Estimator(name, Entry(Does.STUDY), call)
-    choice = _optimise(state, study, call.get(0, "fn", "func", "fun"), call)
-    if name != "fmin":
+    choice = _optimise(state, study, arguments.get("objective"), call)
+    if "settings" not in entry.flags:
         return study
     return Scalar(frozenset({Tuned(choice)}) if choice else frozenset())
 
@@ -81,10 +83,9 @@ def call_method(state: State, study: Estimator, name: str, call: Call) -> Value:
 
 def _keras_search(state: State, tuner: Estimator, call: Call) -> None:
     model = unknown_estimator(call.site, tuner.name)
-    seen = len(state.workflow.of(Score))
     with state.looping(Loop(call.site, once=True)):
         plain = {name: value for name, value in call.kwargs.items() if name != "callbacks"}
-        models.fit(state, model, Call(call.site, call.args, plain))
-    looks = Scalar(frozenset(state.workflow.of(Score)[seen:]))
+        watched = models.fit(state, model, Call(call.site, call.args, plain))
+    looks = Scalar(frozenset(watched))
     if choice := _choose(state, tuner, looks, call.site):
         tuner.best = model.tainted(frozenset({Tuned(choice)}))

@@ -40,24 +40,24 @@ _LABELS = ("columns", "index", "name", "dtype")
 def call_unlisted(state: State, dotted: str, call: Call) -> Value:
     package, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
     values = [*call.args, *(v for key, v in call.kwargs.items() if key not in _LABELS)]
-    if name in ("argmax", "argmin", "nanargmax", "nanargmin") and values:
+    if name in arrays.BEST_POSITIONS and values:
         if best := selection.best_position(state, values[0], call.site):
             return best
     if arrays.LOOKALIKES.get(package, package) not in arrays.ROW_KEEPERS:
         return call_unknown(state, name, call)
-    if name.startswith(("load", "fetch", "read_")) and not rows_in(call.get(0)):
+    if name.startswith(arrays.LOADERS) and not rows_in(call.get(0)):
         return files.load(state, name, frozenset(), call)
-    if name in ("argsort", "sort") and values:
+    if name in arrays.SORTERS and values:
         return mix_as_data(values).tainted(selection.ranked(state, values[0]))
-    if name in ("subtract", "equal", "not_equal", "eq") and len(values) == 2:
+    if name in arrays.COMPARISONS and len(values) == 2:
         return mix(values).tainted(scores.by_hand(state, values[0], values[1], call.site))
-    if name in ("where", "nonzero", "flatnonzero") and len(values) == 1:
+    if name in arrays.POSITIONS and len(values) == 1:
         return _positions(state, values[0], name, call)
-    if name in ("array", "asarray", "tensor") and values and not isinstance(values[0], Data | Seq):
+    if name in arrays.CONVERTERS and values and not isinstance(values[0], Data | Seq):
         return values[0]
-    if name in ("array", "asarray") and values and isinstance(values[0], Data):
+    if name in arrays.CONVERTERS and values and isinstance(values[0], Data):
         return methods.call_method(state, values[0], "copy", call)
-    if name in ("seed", "set_random_seed"):
+    if name in arrays.SEEDERS:
         state.seeded = True
     return _row_wise(values)
 
@@ -69,7 +69,7 @@ def _positions(state: State, condition: Value, name: str, call: Call) -> Value:
     side = splitting.mask_side(state, condition)
     positions = splitting.masked(state, condition, side, call.site)
     positions.form = Form.INDEX
-    return positions if name == "flatnonzero" else Seq([positions], exact=False)
+    return positions if name in ("flatnonzero", "argwhere") else Seq([positions], exact=False)
 
 
 def _row_wise(values: Sequence[Value]) -> Value:
@@ -88,7 +88,7 @@ def _row_wise(values: Sequence[Value]) -> Value:
 def call_unknown(state: State, name: str, call: Call) -> Value:
     """A function that we know nothing about but its name."""
     values = call.values()
-    if not call.kwargs.keys().isdisjoint(("param_grid", "param_distributions")):
+    if not call.kwargs.keys().isdisjoint(Entry(Does.SEARCH).signature.roles["space"].names):
         return objects.construct(name, Entry(Does.SEARCH), call)
     if scores.sounds_like_a_metric(name):
         frames = [v for v in values if isinstance(v, Data) and not v.estimator]

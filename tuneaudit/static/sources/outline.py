@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection
 from typing import NamedTuple
 
+from tuneaudit.libraries import prefilter
 from tuneaudit.static.sources.lexing import STRING_OR_COMMENT
 from tuneaudit.static.sources.limits import check_depth
 from tuneaudit.static.sources.problems import Unreadable
@@ -14,13 +15,6 @@ from tuneaudit.static.sources.reading import Source
 # A program can have a fault only if it, with what it imports, both trains and judges a model.
 TRAINS, JUDGES = 1, 2
 MATTERS = TRAINS | JUDGES
-_WORDS = {
-    MATTERS: """sklearn torch keras tensorflow xgboost lightgbm catboost statsmodels optuna hyperopt
-        skopt imblearn train_test_split cross_val SearchCV KFold best_score_ X_test x_test
-        tuneaudit.search""",
-    TRAINS: ".fit _fit train( Trainer",
-    JUDGES: "predict score( _score .evaluate accuracy",
-}
 
 # Each starts with a literal, which is what makes a regular expression quick.
 _FROM = r"from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+import[ \t]*(\([^()]*\)|(?:\\\n|[^\n#;])*)"
@@ -55,8 +49,12 @@ def outline(source: Source, taught: Collection[str]) -> Outline:
 
 def _signs(code: str, taught: Collection[str]) -> int:
     signs = MATTERS if any(name.rpartition(".")[2] in code for name in taught) else 0
-    for sign, words in _WORDS.items():
-        if signs != MATTERS and any(word in code for word in words.split()):
+    for sign, words in (
+        (MATTERS, prefilter.decisive_words()),
+        (TRAINS, prefilter.TRAINING_WORDS),
+        (JUDGES, prefilter.JUDGING_WORDS),
+    ):
+        if signs != MATTERS and any(word in code for word in words):
             signs |= sign
     return signs
 
