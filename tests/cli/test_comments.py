@@ -71,12 +71,16 @@ def test_an_ignored_look_leaves_the_others(checkout):
 def test_cells_are_linted_in_the_order_given(checkout):
     head, scale, tail = checkout.leaky.partition("X = StandardScaler().fit_transform(X)\n")
     path = checkout.root / "live.ipynb"
-    [finding] = api.lint_cells(path, [(1, head), (9, scale), (2, tail)], Settings())
+    [finding], workflow = api.lint_source(path, [(1, head), (9, scale), (2, tail)], Settings())
     assert (finding.code, finding.span.cell) == ("TUN101", 9)
-    assert api.lint_cells(path, [(1, head), (2, tail), (9, scale)], Settings()) == []
+    assert api.lint_source(path, [(1, head), (2, tail), (9, scale)], Settings()).findings == []
 
-    assert api.apply_settings([finding], Settings()) == [finding]
-    cells = {1: "# tuneaudit: ignore-file[TUN101]", 9: scale}
-    assert api.apply_settings([finding], Settings(), lambda name, cell: cells.get(cell)) == []
+    def silenced(settings, cells):
+        faults, listed = api.audit_faults(workflow, settings, lambda name, cell: cells.get(cell))
+        return len(faults), [(item.finding.code, item.by, item.reason) for item in listed]
+
+    assert silenced(Settings(), {}) == (1, [])
+    cells = {1: "# tuneaudit: ignore-file[TUN101] fixed units", 9: scale}
+    assert silenced(Settings(), cells) == (0, [("TUN101", "comment", "fixed units")])
     checkout.write("tuneaudit.toml", "ignore = ['TUN101']")
-    assert api.apply_settings([finding], settings_for(path)) == []
+    assert silenced(settings_for(path), {}) == (0, [("TUN101", "settings", "")])

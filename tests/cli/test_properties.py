@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tuneaudit.lint.api import lint_cells
+from tuneaudit.lint.api import lint_source
 from tuneaudit.lint.settings import Settings
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -33,7 +33,7 @@ UNRELATED = [
 def findings(cells, names=()):
     """Each finding's code, level and cause, with `names` (new, old) put back."""
     found = []
-    for finding in lint_cells(Path("/nowhere/a.ipynb"), enumerate(cells, 1), Settings()):
+    for finding in lint_source(Path("/nowhere/a.ipynb"), enumerate(cells, 1), Settings()).findings:
         span = finding.span
         cause = cells[span.cell - 1].split("\n")[span.row - 1][
             span.column - 1 : span.end_column - 1

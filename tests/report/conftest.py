@@ -7,7 +7,7 @@ import pytest
 
 from tuneaudit.checks.registry import find_faults
 from tuneaudit.report.audit.build import build_report
-from tuneaudit.report.audit.inputs import AuditFinding, Origin
+from tuneaudit.report.audit.inputs import AuditFinding
 from tuneaudit.stats.optimism import bbc_f
 from tuneaudit.workflow.events import Choice, Fit, Learn, Score, Select, Split
 from tuneaudit.workflow.log import Workflow
@@ -53,9 +53,11 @@ class Experiment:
         row = len(self.lines)
         return Span(self.filename, None, row, 1, row, len(code) + 1)
 
-    def scale(self, name="scaler"):
+    def scale(self, name="scaler", sees_target=True):
         site = self.site(f"X = {name}.fit_transform(X)")
-        learn = Learn(site=site, rows=self.all, name=name, kind="StandardScaler")
+        learn = Learn(
+            site=site, rows=self.all, name=name, kind="StandardScaler", sees_target=sees_target
+        )
         self.all = replace(self.all, learned=frozenset({self.workflow.add(learn)}))
 
     def split(self, cut=75, role=Role.TEST):
@@ -69,11 +71,13 @@ class Experiment:
         site = self.site("model.fit(X_train, y_train)")
         return self.workflow.add(Fit(site=site, rows=rows or self.train, variant=variant, **more))
 
-    def score(self, model, value=0.9, rows=None, metric="accuracy"):
+    def score(self, model, value=0.9, rows=None, metric="accuracy", **more):
         site = self.site("model.score(X_test, y_test)")
         rows = rows or self.test
         return self.workflow.add(
-            Score(site=site, rows=rows, model=model, metric=metric, value=value, baseline=0.6)
+            Score(
+                site=site, rows=rows, model=model, metric=metric, value=value, baseline=0.6, **more
+            )
         )
 
     def cross_validate(self, values):
@@ -112,11 +116,13 @@ class Experiment:
         }
         return self.workflow.add(Search(site=site, rows=rows, **fields | more))
 
-    def report(self, *static, ledger=None, **options):
+    def report(self, ledger=None, **options):
         options.setdefault("linted", True)
-        workflow = ledger.recall(self.workflow) if ledger else self.workflow
+        workflow = self.workflow
+        if ledger:
+            leaks = [f.code for f in find_faults(workflow) if f.code.startswith("TUN1")]
+            workflow = ledger.recall(workflow, dict.fromkeys(workflow.of(Score), leaks))
         findings = [AuditFinding(f.finding(), evidence=f.evidence) for f in find_faults(workflow)]
-        findings += [AuditFinding(finding, Origin.STATIC) for finding in static]
         return build_report(workflow, findings, text_of=lambda *_: "\n".join(self.lines), **options)
 
 

@@ -50,12 +50,15 @@ def test_the_page_is_readable_in_light_and_dark_and_on_a_phone(busy_report, tmp_
 
         assert page.inner_text("h1") == "2 of 4 scores cannot be trusted"
         assert page.locator(".verdict").first.bounding_box()["y"] < 300
+        assert not page.locator(".flow").first.is_visible()
+        for part in page.locator(".part > summary").all():
+            part.click()
         assert page.locator(".flow svg.faulty rect.all").first.bounding_box()["width"] > 100
         assert page.locator(".heat td.winner").count() == 1
 
         hidden = page.locator(".searches details td").first
         assert not hidden.is_visible()
-        page.locator(".searches summary").first.click()
+        page.locator(".searches details summary").first.click()
         assert hidden.is_visible()
 
         for scheme in ("light", "dark"):

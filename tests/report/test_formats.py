@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -59,12 +60,12 @@ def test_the_users_words_stay_text_in_markdown(busy_report):
 
 
 def test_the_terminal_gets_the_verdict_first_and_no_control_codes(busy_report):
-    text = str(busy_report(MARKUP))
+    busy_report(MARKUP).show(shown := io.StringIO(), verbose=True)
+    text = shown.getvalue()
+    assert "\x1b" not in str(busy_report(MARKUP))
     assert "\x1b" not in text
     assert "[red]" in text
-    assert (
-        text.index("cannot be trusted") < text.index("fit_transform") < text.index("Not observed")
-    )
+    assert text.index("be trusted") < text.index("fit_transform") < text.index("Not observed")
 
 
 def test_a_notebook_gets_a_fragment(busy_report):

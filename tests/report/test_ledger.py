@@ -10,18 +10,18 @@ from click.testing import CliRunner
 
 from tuneaudit.cli import main
 from tuneaudit.runtime.ledger import Ledger, ledger_wanted, memory
-from tuneaudit.runtime.ledger.store import Store
+from tuneaudit.runtime.ledger.store import LedgerFile
 from tuneaudit.workflow.rows import Role
 
 WRITER = """
 import sys
 from pathlib import Path
-from tuneaudit.runtime.ledger.store import Look, Store
+from tuneaudit.runtime.ledger.store import NewScore, StoredLook, LedgerFile
 
-store, name = Store.for_project(Path()), sys.argv[1]
+store, name = LedgerFile.for_project(Path()), sys.argv[1]
 for n in range(int(sys.argv[2])):
-    look = Look("t", 5, f"{name}{n}", "SVC", "", name, "2026-01-01T00:00:00", "")
-    store.add([(look, "f1", 0.5)])
+    look = StoredLook("t", 5, f"{name}{n}", "SVC", "", name, "2026-01-01T00:00:00", "")
+    store.add([NewScore(look, "f1", 0.5)])
     print(n, flush=True)
 """
 
@@ -30,7 +30,7 @@ for n in range(int(sys.argv[2])):
 def store(tmp_path, monkeypatch):
     (tmp_path / "pyproject.toml").touch()
     monkeypatch.chdir(tmp_path)
-    return Store.for_project(tmp_path)
+    return LedgerFile.for_project(tmp_path)
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def run(store, new_experiment):
             rows = replace(rows, extent=type(rows.extent)(train_on))
         for model in [experiment.fit(variant, rows) for variant in variants]:
             ledger.record(experiment.score(model))
-        return experiment.report(ledger=ledger, unobserved=ledger.problems)
+        return experiment.report(ledger=ledger, gaps=ledger.problems)
 
     return run
 
@@ -116,7 +116,7 @@ def test_the_file_is_ignored_by_git_and_holds_no_settings(run, store):
 
 
 def test_a_folder_of_the_project_uses_the_same_ledger(store, tmp_path):
-    assert Store.for_project(tmp_path / "notebooks") == store
+    assert LedgerFile.for_project(tmp_path / "notebooks") == store
 
 
 def test_it_is_off_under_pytest_and_in_ci(monkeypatch):

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from tuneaudit.report.audit.model import Ground, Reach, Trust
-from tuneaudit.report.audit.wording import headline
-from tuneaudit.workflow.catalogue import Severity
-from tuneaudit.workflow.findings import Finding, Related
+from tuneaudit.report.audit.model import Coverage, Ground, Trust
+from tuneaudit.report.audit.overview import overview
 from tuneaudit.workflow.rows import Role
 
 
@@ -25,7 +23,7 @@ def test_a_clean_score_comes_with_its_rows_baseline_candidates_and_looks(experim
     assert (best.trust, best.values) == (Trust.SELECTION, pytest.approx((0.8,)))
     assert (final.trust, final.rows, final.baseline) == (Trust.SOUND, 25, 0.6)
     assert (final.candidates, final.looks) == (3, 1)
-    assert headline(report).text == "The held-out score can be trusted"
+    assert overview(report).headline == "No leak found"
 
 
 def test_one_leak_spoils_every_score_that_it_reaches(experiment):
@@ -58,7 +56,7 @@ def test_a_training_score_is_named_as_one(experiment):
     experiment.split()
     experiment.score(experiment.fit(), rows=experiment.train)
     assert trusts(report := experiment.report()) == [Trust.TRAINING]
-    assert headline(report).text == "No score was taken on untouched rows"
+    assert overview(report).headline == "No score was taken on untouched rows"
 
 
 def test_folds_are_one_score(experiment):
@@ -68,35 +66,20 @@ def test_folds_are_one_score(experiment):
     assert verdict.values == pytest.approx((0.75,))
 
 
-def test_nothing_is_called_sound_when_part_of_the_run_was_not_observed(experiment):
+def test_a_blind_spot_downgrades_its_own_scores_and_a_gap_all_of_them(experiment):
     experiment.split()
-    experiment.score(experiment.fit())
-    assert trusts(experiment.report()) == [Trust.SOUND]
-    assert trusts(experiment.report(unobserved=["a generator"])) == [Trust.UNVERIFIED]
-
-
-def test_a_step_that_saw_the_test_rows_and_was_lost_from_sight_clouds_the_score(experiment):
-    raw = experiment.all
-    experiment.scale()
-    experiment.all = raw
-    experiment.split()
-    experiment.score(experiment.fit())
-    report = experiment.report()
-    assert (report.findings, trusts(report)) == ((), [Trust.UNVERIFIED])
+    first, second = experiment.fit("a"), experiment.fit("b")
+    experiment.score(first)
+    experiment.score(second, blind_spots=("Line 3 was not followed.",))
+    experiment.score(second, metric="f1")
+    report = experiment.report(unobserved=["Line 3 was not followed."])
+    assert trusts(report) == [Trust.SOUND, Trust.UNVERIFIED, Trust.UNVERIFIED]
+    assert "Not verified: Line 3 was not followed." in str(report)
+    assert trusts(experiment.report(gaps=["No hook."])) == [Trust.UNVERIFIED] * 3
 
 
 def test_a_run_without_scores_is_not_called_clean(experiment):
-    assert headline(experiment.report()) == (Trust.UNVERIFIED, "No score was observed")
-
-
-def test_a_finding_from_the_source_spoils_the_score_that_it_names_or_else_clouds_all(experiment):
-    cause = experiment.site("X = X.fillna(X.mean())")
-    experiment.split()
-    score = experiment.score(experiment.fit())
-    finding = Finding("TUN101", Severity.ERROR, "the mean leaks", cause)
-    assert trusts(experiment.report(finding)) == [Trust.UNVERIFIED]
-    tied = finding._replace(related=(Related(score.site, "optimistic"),))
-    assert trusts(experiment.report(tied)) == [Trust.INVALID]
+    assert overview(experiment.report())[:2] == (Trust.UNVERIFIED, "No score was observed")
 
 
 def test_metrics_refits_and_dummies_add_no_look(experiment):
@@ -125,11 +108,11 @@ def test_the_flow_shows_the_step_that_reaches_held_out_rows(experiment):
     experiment.score(experiment.fit())
     (flow,) = experiment.report().flows
     assert [(lane.rows, lane.held_out) for lane in flow.lanes] == [(75, False), (25, True)]
-    assert [(move.action, move.reach, move.codes) for move in flow.moves] == [
-        ("learn", (Reach.ALL, Reach.ALL), ("TUN101",)),
-        ("split", (Reach.ALL, Reach.ALL), ()),
-        ("fit", (Reach.ALL, Reach.NONE), ()),
-        ("score", (Reach.NONE, Reach.ALL), ()),
+    assert [(move.action, move.coverage, move.codes) for move in flow.steps] == [
+        ("learn", (Coverage.ALL, Coverage.ALL), ("TUN101",)),
+        ("split", (Coverage.ALL, Coverage.ALL), ()),
+        ("fit", (Coverage.ALL, Coverage.NONE), ()),
+        ("score", (Coverage.NONE, Coverage.ALL), ()),
     ]
 
 
@@ -150,4 +133,4 @@ def test_tracing_alone_does_not_vouch_for_a_score(experiment):
     experiment.score(experiment.fit())
     report = experiment.report(linted=False)
     assert trusts(report) == [Trust.TRACED]
-    assert "be trusted" not in str(report) + report.to_html() + report.to_markdown()
+    assert "No leak found" not in str(report) + report.to_html() + report.to_markdown()

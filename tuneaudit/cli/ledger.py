@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 
 from tuneaudit.cli.errors import Failure
-from tuneaudit.report.audit.wording import number
-from tuneaudit.report.text import counted, printable
+from tuneaudit.report.text import counted, number, printable
 from tuneaudit.runtime.ledger.memory import local_time
-from tuneaudit.runtime.ledger.store import FORMAT, Entry, LedgerError, Store
+from tuneaudit.runtime.ledger.store import LedgerEntry, LedgerError, LedgerFile
 
 _DIGEST_SHOWN = 8
+_JSON_FORMAT = 1
 
 _output_format = click.option(
     "--output-format", type=click.Choice(["text", "json"]), default="text", show_default=True
@@ -37,7 +37,9 @@ def show(output_format: str) -> None:
     with _store() as store:
         entries = store.entries()
     if output_format == "json":
-        click.echo(json.dumps({"format": FORMAT, "looks": list(map(_as_dict, entries))}, indent=2))
+        click.echo(
+            json.dumps({"format": _JSON_FORMAT, "looks": list(map(_as_dict, entries))}, indent=2)
+        )
     elif entries:
         _print(entries)
     else:
@@ -66,35 +68,43 @@ def forget(looks: tuple[int, ...], test_set: str | None, everything: bool) -> No
 
 
 @contextmanager
-def _store() -> Iterator[Store]:
+def _store() -> Iterator[LedgerFile]:
     try:
-        yield Store.for_project(Path.cwd())
+        yield LedgerFile.for_project(Path.cwd())
     except LedgerError as error:
         raise Failure(str(error)) from error
 
 
-def _as_dict(entry: Entry) -> dict[str, object]:
+def _as_dict(entry: LedgerEntry) -> dict[str, object]:
     scores = {k: v if v is not None and isfinite(v) else None for k, v in entry.scores.items()}
-    return {"id": entry.id, **entry.look._asdict(), "scores": scores}
+    return {
+        "id": entry.id,
+        **entry.look._asdict(),
+        "scores": scores,
+        "leaks": entry.leaks,
+        "repaired": entry.repaired,
+    }
 
 
-def _print(entries: list[Entry]) -> None:
+def _print(entries: list[LedgerEntry]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
     console = Console(markup=False, emoji=False, highlight=False)
-    test_sets: dict[str, list[Entry]] = {}
+    test_sets: dict[str, list[LedgerEntry]] = {}
     for entry in entries:
         test_sets.setdefault(entry.look.test_set, []).append(entry)
     for position, (digest, looks) in enumerate(test_sets.items()):
         rows = looks[0].look.test_rows
         size = f"{counted(rows, 'row')}, " if rows else ""
-        title = f"Test set {digest[:_DIGEST_SHOWN]}: {size}{counted(len(looks), 'look')}"
+        counting = sum(not entry.repaired for entry in looks)
+        title = f"Test set {digest[:_DIGEST_SHOWN]}: {size}{counted(counting, 'look')}"
         console.print("\n" * bool(position) + printable(title), style="bold")
         headers = ("Look", "When", "Model", "Scores", "Where")
         table = Table(*(Column(h, overflow="fold") for h in headers), box=None, header_style="dim")
-        for id_, look, scores in looks:
+        for id_, look, scores, _, repaired in looks:
             shown = ", ".join(f"{metric} {number(value)}" for metric, value in scores.items())
+            shown += " (not counted: its leak was repaired)" if repaired else ""
             cells = (str(id_), local_time(look.taken), look.kind or look.name, shown, look.place)
             table.add_row(*map(printable, cells))
         console.print(table)

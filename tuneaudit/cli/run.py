@@ -4,10 +4,14 @@ import os
 import signal
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from tuneaudit.cli.errors import Failure
+
+if TYPE_CHECKING:
+    from tuneaudit.lint.api import LintedSource
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -20,6 +24,15 @@ from tuneaudit.cli.errors import Failure
 )
 @click.option("--measure", is_flag=True, help="Replay each leak without its fault, to price it.")
 @click.option("--no-ledger", is_flag=True, help="Neither recall nor record looks at test sets.")
+@click.option("-v", "--verbose", is_flag=True, help="Show the whole report, not its first screen.")
+@click.option(
+    "--require-verified",
+    is_flag=True,
+    help="Also fail if a score is not verified, or no held-out score was seen.",
+)
+@click.option(
+    "--mlflow", is_flag=True, help="Log the verdict and report to the program's MLflow run."
+)
 @click.option("-m", "is_module", is_flag=True, help="PROGRAM is a module, as in `python -m`.")
 @click.argument("program")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
@@ -27,6 +40,9 @@ def run(
     reports: tuple[str, ...],
     measure: bool,
     no_ledger: bool,
+    verbose: bool,
+    require_verified: bool,
+    mlflow: bool,
     is_module: bool,
     program: str,
     args: tuple[str, ...],
@@ -37,10 +53,10 @@ def run(
     is the program's own if that is not 0, and otherwise 1 if there are findings.
     """
     from tuneaudit.lint.settings import SettingsError, settings_for
+    from tuneaudit.report.text import printable
     from tuneaudit.runtime import programs
-    from tuneaudit.runtime.auditing import destination, ending, save
+    from tuneaudit.runtime.auditing import destination, ending, log_to_mlflow, save
     from tuneaudit.runtime.session import Session
-    from tuneaudit.workflow.findings import Finding
 
     try:
         targets = [destination(report) for report in reports]
@@ -54,12 +70,10 @@ def run(
     session.texts.update({(str(code.path), cell.number): cell.code for cell in code.cells})
     parent, stderr = os.getpid(), sys.stderr
 
-    def lint() -> list[Finding]:
-        from tuneaudit.lint.api import lint_cells
+    def lint() -> list["LintedSource"]:
+        from tuneaudit.lint.api import lint_source
 
-        found = lint_cells(code.path, code.cells, settings)
-        # The linter cannot know which comments silence the tracer's findings.
-        return [finding for finding in found if finding.code != "TUN002"]
+        return [lint_source(code.path, code.cells, settings)]
 
     def conclude(ended: str) -> int:
         session.stop(cut_short=bool(ended))
@@ -67,12 +81,12 @@ def run(
         saved = [save(report, target) for target in targets]
         if not sys.stdout.closed:
             sys.stdout.flush()
-        report.show(file=stderr)
-        return (
-            2
-            if not all(saved)
-            else int(report.worst is not None and report.worst >= settings.fail_on)
-        )
+        report.show(file=stderr, verbose=verbose)
+        saved += [log_to_mlflow(report)] if mlflow else []
+        if unverified := require_verified and report.why_unverified:
+            print(printable(f"tuneaudit: --require-verified: {unverified}"), file=stderr)
+        serious = report.worst is not None and report.worst >= settings.fail_on
+        return int(serious or bool(unverified)) if all(saved) else 2
 
     def terminated(number: int, frame: object) -> None:
         """A scheduler's time limit should not lose the report either."""

@@ -13,6 +13,7 @@ from tuneaudit.static.sources.project import Project, Question
 from tuneaudit.static.sources.reading import Cell
 from tuneaudit.workflow.declarations import UNDECLARED, Declarations
 from tuneaudit.workflow.findings import Finding
+from tuneaudit.workflow.log import Workflow
 
 
 class Task(NamedTuple):
@@ -43,10 +44,11 @@ class Result(NamedTuple):
     """A traceback, if tuneaudit itself failed."""
 
 
-def check_program(task: Task, project: Project) -> Result:
+def check_program(task: Task, project: Project, workflows: list[Workflow] | None = None) -> Result:
+    """Adds the program's workflow to `workflows`, if there is a list and a workflow."""
     project.begin(task.path)
     try:
-        result = _check(task, project)
+        result = _check(task, project, workflows)
     except Unreadable as problem:
         result = Result((problem.finding(str(task.path)),))
     except RecursionError:
@@ -67,7 +69,7 @@ def cells_on_disk(project: Project, filename: str) -> tuple[Cell, ...]:
         return ()
 
 
-def _check(task: Task, project: Project) -> Result:
+def _check(task: Task, project: Project, workflows: list[Workflow] | None) -> Result:
     source = project.read(task.path)
     shape = outline(source, task.functions)
     silencer = Silencer(lambda filename, cell: cells_on_disk(project, filename))
@@ -83,6 +85,8 @@ def _check(task: Task, project: Project) -> Result:
 
             analysis = analyse(file, project, task.functions)
             analysis.workflow.declared = task.declared
+            if workflows is not None:
+                workflows.append(analysis.workflow)
             problems += analysis.problems
             faults, silenced = remaining_faults(analysis.workflow, task.max_fits, silencer)
             if any(fault.code in FIXABLE for fault in faults):

@@ -14,7 +14,7 @@ Piece = tuple[str, str]
 
 STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold cyan"}
 _FRAME = "bold blue"
-_WIDTH = 100
+WIDTH = 100
 _MAX_LINE = 160
 
 
@@ -62,11 +62,11 @@ def _group(group: list[Finding], text_of: TextOf) -> Iterator[Piece]:
 
 def _wrapped(text: str, start: int, indent: int) -> str:
     text = printable(text)
-    if start + len(text) <= _WIDTH:
+    if start + len(text) <= WIDTH:
         return text
     lines = textwrap.wrap(
         text.replace(" ::", "\0::"),  # A line that starts with `::` is a command to a CI runner.
-        _WIDTH,
+        WIDTH,
         initial_indent=" " * start,
         subsequent_indent=" " * indent,
         break_long_words=False,

@@ -14,6 +14,7 @@ from typing import Any, ParamSpec, Self, TypeVar, cast, overload
 
 from tuneaudit.lint.settings import settings_for
 from tuneaudit.report.audit.report import AuditReport, check_suffix
+from tuneaudit.report.text import printable
 from tuneaudit.runtime import cells
 from tuneaudit.runtime.errors import AuditError
 from tuneaudit.runtime.observe.frames import claim_package_of, here
@@ -62,7 +63,10 @@ class Audit:
         measure: bool = False,
         report: Path | None = None,
         show: bool = True,
+        require_verified: bool = False,
+        mlflow: bool = False,
     ) -> None:
+        self._require_verified, self._mlflow = require_verified, mlflow
         self._strict, self._ledger, self._measure = strict, ledger, measure
         self._path, self._show = report, show
         self._file, self._home = file, file.parent if file else Path.cwd()
@@ -108,8 +112,12 @@ class Audit:
                 show(report)
             if self._path:
                 save(report, self._path)
+            if self._mlflow:
+                log_to_mlflow(report)
         if self._strict and error is None and (findings := session.unraised(report)):
             raise AuditError(findings)
+        if self._require_verified and error is None and report.why_unverified:
+            raise AuditError([], report.why_unverified)
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         """Audit each call. The last report is this audit's, and the function's `report`."""
@@ -149,6 +157,16 @@ def save(report: AuditReport, path: Path) -> bool:
     return True
 
 
+def log_to_mlflow(report: AuditReport) -> bool:
+    """As with a full disk, a tracking server that is down must not cost the experiment."""
+    try:
+        report.log_to_mlflow()
+    except Exception as error:
+        print(printable(f"tuneaudit: cannot log to MLflow: {error}"), file=sys.stderr)
+        return False
+    return True
+
+
 @overload
 def audit(function: Callable[P, R], /) -> Callable[P, R]: ...
 @overload
@@ -159,6 +177,8 @@ def audit(
     measure: bool = False,
     report: str | os.PathLike[str] | None = None,
     show: bool = True,
+    require_verified: bool = False,
+    mlflow: bool = False,
 ) -> Audit: ...
 def audit(
     function: Callable[P, R] | None = None,
@@ -169,6 +189,8 @@ def audit(
     measure: bool = False,
     report: str | os.PathLike[str] | None = None,
     show: bool = True,
+    require_verified: bool = False,
+    mlflow: bool = False,
 ) -> Audit | Callable[P, R]:
     """Trace the splits, fits and scores of a block or a function, and report on them.
 
@@ -186,6 +208,10 @@ def audit(
         A `.html`, `.json` or `.md` file to write the report to, even after a crash or Ctrl-C.
     show : bool, default=True
         Whether to show the report at the end, on standard error or in the notebook.
+    require_verified : bool, default=False
+        Raise `AuditError` at the end if a score is not verified, or no held-out score was seen.
+    mlflow : bool, default=False
+        Log the verdict and the report to the active MLflow run, or else to the last one.
 
     Examples
     --------
@@ -198,6 +224,13 @@ def audit(
     claim_package_of(sys._getframe(1))
     path = None if report is None else destination(report)
     run = Audit(
-        caller_file(), strict=strict, ledger=ledger, measure=measure, report=path, show=show
+        caller_file(),
+        strict=strict,
+        ledger=ledger,
+        measure=measure,
+        report=path,
+        show=show,
+        require_verified=require_verified,
+        mlflow=mlflow,
     )
     return run if function is None else run(function)

@@ -6,15 +6,16 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
+from tuneaudit.lint.api import LintedSource, lint_source
 from tuneaudit.lint.settings import settings_for
 from tuneaudit.report.audit.inputs import AuditFinding
 from tuneaudit.report.audit.report import AuditReport, FindingsView
 from tuneaudit.runtime import cells
 from tuneaudit.runtime.auditing import destination, save
 from tuneaudit.runtime.observe.observer import OBSERVER
+from tuneaudit.runtime.reruns import Reruns
 from tuneaudit.runtime.session import Session
 from tuneaudit.workflow.catalogue import Severity
-from tuneaudit.workflow.findings import Finding
 
 _GUARD = "_tuneaudit_guard"
 
@@ -25,13 +26,15 @@ class KernelGuard:
         self.session = self._new_session()
         self.ran: list[tuple[int | None, str]] = []
         """The cells that finished, in the order they ran."""
-        self.shown: set[Hashable] = set()
+        self.shown: dict[Hashable, int] = {}
+        """The execution under which each finding is on show."""
 
     def _new_session(self, *, measure: bool = False) -> Session:
         settings = settings_for(self.path)
         session = Session(self.path.parent, settings, title=self.path.name, measure=measure)
         self.inherited = {name for name, value in self.shell.user_ns.items() if _is_table(value)}
         """The tables that earlier cells made, which neither the tracer nor the linter saw."""
+        session.reporter.reruns = Reruns(str(self.path))
         session.start()
         return session
 
@@ -41,15 +44,19 @@ class KernelGuard:
     def after_cell(self, result: Any) -> None:
         if result is None or result.execution_count is None:
             return
-        if result.success and (not self.ran or self.ran[-1][1] != result.info.raw_cell):
-            self.ran.append((result.execution_count, result.info.raw_cell))
+        if result.success:
+            count, code = result.execution_count, result.info.raw_cell
+            self.session.reporter.reruns.add(count, code, getattr(result.info, "cell_id", None))
+            self.ran.append((count, code))
         self._note_inherited(self.shell.transform_cell(result.info.raw_cell))
         # Notes are advice about the whole experiment, which may not be over. `%tuneaudit` has them.
         report = self.session.report(lint=self._lint, interim=True)
-        serious = (f for f in report.findings if f.severity > Severity.NOTE)
-        new = {key: f for f in serious if (key := self._identity(f)) not in self.shown}
-        if new:
-            self.shown.update(new)
+        serious = {self._identity(f): f for f in report.findings if f.severity > Severity.NOTE}
+        # Running a cell again wipes its output, and with it the findings that were shown there.
+        replaced = self.session.reporter.reruns.replaced
+        self.shown = {k: n for k, n in self.shown.items() if k in serious and n not in replaced}
+        if new := {key: found for key, found in serious.items() if key not in self.shown}:
+            self.shown |= dict.fromkeys(new, result.execution_count)
             view = FindingsView.of(list(new.values()), self.session.text_of)
             sys.modules["IPython.display"].display(view)
 
@@ -64,7 +71,7 @@ class KernelGuard:
         # On one line, the right side of an assignment runs first.
         for node in sorted(names, key=lambda n: (n.lineno, isinstance(n.ctx, ast.Store))):
             if node.id in self.inherited and isinstance(node.ctx, ast.Load):
-                self.session.journal.note(None, f"`{node.id}` was made before the audit began.")
+                self.session.reporter.gaps[f"`{node.id}` was made before the audit began."] = None
             self.inherited.discard(node.id)
 
     def report(self) -> AuditReport:
@@ -81,7 +88,7 @@ class KernelGuard:
         if argument in ("reset", "measure"):
             self.session.stop()
             self.session = self._new_session(measure=argument == "measure")
-            self.ran, self.shown = [], set()
+            self.ran, self.shown = [], {}
             return None
         try:
             path = destination(argument)
@@ -91,11 +98,10 @@ class KernelGuard:
             print(f"Wrote {path}")
         return None
 
-    def _lint(self) -> list[Finding]:
-        from tuneaudit.lint.api import lint_cells
-
-        found = lint_cells(self.path, self.ran, self.session.settings)
-        return [finding for finding in found if not finding.code.startswith("TUN0")]
+    def _lint(self) -> list[LintedSource]:
+        findings, workflow = lint_source(self.path, self.ran, self.session.settings)
+        # A cell that ran is Python to the kernel, so no warning about its syntax is due.
+        return [LintedSource([f for f in findings if f.code != "TUN001"], workflow)]
 
     def _identity(self, found: AuditFinding) -> Hashable:
         """By its code's text, so that running a cell again does not repeat the finding."""

@@ -2,37 +2,30 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from tuneaudit.checks.registry import find_faults
 from tuneaudit.lint.settings import Settings
-from tuneaudit.report.audit.build import build_report
-from tuneaudit.report.audit.inputs import AuditFinding, Measured, Origin, Unmeasured
 from tuneaudit.report.audit.report import AuditReport
 from tuneaudit.runtime.cells import cell_text
 from tuneaudit.runtime.errors import AuditError
 from tuneaudit.runtime.interpret.journal import Journal
 from tuneaudit.runtime.interpret.source import Sources
 from tuneaudit.runtime.ledger import Ledger, ledger_wanted
-from tuneaudit.runtime.merging import merge
 from tuneaudit.runtime.observe.observer import OBSERVER
 from tuneaudit.runtime.records import BlindSpot, CodePosition, Record, internal_error
+from tuneaudit.runtime.reporting import Linter, Reporter
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Apply, Event, Score, Select
-from tuneaudit.workflow.faults import Fault
 from tuneaudit.workflow.findings import Finding
 from tuneaudit.workflow.log import Workflow
 
 if TYPE_CHECKING:
     from tuneaudit.runtime.interpret.recorder import Recorder
 
-Linter = Callable[[], Iterable[Finding]]
 _PATIENCE = 0.05
 """Seconds after which the next record ends a batch."""
 
@@ -48,10 +41,11 @@ class Session:
         ledger: bool | None = None,
         measure: bool = False,
     ) -> None:
-        self.settings, self.title, self.strict, self.measuring = settings, title, strict, measure
+        self.settings, self.strict, self.measuring = settings, strict, measure
         self.journal, self.sources = Journal(), Sources()
         wanted = ledger_wanted() if ledger is None else ledger
         self.ledger = Ledger.for_project(home) if wanted else None
+        self.reporter = Reporter(self.journal, settings, self.ledger, self.text_of, home, title)
         self.texts: dict[tuple[str, int | None], str] = {}
         """Code as it was when it ran, by file and cell."""
         self._recorder: Recorder | None = None
@@ -59,10 +53,10 @@ class Session:
         self._seconds: float | None = None
         self._waiting: deque[Record] = deque()
         self._familiar: set[tuple[CodePosition, ...]] = set()
+        self._looking: set[tuple[CodePosition, ...]] = set()
+        """Code that scores test rows. Its records cannot wait, or a kill would lose a look."""
         self._due = 0.0
         self._visits: Counter[object] = Counter()
-        self._originals: Mapping[Event, Event] = {}
-        self._prices: dict[object, Measured | Unmeasured] = {}
         self._raised: set[tuple[str, object]] = set()
 
     def start(self) -> None:
@@ -79,7 +73,7 @@ class Session:
 
     def check_hooks(self) -> None:
         if obstacle := OBSERVER.hooks.obstacle():
-            self.journal.note(None, f"Some or all of the run was not traced: {obstacle}.")
+            self.reporter.gaps[f"Some or all of the run was not traced: {obstacle}."] = None
 
     def seconds(self) -> float | None:
         if self._seconds is None and self._began is not None:
@@ -93,7 +87,8 @@ class Session:
         familiar = where is None or where.places in self._familiar
         if not familiar and where:
             self._familiar.add(where.places)
-        if not familiar or self.strict or self.measuring or perf_counter() > self._due:
+        urgent = not familiar or (where is not None and where.places in self._looking)
+        if urgent or self.strict or self.measuring or perf_counter() > self._due:
             self.catch_up()
 
     def catch_up(self) -> None:
@@ -108,7 +103,7 @@ class Session:
             added = self.journal.events[before:]
             for event in added if self.ledger else ():
                 if self.ledger and isinstance(event, Score):
-                    self.ledger.record(event)
+                    self._record_look(self.ledger, event, record)
             certain = self._newly_certain(added) if self.strict else None
         except Exception as error:
             self._take(internal_error(getattr(record, "where", None), error))
@@ -116,41 +111,20 @@ class Session:
         if certain:
             raise AuditError(certain)
 
+    def _record_look(self, ledger: Ledger, score: Score, record: Record) -> None:
+        facts = self.journal.score_facts.get(score)
+        if ledger.record(score, getattr(facts, "row_keys", ())) and (
+            where := getattr(record, "where", None)
+        ):
+            self._looking.add(where.places)
+
     def report(
         self, *, ended: str = "", lint: Linter | None = None, interim: bool = False
     ) -> AuditReport:
         """Of the run so far. If the run was cut short, checks that wait for its end stay silent."""
         with OBSERVER.lock, OBSERVER.paused():
             self.catch_up()
-            notes = list(self.journal.notes)
-            workflow, traced, read = Workflow(), [], []
-            try:
-                workflow = self._workflow(notes, finished=not ended, interim=interim)
-                traced = [
-                    AuditFinding(f.finding(), Origin.RUNTIME, f.evidence)
-                    for f in self._faults(workflow)
-                ]
-            except Exception as error:
-                notes.append(internal_error(None, error).text)
-            try:
-                read = list(lint()) if lint else []
-            except Exception as error:
-                notes.append(f"The source was not linted. {internal_error(None, error).text}")
-            notes += self.ledger.problems if self.ledger else ()
-            findings = self._priced(merge(traced, read), notes)
-            build = partial(
-                build_report,
-                title=self.title,
-                seconds=self.seconds(),
-                ended=ended,
-                fits=self.journal.fits,
-                linted=lint is not None,
-                text_of=self.text_of,
-            )
-            try:
-                return build(workflow, findings, notes)
-            except Exception as error:
-                return build(Workflow(), findings, [*notes, internal_error(None, error).text])
+            return self.reporter.report(self.seconds(), ended=ended, lint=lint, interim=interim)
 
     def unraised(self, report: AuditReport) -> list[Finding]:
         """The findings that strict mode has yet to raise."""
@@ -170,38 +144,6 @@ class Session:
             self._recorder = Recorder(self.journal, self.sources, measuring=self.measuring)
         self._recorder.take(record)
 
-    def _workflow(self, notes: list[str], *, finished: bool, interim: bool = False) -> Workflow:
-        if not self.journal.events and not self.journal.studies:
-            return Workflow(finished=finished)
-        from tuneaudit.runtime.interpret.conclusion import conclude
-
-        conclusion = conclude(self.journal, finished=finished)
-        notes += conclusion.notes
-        self._originals = conclusion.originals
-        workflow = conclusion.workflow
-        return self.ledger.recall(workflow, interim=interim) if self.ledger else workflow
-
-    def _priced(self, findings: list[AuditFinding], notes: list[str]) -> list[AuditFinding]:
-        if not (self.measuring and findings and self.journal.kept):
-            return findings
-        try:
-            from tuneaudit.runtime.measure.pricing import priced
-
-            return priced(findings, self.journal.kept, self._originals, self._prices)
-        except ModuleNotFoundError:
-            notes.append("Measuring needs scikit-learn. Install `tuneaudit[sklearn]`.")
-        except Exception as error:
-            notes.append(f"Nothing was measured. {internal_error(None, error).text}")
-        return findings
-
-    def _faults(self, workflow: Workflow) -> list[Fault]:
-        loaded = "tuneaudit.lint.api" in sys.modules
-        if not loaded and not find_faults(workflow, self.settings.max_fits):
-            return []  # Reading ignore comments takes the linter, which is slow to import.
-        from tuneaudit.lint.api import unsilenced_faults
-
-        return unsilenced_faults(workflow, self.settings, self.text_of)
-
     def _newly_certain(self, added: list[Event]) -> list[Finding]:
         """Checks the new events, and the whole log each time a line's visits have doubled."""
         last = next((e for e in reversed(added) if isinstance(e, Score | Apply | Select)), None)
@@ -209,8 +151,8 @@ class Session:
             return []
         self._visits[place := (last.site, last.context.calls)] += 1
         whole = self._visits[place].bit_count() == 1
-        workflow = self._workflow([], finished=False) if whole else Workflow(added)
-        return self._first_time(fault.finding() for fault in self._faults(workflow))
+        workflow = self.reporter.so_far() if whole else Workflow(added)
+        return self._first_time(fault.finding() for fault in self.reporter.faults(workflow)[0])
 
     def _first_time(self, findings: Iterable[Finding]) -> list[Finding]:
         serious = (

@@ -6,7 +6,8 @@ from math import ceil, floor, isfinite, log10
 from typing import NamedTuple
 
 from tuneaudit.report.audit import wording
-from tuneaudit.report.audit.model import Holdout, SearchSummary
+from tuneaudit.report.audit.model import LookHistory, SearchSummary
+from tuneaudit.report.text import number
 from tuneaudit.workflow.searches import Candidate, Setting
 
 MAX_POINTS = 600
@@ -107,7 +108,7 @@ def _thinned(points: list[Point]) -> list[Point]:
 
 def _point(search: SearchSummary, candidate: Candidate, x: float, y: Scale) -> Point:
     style = "winner" if candidate.settings == search.best_settings else "plain"
-    tip = f"{wording.number(candidate.mean)}: {wording.settings(candidate.settings)}"
+    tip = f"{number(candidate.mean)}: {wording.settings(candidate.settings)}"
     return Point(x, y.place(candidate.mean), style, tip)
 
 
@@ -126,7 +127,7 @@ def heat_map(search: SearchSummary) -> HeatMap | None:
     heat = {mean: (rank + 1) / len(means) for rank, mean in enumerate(means)}
 
     def cell(candidate: Candidate) -> Cell:
-        label = wording.number(candidate.mean) if candidate.mean in heat else "failed"
+        label = number(candidate.mean) if candidate.mean in heat else "failed"
         return Cell(label, heat.get(candidate.mean), candidate.settings == search.best_settings)
 
     cells = [(wording.setting(row), [cell(grid[row, c]) for c in columns]) for row in rows]
@@ -176,7 +177,7 @@ def progress_plot(search: SearchSummary) -> Plot | None:
     return Plot("Best score so far", label, x.ticks, y.ticks, points, line, level)
 
 
-def looks_plot(holdout: Holdout) -> Plot | None:
+def looks_plot(holdout: LookHistory) -> Plot | None:
     """The metric that most looks share, look by look."""
     metrics = [metric for look in holdout.looks for metric in look.scores]
     if not metrics:
@@ -196,7 +197,7 @@ def looks_plot(holdout: Holdout) -> Plot | None:
                 x.place(n),
                 y.place(value),
                 "earlier" if look.earlier else "solid",
-                f"look {n}: {look.model}, {wording.number(value)}",
+                f"look {n}: {look.model}, {number(value)}",
             )
             for n, look, value in taken
         ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tuneaudit.report.audit.inputs import AuditFinding
 from tuneaudit.report.audit.looks import HOLDOUT_GROUNDS, subject
-from tuneaudit.report.audit.model import Flow, Lane, Move, Reach
+from tuneaudit.report.audit.model import Coverage, FlowLane, FlowStep, RowFlow
 from tuneaudit.workflow.events import Event, Fit, Learn, Resample, Score, Split
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Answer, Extent, Rows
@@ -14,7 +14,7 @@ from tuneaudit.workflow.searches import Search
 # Past these a picture is unreadable. The report says how many steps it left out.
 MAX_TABLES = 4
 MAX_HOLDOUTS = 3
-MAX_MOVES = 30
+MAX_STEPS = 30
 
 _ACTIONS: dict[type[Event], str] = {
     Split: "split",
@@ -26,11 +26,11 @@ _ACTIONS: dict[type[Event], str] = {
 }
 
 
-def flows(workflow: Workflow, findings: Sequence[AuditFinding]) -> tuple[Flow, ...]:
+def flows(workflow: Workflow, findings: Sequence[AuditFinding]) -> tuple[RowFlow, ...]:
     steps, times = _steps(workflow)
     tables: list[list[Event]] = []
     homeless = 0
-    for step in steps[: MAX_TABLES * MAX_MOVES]:
+    for step in steps[: MAX_TABLES * MAX_STEPS]:
         table = next((t for t in tables if _belongs(step, t)), None)
         if table is not None:
             table.append(step)
@@ -40,7 +40,7 @@ def flows(workflow: Workflow, findings: Sequence[AuditFinding]) -> tuple[Flow, .
             homeless += 1
     drawn = [_flow(workflow, table, times, findings) for table in tables]
     if drawn:
-        homeless += max(0, len(steps) - MAX_TABLES * MAX_MOVES)
+        homeless += max(0, len(steps) - MAX_TABLES * MAX_STEPS)
         drawn[-1] = drawn[-1]._replace(omitted=drawn[-1].omitted + homeless)
     return tuple(drawn)
 
@@ -86,8 +86,8 @@ def _belongs(step: Event, table: list[Event]) -> bool:
 
 def _flow(
     workflow: Workflow, table: list[Event], times: Counter[Event], findings: Sequence[AuditFinding]
-) -> Flow:
-    shown = table[:MAX_MOVES]
+) -> RowFlow:
+    shown = table[:MAX_STEPS]
     holdouts: list[Rows] = []
     for step in table:
         rows = step.rows
@@ -97,15 +97,15 @@ def _flow(
     moves, rest = [], []
     for step in shown:
         rows = _all_folds(step) or step.rows
-        reach = [_reach(rows, holdout) for holdout in holdouts]
+        reach = [_coverage(rows, holdout) for holdout in holdouts]
         covered = (
-            h.extent.size or 0 for h, r in zip(holdouts, reach, strict=True) if r is Reach.ALL
+            h.extent.size or 0 for h, r in zip(holdouts, reach, strict=True) if r is Coverage.ALL
         )
         others = max(0, (rows.extent.size or 0) - sum(covered))
         rest.append(0 if any(map(rows.within, holdouts)) else others)
         spoiling = (f for f in findings if f.spoils_scores and _causes(step, f))
         moves.append(
-            Move(
+            FlowStep(
                 _ACTIONS[type(step)],
                 _subject(step),
                 step.site.span(),
@@ -118,12 +118,12 @@ def _flow(
         )
     # Resampling adds rows that no lane has, so the table is as large as its first step saw it.
     size = next(filter(None, rest), 0)
-    lanes = [Lane("other rows" if holdouts else "all rows", size or None, False)]
-    lanes += [Lane(h.name or HOLDOUT_GROUNDS[h.role], h.extent.size, True) for h in holdouts]
-    return Flow(
+    lanes = [FlowLane("other rows" if holdouts else "all rows", size or None, False)]
+    lanes += [FlowLane(h.name or HOLDOUT_GROUNDS[h.role], h.extent.size, True) for h in holdouts]
+    return RowFlow(
         tuple(lanes),
         tuple(
-            move._replace(reach=(_share(others, size), *move.reach))
+            move._replace(coverage=(_share(others, size), *move.coverage))
             for move, others in zip(moves, rest, strict=True)
         ),
         len(table) - len(shown),
@@ -146,20 +146,20 @@ def _folds(step: Event, workflow: Workflow) -> int:
     return len({score.model for score in workflow.of(Score) if score.rows.split is split}) or 1
 
 
-def _reach(rows: Rows, holdout: Rows) -> Reach:
+def _coverage(rows: Rows, holdout: Rows) -> Coverage:
     match rows.extent.overlaps(holdout.extent):
         case Answer.YES:
-            return Reach.ALL if holdout.within(rows) else Reach.SOME
+            return Coverage.ALL if holdout.within(rows) else Coverage.SOME
         case Answer.NO:
-            return Reach.NONE
+            return Coverage.NONE
         case _:
-            return Reach.UNKNOWN
+            return Coverage.UNKNOWN
 
 
-def _share(rows: int, size: int) -> Reach:
+def _share(rows: int, size: int) -> Coverage:
     if not rows:
-        return Reach.NONE
-    return Reach.ALL if rows >= size else Reach.SOME
+        return Coverage.NONE
+    return Coverage.ALL if rows >= size else Coverage.SOME
 
 
 def _causes(step: Event, item: AuditFinding) -> bool:

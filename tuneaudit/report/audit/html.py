@@ -10,10 +10,10 @@ from markupsafe import Markup
 from tuneaudit import __version__
 from tuneaudit.report.audit import charts, wording
 from tuneaudit.report.audit.inputs import AuditFinding, Measured
-from tuneaudit.report.audit.model import Flow
-from tuneaudit.report.audit.report import AuditReport, FindingsView
+from tuneaudit.report.audit.model import AuditResults, QuotedFindings, RowFlow
+from tuneaudit.report.audit.overview import overview
 from tuneaudit.report.excerpts import Excerpt, excerpts
-from tuneaudit.report.text import counted
+from tuneaudit.report.text import counted, number
 from tuneaudit.workflow.findings import Related
 
 _NARROWEST_LANE = 0.16
@@ -26,12 +26,12 @@ class Band(NamedTuple):
     width: float
 
 
-def render(report: AuditReport, *, whole_page: bool) -> str:
+def render(report: AuditResults, *, whole_page: bool) -> str:
     name = "page.html" if whole_page else "report.html"
     return _templates().get_template(name).render(report=report)
 
 
-def render_findings(view: FindingsView) -> str:
+def render_findings(view: QuotedFindings) -> str:
     return _templates().get_template("cell.html").render(view=view)
 
 
@@ -47,6 +47,8 @@ def _templates() -> Environment:
     templates.globals.update(
         say=wording,
         counted=counted,
+        number=number,
+        overview=overview,
         charts=charts,
         excerpts=_excerpts,
         bands=_bands,
@@ -64,11 +66,13 @@ def _prose(text: str) -> Markup:
     return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
-def _excerpts(item: AuditFinding, view: FindingsView) -> list[Excerpt]:
-    return excerpts(item.finding.related, Related(item.span, item.finding.label), view.text_of)
+def _excerpts(items: list[AuditFinding], view: QuotedFindings) -> list[Excerpt]:
+    """The code of findings that share a cause."""
+    story = (related for item in items for related in item.finding.related)
+    return excerpts(story, Related(items[0].span, items[0].finding.label), view.text_of)
 
 
-def _bands(flow: Flow) -> list[Band]:
+def _bands(flow: RowFlow) -> list[Band]:
     """To scale, except that every lane keeps room for its name."""
     sizes = [lane.rows or 0 for lane in flow.lanes]
     shares = [max(_NARROWEST_LANE, size / (sum(sizes) or 1)) for size in sizes]

@@ -6,20 +6,25 @@ from math import isfinite
 from tuneaudit import __version__
 from tuneaudit.report import json as findings_json
 from tuneaudit.report.audit.inputs import AuditFinding, Measured, Unmeasured
-from tuneaudit.report.audit.model import Holdout, SearchSummary, Verdict
-from tuneaudit.report.audit.report import AuditReport
-from tuneaudit.report.audit.wording import headline
+from tuneaudit.report.audit.model import AuditResults, LookHistory, SearchSummary, Verdict
+from tuneaudit.report.audit.overview import overview
 
 FORMAT = 1
 """Goes up when a key is removed or changes its meaning."""
 
 
-def as_dict(report: AuditReport) -> dict[str, object]:
+def render(report: AuditResults) -> str:
+    return findings_json.dumped(as_dict(report))
+
+
+def as_dict(report: AuditResults) -> dict[str, object]:
+    first = overview(report)
     document = {
         "format": FORMAT,
         "version": __version__,
         "title": report.title,
-        "verdict": headline(report).text,
+        "verdict": first.headline,
+        "trust": first.trust,
         "ended": report.ended or None,
         "seconds": report.seconds,
         "fits": report.fits,
@@ -28,6 +33,12 @@ def as_dict(report: AuditReport) -> dict[str, object]:
         "searches": [_search(search) for search in report.searches],
         "holdouts": [_holdout(holdout) for holdout in report.holdouts],
         "unobserved": report.unobserved,
+        "silenced": [
+            {**findings_json.as_dict(item.finding), "by": item.by, "reason": item.reason or None}
+            for item in report.silenced
+        ],
+        "data": [rows._asdict() for rows in report.data],
+        "environment": report.environment._asdict(),
     }
     return {key: _plain(value) for key, value in document.items()}
 
@@ -48,20 +59,24 @@ def _plain(value: object) -> object:
 
 
 def _fields(record: Verdict | SearchSummary) -> dict[str, object]:
-    return {
-        key: v for key, v in record._asdict().items() if key != "span"
-    } | findings_json.place_dict(record.span)
+    fields = {k: v for k, v in record._asdict().items() if k not in ("span", "cause", "price")}
+    return fields | findings_json.place_dict(record.span)
 
 
 def _score(verdict: Verdict) -> dict[str, object]:
-    return {"value": verdict.values[-1] if verdict.values else None, **_fields(verdict)}
+    return {
+        "value": verdict.values[-1] if verdict.values else None,
+        **_fields(verdict),
+        "leak_free": verdict.leak_free,
+        "corrected": verdict.price.corrected if verdict.price else None,
+    }
 
 
 def _finding(item: AuditFinding) -> dict[str, object]:
     entry: dict[str, object] = {**findings_json.as_dict(item.finding), "origin": item.origin}
     match item.measured:
         case Measured():
-            entry["measured"] = item.measured._asdict()
+            entry["measured"] = item.measured._asdict() | {"leak_free": item.measured.leak_free}
         case Unmeasured(reason):
             entry["not_measured"] = reason
     return entry
@@ -75,7 +90,7 @@ def _search(search: SearchSummary) -> dict[str, object]:
     }
 
 
-def _holdout(holdout: Holdout) -> dict[str, object]:
+def _holdout(holdout: LookHistory) -> dict[str, object]:
     return {
         **holdout._asdict(),
         "looks": len(holdout.looks),

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
-from tuneaudit.report.audit.model import Ground, Holdout, Look
+from tuneaudit.report.audit.model import Ground, Look, LookHistory
 from tuneaudit.workflow.events import Event, Fit, Learn, Resample, Score
 from tuneaudit.workflow.rows import Role, Rows
 from tuneaudit.workflow.searches import Search
@@ -20,7 +20,7 @@ def subject(event: Event) -> str:
     return f"{event.name} ({kind})" if event.name and kind else event.name or kind
 
 
-def holdouts(scores: Iterable[Score]) -> dict[Hashable, Holdout]:
+def holdouts(scores: Iterable[Score]) -> dict[Hashable, LookHistory]:
     """By `rows_key`. Several metrics of one model are one look, and a dummy takes none."""
     met: dict[Hashable, dict[Hashable, list[Score]]] = {}
     for score in scores:
@@ -30,10 +30,10 @@ def holdouts(scores: Iterable[Score]) -> dict[Hashable, Holdout]:
     return {key: _holdout(list(by_model.values())) for key, by_model in met.items()}
 
 
-def _holdout(looks: list[list[Score]]) -> Holdout:
+def _holdout(looks: list[list[Score]]) -> LookHistory:
     rows = looks[-1][-1].rows
     name = next((score.rows.name for look in looks for score in look if score.rows.name), "")
-    return Holdout(name, HOLDOUT_GROUNDS[rows.role], rows.extent.size, tuple(map(_look, looks)))
+    return LookHistory(name, HOLDOUT_GROUNDS[rows.role], rows.extent.size, tuple(map(_look, looks)))
 
 
 def _look(scores: list[Score]) -> Look:

@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tuneaudit.report import full
 from tuneaudit.report.audit import wording
-from tuneaudit.report.audit.model import SearchSummary, Verdict
-from tuneaudit.report.audit.report import AuditReport
-from tuneaudit.report.text import counted, printable
+from tuneaudit.report.audit.model import AuditResults, SearchSummary, Verdict
+from tuneaudit.report.audit.overview import overview
+from tuneaudit.report.text import counted, number, printable
+from tuneaudit.workflow.catalogue import Severity
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 _BEST_CANDIDATES = 10
 _HOLDOUTS = 10
+_COLUMNS = ("Verdict", "Scores", "Guessing", "Model", "Taken on", "Where", "Why")
 
 
-def render(report: AuditReport) -> str:
+def render(report: AuditResults) -> str:
     return "\n\n".join(_blocks(report)) + "\n"
 
 
@@ -32,19 +34,26 @@ def _fenced(code: str) -> str:
     return f"{fence}text\n{code}\n{fence}"
 
 
-def _blocks(report: AuditReport) -> Iterator[str]:
+def _blocks(report: AuditResults) -> Iterator[str]:
     yield f"# Audit of {_text(report.title)}" if report.title else "# Audit"
-    yield f"**{wording.headline(report).text}** ({_text(wording.totals(report))})"
-    if report.scores:
-        header = ("Verdict", "Score", "Of", "Guessing", "Taken on", "After", "Why")
-        yield _table(header, map(_verdict, report.scores))
+    first = overview(report)
+    yield f"**{first.headline}** ({_text(wording.totals(report))})"
+    yield from (
+        _text(sentence) for sentence in (first.worst, first.advice, *first.scope) if sentence
+    )
+    if first.shown:
+        yield _table(_COLUMNS, map(_evaluation, first.shown))
     if report.findings:
         yield "## Findings"
-    for item in report.findings:
+    notes = ([item] for item in report.findings if item.severity is Severity.NOTE)
+    for items in (*wording.by_cause(report.findings), *notes):
+        item = items[0]
         yield f"### {item.code} {item.name} ({item.severity}, {wording.ORIGIN[item.origin]})"
-        yield _fenced(full.render([item.finding], report.text_of).rstrip())
-        if item.measured:
-            yield _text(wording.price(item.measured))
+        yield _fenced(full.render([each.finding for each in items], report.text_of).rstrip())
+        yield from (_text(wording.price(each.measured)) for each in items if each.measured)
+    if first.folded:
+        yield "## Training and search scores"
+        yield _table(_COLUMNS, map(_evaluation, first.folded))
     if report.holdouts:
         yield "## Looks at held-out rows"
     for holdout in report.holdouts[:_HOLDOUTS]:
@@ -65,20 +74,24 @@ def _blocks(report: AuditReport) -> Iterator[str]:
     if report.unobserved:
         yield "## Not observed"
         yield "\n".join(f"- {_text(line)}" for line in report.unobserved)
+    if report.silenced:
+        yield "## Silenced findings"
+        yield "\n".join(f"- {_text(wording.silenced(item))}" for item in report.silenced)
+    if facts := wording.environment(report):
+        yield "## Environment"
+        yield "\n".join(f"- {label}: {_text(fact)}" for label, fact in facts.items())
 
 
-def _verdict(verdict: Verdict) -> Sequence[str]:
-    score = wording.score(verdict)
-    if verdict.leak_free is not None:
-        score += f" (leak-free {wording.number(verdict.leak_free)})"
+def _evaluation(evaluation: Sequence[Verdict]) -> Sequence[str]:
+    first = evaluation[0]
     return (
-        wording.TRUST[verdict.trust],
-        score,
-        f"{wording.what(verdict)}, {wording.place(verdict.span)}",
-        wording.number(verdict.baseline),
-        wording.taken_on(verdict),
-        wording.after(verdict),
-        " ".join((verdict.reason, *verdict.codes)),
+        wording.TRUST[first.trust],
+        ", ".join(map(wording.figure, evaluation)),
+        number(first.baseline),
+        wording.model(first),
+        wording.taken_on(first),
+        wording.place(first.span),
+        wording.faults(evaluation) if first.cause else first.reason,
     )
 
 
@@ -88,5 +101,5 @@ def _search(runs: list[SearchSummary]) -> Iterator[str]:
     yield "\n".join(f"- {key}: {_text(fact)}" for key, fact in wording.search_facts(runs).items())
     best = [search.results[index] for index in wording.ranked(search)[:_BEST_CANDIDATES]]
     if best:
-        rows = ((wording.number(c.mean), wording.settings(c.settings)) for c in best)
+        rows = ((number(c.mean), wording.settings(c.settings)) for c in best)
         yield _table((search.metric or "Score", "Best candidates"), rows)

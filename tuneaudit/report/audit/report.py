@@ -5,16 +5,14 @@ from __future__ import annotations
 import linecache
 import os
 import sys
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
-from tuneaudit.report.audit.inputs import AuditFinding
-from tuneaudit.report.audit.model import Flow, Holdout, SearchSummary, Verdict
+from tuneaudit.report.audit.inputs import AuditFinding, worst_first
+from tuneaudit.report.audit.model import AuditResults, QuotedFindings
 from tuneaudit.report.excerpts import TextOf
 from tuneaudit.report.files import write_atomically
-from tuneaudit.workflow.catalogue import Severity
 
 _FORMATS = {".html": "to_html", ".json": "to_json", ".md": "to_markdown"}
 
@@ -31,19 +29,13 @@ def _cached_text(filename: str, cell: int | None) -> str | None:
     return "".join(linecache.getlines(filename)) or None
 
 
-@dataclass(frozen=True, repr=False)
-class FindingsView:
-    """Findings with their code, as a notebook shows them under a cell."""
-
-    findings: tuple[AuditFinding, ...]
-    """The most severe first."""
-    code: Mapping[tuple[str, int | None], str | None]
-    """The text of each file or cell that a finding points to, as it was then."""
+class FindingsView(QuotedFindings):
+    """Findings as a notebook shows them under a cell, and as a failed test does."""
 
     @staticmethod
     def of(findings: Iterable[AuditFinding], text_of: TextOf | None = None) -> FindingsView:
-        plain = (item._replace(evidence=(), prices=()) for item in findings)
-        ranked = tuple(sorted(plain, key=lambda item: -item.severity))
+        plain = (item._replace(evidence=(), suspects=(), prices=()) for item in findings)
+        ranked = tuple(sorted(plain, key=worst_first))
         places = {
             (span.filename, span.cell)
             for item in ranked
@@ -51,13 +43,10 @@ class FindingsView:
         }
         return FindingsView(ranked, {place: (text_of or _cached_text)(*place) for place in places})
 
-    def text_of(self, filename: str, cell: int | None) -> str | None:
-        return self.code.get((filename, cell))
-
     def __repr__(self) -> str:
-        from tuneaudit.report.audit.stories import stories
+        from tuneaudit.report.audit.details import findings_in_full
 
-        return stories(self)
+        return findings_in_full(self)
 
     def _repr_html_(self) -> str:
         from tuneaudit.report.audit.html import render_findings
@@ -65,23 +54,8 @@ class FindingsView:
         return render_findings(self)
 
 
-@dataclass(frozen=True, repr=False)
-class AuditReport(FindingsView):
+class AuditReport(AuditResults):
     """What an audited run did, and whether its scores can be trusted. It holds no data values."""
-
-    title: str
-    seconds: float | None
-    ended: str
-    fits: int
-    scores: tuple[Verdict, ...]
-    flows: tuple[Flow, ...]
-    holdouts: tuple[Holdout, ...]
-    searches: tuple[SearchSummary, ...]
-    unobserved: tuple[str, ...]
-
-    @property
-    def worst(self) -> Severity | None:
-        return max((item.severity for item in self.findings), default=None)
 
     def to_dict(self) -> dict[str, object]:
         from tuneaudit.report.audit.json import as_dict
@@ -89,9 +63,9 @@ class AuditReport(FindingsView):
         return as_dict(self)
 
     def to_json(self) -> str:
-        import json
+        from tuneaudit.report.audit.json import render
 
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
+        return render(self)
 
     def to_markdown(self) -> str:
         from tuneaudit.report.audit.markdown import render
@@ -109,11 +83,20 @@ class AuditReport(FindingsView):
         target = Path(path)
         write_atomically(target, getattr(self, _FORMATS[target.suffix.lower()])())
 
-    def show(self, file: TextIO | None = None) -> None:
-        """Prints the report, by default to standard error."""
+    def show(self, file: TextIO | None = None, *, verbose: bool = False) -> None:
+        """Prints the first screen, or everything if `verbose`, by default to standard error."""
         from tuneaudit.report.audit.terminal import show
 
-        show(self, file or sys.stderr)
+        show(self, file or sys.stderr, verbose=verbose)
+
+    def log_to_mlflow(self, run_id: str | None = None) -> None:
+        """Logs the verdict and the report to that MLflow run, or to the active or the last one.
+
+        Raises `RuntimeError` if there is no such run.
+        """
+        from tuneaudit.report.audit.adapters.mlflow import log_report
+
+        log_report(self, run_id)
 
     def __repr__(self) -> str:
         from io import StringIO

@@ -1,11 +1,11 @@
-"""Counts across searches."""
+"""Counts across a run: its candidates, its fits and its data."""
 
 from collections.abc import Hashable, Iterable
 
-from tuneaudit.report.audit.model import SearchSummary
-from tuneaudit.workflow.events import Fit, Score
+from tuneaudit.report.audit.model import DataDigest, SearchSummary
+from tuneaudit.workflow.events import Fit, Score, Split
 from tuneaudit.workflow.log import Workflow
-from tuneaudit.workflow.rows import Rows
+from tuneaudit.workflow.rows import Role, Rows
 from tuneaudit.workflow.searches import Search
 
 
@@ -69,3 +69,18 @@ def count_fits(workflow: Workflow) -> int:
     return sum(search.fits or 0 for search in searches) + sum(
         fit not in counted and fit.site not in refitted_at for fit in workflow.of(Fit)
     )
+
+
+def data_digests(workflow: Workflow) -> tuple[DataDigest, ...]:
+    """Each distinct table that was split, and each side outside a cross-validation."""
+    scores = [s for s in workflow.of(Score) if not s.earlier and s.rows.role is not Role.FOLD]
+    uses = (
+        *(("split", split.rows) for split in workflow.of(Split)),
+        *(("training", score.model.rows) for score in scores),
+        *((score.rows.role.name.lower(), score.rows) for score in scores if score.rows.held_out),
+    )
+    found: dict[tuple[str, str], DataDigest] = {}
+    for use, rows in uses:
+        if (digest := rows.extent.digest) and (use, digest) not in found:
+            found[use, digest] = DataDigest(rows.name, use, rows.extent.size, digest)
+    return tuple(found.values())

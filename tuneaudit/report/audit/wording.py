@@ -1,15 +1,28 @@
 """The words and numbers that every format shares."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
-from typing import NamedTuple
 
 from tuneaudit.report import text
-from tuneaudit.report.audit.inputs import Measured, Origin, Unmeasured
-from tuneaudit.report.audit.model import Ground, Holdout, Look, SearchSummary, Trust, Verdict
-from tuneaudit.report.audit.report import AuditReport
-from tuneaudit.report.text import counted
+from tuneaudit.report.audit.inputs import (
+    AuditFinding,
+    Measured,
+    Origin,
+    SilencedFinding,
+    Unmeasured,
+)
+from tuneaudit.report.audit.model import (
+    AuditResults,
+    Ground,
+    Look,
+    LookHistory,
+    SearchSummary,
+    Trust,
+    Verdict,
+)
+from tuneaudit.report.text import counted, number
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.places import Span
 from tuneaudit.workflow.searches import Setting
@@ -21,7 +34,7 @@ TRUST = {
     Trust.SELECTION: "Selection score",
     Trust.TRAINING: "Training score",
     Trust.TRACED: "No leak seen",
-    Trust.SOUND: "Can be trusted",
+    Trust.SOUND: "No leak found",
 }
 ORIGIN = {
     Origin.STATIC: "read from the source",
@@ -32,19 +45,6 @@ ESTIMATES = (
     "Taking off the optimism removes only part of it when the labels are mostly noise, and "
     "repairs no leak. Nested cross-validation is the surer estimate."
 )
-
-
-class Headline(NamedTuple):
-    trust: Trust
-    text: str
-
-
-def number(value: float | None) -> str:
-    if value is None:
-        return "-"
-    if isfinite(value) and 1000 <= abs(value) < 1e12:
-        return f"{value:,.0f}"
-    return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 10 else f"{value:.4g}"
 
 
 def setting(value: Setting) -> str:
@@ -60,50 +60,30 @@ def place(span: Span) -> str:
     return text.place(span).rpartition(":")[0]
 
 
-def headline(report: AuditReport) -> Headline:
-    tally = Counter(verdict.trust for verdict in report.scores)
-    total = len(report.scores)
-
-    def some(trust: Trust) -> str:
-        if tally[trust] == total:
-            return {1: "The score", 2: "Both scores"}.get(total, f"All {total} scores")
-        return f"{tally[trust]} of {total} scores"
-
-    if tally[Trust.INVALID] == total > 1:
-        none = "Neither score" if total == 2 else f"None of the {total} scores"
-        return Headline(Trust.INVALID, f"{none} can be trusted")
-    if tally[Trust.INVALID]:
-        return Headline(Trust.INVALID, f"{some(Trust.INVALID)} cannot be trusted")
-    if tally[Trust.DOUBTFUL]:
-        return Headline(Trust.DOUBTFUL, f"{some(Trust.DOUBTFUL)} may be optimistic")
-    if spoilers := [item.severity for item in report.findings if item.spoils_scores]:
-        trust = Trust.INVALID if Severity.ERROR in spoilers else Trust.DOUBTFUL
-        return Headline(trust, f"The procedure has {counted(len(spoilers), 'fault')}")
-    if not total:
-        return Headline(Trust.UNVERIFIED, "No score was observed")
-    if tally[Trust.UNVERIFIED]:
-        return Headline(
-            Trust.UNVERIFIED,
-            f"{some(Trust.UNVERIFIED)} remain{'s' * (tally[Trust.UNVERIFIED] == 1)} unverified",
-        )
-    if tally[Trust.TRACED]:
-        return Headline(Trust.TRACED, "No leak was seen in the traced calls")
-    if tally[Trust.SOUND] == total:
-        return Headline(Trust.SOUND, f"{some(Trust.SOUND)} can be trusted")
-    if tally[Trust.SOUND]:
-        return Headline(
-            Trust.SOUND,
-            f"The held-out {'score' if tally[Trust.SOUND] == 1 else 'scores'} can be trusted",
-        )
-    return Headline(Trust.SELECTION, "No score was taken on untouched rows")
+def short_place(span: Span, title: str) -> str:
+    """A cell of the audited notebook goes without the notebook's name."""
+    if span.cell is not None and os.path.basename(span.filename) == title:
+        return f"cell {span.cell}:{span.row}"
+    return place(span)
 
 
-def totals(report: AuditReport) -> str:
+def by_cause(findings: Iterable[AuditFinding]) -> list[list[AuditFinding]]:
+    """The errors and warnings, with those of one piece of code together."""
+    grouped: dict[Span, list[AuditFinding]] = {}
+    for item in findings:
+        if item.severity > Severity.NOTE:
+            grouped.setdefault(item.span, []).append(item)
+    return list(grouped.values())
+
+
+def totals(report: AuditResults) -> str:
     levels = Counter(item.severity for item in report.findings)
     found = ", ".join(counted(levels[level], str(level)) for level in sorted(levels, reverse=True))
     parts = [found or "no findings", counted(report.fits, "fit")]
     if report.searches:
         parts.append(f"{len(report.searches):,} search{'es' * (len(report.searches) > 1)}")
+    if report.silenced:
+        parts.append(f"{len(report.silenced):,} silenced")
     if report.seconds is not None:
         parts.append(f"{report.seconds:,.1f} s")
     if report.ended:
@@ -118,10 +98,36 @@ def score(verdict: Verdict) -> str:
     return number(values[0] if values else None)
 
 
-def what(verdict: Verdict) -> str:
+def metric(verdict: Verdict) -> str:
     best = "best " if verdict.ground is Ground.SEARCH else ""
+    return best + (verdict.metric or "score")
+
+
+def figure(verdict: Verdict) -> str:
+    """`accuracy 0.796 -> 0.486`, the second number being the score with its leaks taken out."""
+    if not verdict.values:
+        return verdict.metric or "scored by hand"
+    corrected = f" -> {number(verdict.price.corrected)}" if verdict.price else ""
+    return f"{metric(verdict)} {score(verdict)}{corrected}"
+
+
+def model(verdict: Verdict) -> str:
     times = f", {len(verdict.values):,} times" if len(verdict.values) > 1 else ""
-    return f"{best}{verdict.metric or 'score'} of {verdict.model or 'a model'}{times}"
+    return (verdict.model or "a model") + times
+
+
+def within_noise(evaluation: Sequence[Verdict]) -> bool:
+    """Whether every known leak of these scores was measured, and they cost nothing to speak of."""
+    prices = [verdict.price for verdict in evaluation if verdict.price]
+    return bool(prices) and all(p.stands_out is False and not p.remaining for p in prices)
+
+
+def faults(evaluation: Sequence[Verdict], most: int | None = None) -> str:
+    """The codes that spoil the scores, the worst first."""
+    codes = evaluation[0].codes
+    more = f" +{len(codes) - most}" if most and codes[most:] else ""
+    noise = ", within noise" if within_noise(evaluation) else ""
+    return " ".join(codes[:most]) + more + noise
 
 
 def taken_on(verdict: Verdict) -> str:
@@ -136,6 +142,12 @@ def after(verdict: Verdict) -> str:
     return tried if verdict.looks is None else f"{tried}, {counted(verdict.looks, 'look')}"
 
 
+def corrected(price: Measured) -> str:
+    if price.remaining:
+        return f"{number(price.corrected)} (which still has {', '.join(price.remaining)})"
+    return f"leak-free {number(price.corrected)}"
+
+
 def price(measured: Measured | Unmeasured) -> str:
     if isinstance(measured, Unmeasured):
         return f"Not measured: {measured.reason}."
@@ -146,19 +158,52 @@ def price(measured: Measured | Unmeasured) -> str:
     }[measured.stands_out]
     if measured.standard_error is not None:
         noise += f" (standard error {measured.standard_error:.2g})"
+    if measured.share is not None:
+        gap = number(measured.reported - measured.corrected)
+        noise += f". This leak accounts for {number(measured.share)} of the {gap}"
     return (
         f"Reported {measured.metric or 'score'} {number(measured.reported)}, "
-        f"leak-free {number(measured.leak_free)} with {measured.method}. {noise}."
+        f"{corrected(measured)} with {measured.method}. {noise}."
     )
 
 
-def holdout(held: Holdout) -> str:
+def short_price(measured: Measured | Unmeasured) -> str:
+    if isinstance(measured, Unmeasured):
+        return price(measured)
+    noise = {True: "beyond noise", False: "within noise", None: "which may be noise"}
+    return (
+        f"Moves {measured.metric or 'the score'} by {_signed(measured.cost)}, "
+        f"{noise[measured.matters]}: reported {number(measured.reported)}, {corrected(measured)}."
+    )
+
+
+def _signed(value: float) -> str:
+    return ("+" if value > 0 else "") + number(value)
+
+
+def silenced(item: SilencedFinding) -> str:
+    by = "an ignore comment" if item.by == "comment" else "the settings"
+    reason = f": {item.reason}" if item.reason else ", with no reason given"
+    return f"{item.finding.code} at {place(item.finding.span)}, by {by}{reason}"
+
+
+def environment(report: AuditResults) -> dict[str, str]:
+    commit, dirty, python, libraries = report.environment
+    facts = {
+        "Commit": commit and commit + (", with uncommitted changes" if dirty else ""),
+        "Python": python,
+        "Libraries": ", ".join(f"{name} {version}" for name, version in libraries.items()),
+    }
+    return {label: fact for label, fact in facts.items() if fact}
+
+
+def holdout(held: LookHistory) -> str:
     rows = f"{held.role} rows" if held.rows is None else counted(held.rows, f"{held.role} row")
     name = f"{held.name}: " if held.name else ""
     return f"{name}{rows}, {counted(len(held.looks), 'look')}"
 
 
-def numbered(held: Holdout) -> list[tuple[int, Look]]:
+def numbered(held: LookHistory) -> list[tuple[int, Look]]:
     return list(enumerate(held.looks, 1))
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +12,13 @@ from time import monotonic
 
 import xxhash
 
-from tuneaudit.runtime.ledger.store import Entry, LedgerError, Look, Sighting, Store
+from tuneaudit.runtime.ledger.store import (
+    LedgerEntry,
+    LedgerError,
+    LedgerFile,
+    NewScore,
+    StoredLook,
+)
 from tuneaudit.workflow.events import Fit, Score
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site, Span
@@ -20,7 +27,7 @@ from tuneaudit.workflow.rows import Answer, Extent, Role, Rows
 _AUTOMATION = ("PYTEST_CURRENT_TEST", "PYTEST_VERSION", "CI", "TF_BUILD", "JENKINS_URL")
 
 # A write waits for the disk, which would slow a loop of tiny fits several times over. So after
-# the first few, looks are written together, with this many seconds between writes.
+# the first few, looks are spooled, with this many seconds between writes.
 _PROMPT_WRITES = 4
 _PAUSE = 1.0
 
@@ -35,7 +42,7 @@ def local_time(taken: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class _Elsewhen:
+class _EarlierSite:
     """The code of an earlier look may be gone, so it is shown where this run scores the rows."""
 
     now: Site
@@ -44,7 +51,7 @@ class _Elsewhen:
         return self.now.span()
 
 
-class _Digest(Extent):
+class _DigestOnly(Extent):
     """The training rows of an earlier run."""
 
     def __init__(self, digest: str | None) -> None:
@@ -69,33 +76,38 @@ def _fingerprint(model: Fit) -> str:
 class Ledger:
     """One run's use of the ledger. It never raises: what goes wrong is added to `problems`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, file: LedgerFile) -> None:
         self.problems: list[str] = []
-        self._store = store
+        self._file = file
         self._run = os.urandom(8).hex()
-        self._pending: list[Sighting] = []
         self._writes, self._written = 0, 0.0
+        self._spooled: set[str] = set()
         self._recorded: set[tuple[str, str, str]] = set()
         self._models: dict[str, dict[str, Score]] = {}
-        """For each test set, this run's first score of each model."""
+        """For each scored table, this run's first score of each model."""
         self._newest: dict[str, int] = {}
-        """For each test set, the last entry that this run's models could have reacted to."""
+        """For each scored table, the last entry that this run's models could have reacted to."""
 
     @classmethod
     def for_project(cls, start: Path) -> Ledger:
-        return cls(Store.for_project(Path(start)))
+        return cls(LedgerFile.for_project(Path(start)))
 
-    def record(self, score: Score) -> None:
-        if score.rows.role is not Role.TEST or score.model.dummy or score.earlier or self.problems:
-            return
-        test_set, model = score.rows.extent.digest, _fingerprint(score.model)
-        if test_set is None or (test_set, model, score.metric) in self._recorded:
-            return
-        span = score.site.span()
+    def record(self, score: Score, row_keys: Iterable[int] = ()) -> bool:
+        """Puts a score on disk if it is a look at a test set, and says whether it is one.
+
+        `row_keys` are hashes that identify its rows whatever their columns.
+        """
+        table = score.rows.extent.digest
+        if score.rows.role is not Role.TEST or score.model.dummy or score.earlier or table is None:
+            return False
+        model = _fingerprint(score.model)
+        if self.problems or (table, model, score.metric) in self._recorded:
+            return True
+        span, size = score.site.span(), score.rows.extent.size
         cell = "" if span.cell is None else f":cell {span.cell}"
-        look = Look(
-            test_set,
-            score.rows.extent.size,
+        look = StoredLook(
+            table,
+            size,
             model,
             score.model.kind,
             score.model.name,
@@ -103,49 +115,106 @@ class Ledger:
             datetime.now(UTC).isoformat(timespec="seconds"),
             f"{Path(span.filename).name}{cell}:{span.row}".encode(errors="replace").decode(),
         )
-        self._recorded.add((test_set, model, score.metric))
-        self._pending.append(Sighting(look, score.metric, score.value))
-        is_new = self._models.setdefault(test_set, {}).setdefault(model, score) is score
-        if is_new and (self._writes < _PROMPT_WRITES or monotonic() - self._written > _PAUSE):
-            self._write()
-
-    def _write(self) -> None:
+        keys = () if table in self._models else [f"{size}:{key:016x}" for key in row_keys]
+        new = NewScore(look, score.metric, score.value, keys)
+        self._recorded.add((table, model, score.metric))
+        first = self._models.setdefault(table, {}).setdefault(model, score) is score
+        self._spooled.add(table)
         try:
-            newest = self._store.add(self._pending)
+            if first and (self._writes < _PROMPT_WRITES or monotonic() - self._written > _PAUSE):
+                self._write([new])
+            else:
+                self._file.spool(new)
         except LedgerError as error:
             self._give_up(error)
-            return
-        self._newest |= {sighting.look.test_set: newest for sighting in self._pending}
-        self._pending, self._writes, self._written = [], self._writes + 1, monotonic()
+        return True
 
-    def recall(self, workflow: Workflow, *, interim: bool = False) -> Workflow:
+    def _write(self, scores: Sequence[NewScore] = ()) -> None:
+        self._newest |= dict.fromkeys(self._spooled, self._file.add(scores))
+        self._spooled, self._writes, self._written = set(), self._writes + 1, monotonic()
+
+    def recall(
+        self,
+        workflow: Workflow,
+        leaks: Mapping[Score, Sequence[str]] | None = None,
+        repaired: Collection[Score] = (),
+        *,
+        interim: bool = False,
+    ) -> Workflow:
         """The workflow with the looks of earlier runs before its own events.
 
-        `interim` is for a notebook between cells, which is checked as if it had finished.
+        `leaks` gives the codes of the leaks that spoil each score. A look with a leak that the next
+        run lacks stops counting, and so do this run's `repaired` scores. `interim` is for a
+        notebook between cells, which is checked as if it had finished.
         """
         for score in workflow.of(Score):
             self.record(score)
-        if self._pending and not self.problems:
-            self._write()
         if self.problems or not self._models:
             return workflow
-        known: dict[str, list[Entry]] = {}
+        over, scores = workflow.finished and not interim, []
         try:
-            for entry in self._store.entries(self._models):
-                if entry.id <= self._newest[entry.look.test_set]:
-                    known.setdefault(entry.look.test_set, []).append(entry)
+            for entries, mine in self._test_sets():
+                if leaks is not None:
+                    settled = self._settled(entries, mine, leaks, repaired)
+                    self._file.update(
+                        new for new, old in zip(settled, entries, strict=True) if new != old
+                    )
+                    entries = settled
+                scores += self._earlier([e for e in entries if not e.repaired], mine, over)
         except LedgerError as error:
             self._give_up(error)
-        over = workflow.finished and not interim
-        scores = [s for entries in known.values() for s in self._earlier(entries, over)]
         if not scores:
             return workflow
         # With all their fits first, only this run's models can be an answer to an earlier score.
         fits = dict.fromkeys(score.model for score in scores)
-        return Workflow([*fits, *scores, *workflow.events], finished=workflow.finished)
+        events = [*fits, *scores, *workflow.events]
+        return Workflow(events, finished=workflow.finished, declared=workflow.declared)
 
-    def _earlier(self, entries: list[Entry], finished: bool) -> Iterator[Score]:
-        mine = self._models[entries[0].look.test_set]
+    def _test_sets(self) -> Iterator[tuple[list[LedgerEntry], dict[str, Score]]]:
+        """For each test set of this run: its entries, and this run's first score of each model."""
+        if self._spooled:
+            self._write()
+        tables: dict[str, list[str]] = {}
+        for table, test_set in self._file.test_sets(self._models).items():
+            tables.setdefault(test_set, []).append(table)
+        entries: dict[str, list[LedgerEntry]] = {}
+        for entry in self._file.entries(tables):
+            entries.setdefault(entry.look.test_set, []).append(entry)
+        for test_set, listed in entries.items():
+            newest = max(self._newest[table] for table in tables[test_set])
+            mine = {m: s for table in tables[test_set] for m, s in self._models[table].items()}
+            yield [entry for entry in listed if entry.id <= newest], mine
+
+    def _settled(
+        self,
+        entries: list[LedgerEntry],
+        mine: Mapping[str, Score],
+        leaks: Mapping[Score, Sequence[str]],
+        repaired: Collection[Score],
+    ) -> list[LedgerEntry]:
+        """Mending a leak changes the model, but is no answer to its score."""
+        withdrawn = {model for model, score in mine.items() if score in repaired}
+        own = {_fingerprint(score.model): tuple(codes) for score, codes in leaks.items()}
+        current: Counter[str] = Counter()
+        for model in mine.keys() - withdrawn:
+            current |= Counter(own.get(model, ()))
+        runs = [entry.look.run for entry in entries]
+        earlier = (run for run in reversed(runs) if run != self._run)
+        last_run = next(earlier, None) if self._run in runs else None
+
+        def settled(entry: LedgerEntry) -> LedgerEntry:
+            if (model := entry.look.model) in withdrawn:
+                return entry._replace(repaired=True)
+            if model in mine:
+                return entry._replace(leaks=own.get(model, ()), repaired=False)
+            mended = entry.look.run == last_run and bool(Counter(entry.leaks) - current)
+            return entry._replace(repaired=entry.repaired or mended)
+
+        return [settled(entry) for entry in entries]
+
+    def _earlier(
+        self, entries: list[LedgerEntry], mine: Mapping[str, Score], finished: bool
+    ) -> Iterator[Score]:
         runs = {entry.look.run for entry in entries}
         if not finished and self._run not in runs:
             return  # So far this run repeats old looks, and it may yet repeat the rest.
@@ -154,18 +223,20 @@ class Ledger:
         if not recalled and len(runs) > 1:
             # Every old model ran again, but the others were added after the first were scored.
             recalled = [entry for entry in past if entry.look.run == entries[0].look.run]
+        latest = next(reversed(mine.values()))
+        first = next(score for score in mine.values() if score.rows.extent is latest.rows.extent)
         for entry in recalled:
-            yield from _as_events(entry, next(iter(mine.values())), mine.get(entry.look.model))
+            yield from _as_events(entry, first, mine.get(entry.look.model))
 
     def _give_up(self, error: LedgerError) -> None:
         self.problems.append(f"Looks of other runs are not counted: {error}")
 
 
-def _as_events(entry: Entry, first: Score, repeat: Score | None) -> Iterator[Score]:
-    look, site = entry.look, _Elsewhen(first.site)
+def _as_events(entry: LedgerEntry, first: Score, repeat: Score | None) -> Iterator[Score]:
+    look, site = entry.look, _EarlierSite(first.site)
     model = Fit(
         site=site,
-        rows=Rows(_Digest(repeat.model.rows.extent.digest if repeat else None)),
+        rows=Rows(_DigestOnly(repeat.model.rows.extent.digest if repeat else None)),
         name=look.name,
         kind=look.kind,
         variant=repeat.model.variant if repeat else look.model,

@@ -27,21 +27,21 @@ _METHODS = {
 }
 _SCORES_TRIED = 3
 
-Prices = dict[object, Measured | Unmeasured]
+Replays = dict[object, Measured | Unmeasured]
 
 
 def priced(
     findings: Iterable[AuditFinding],
     kept: Sequence[KeptCall],
     originals: Mapping[Event, Event],
-    known: Prices,
+    known: Replays,
 ) -> list[AuditFinding]:
     """`known` saves replays in a notebook, which builds its report many times."""
     tape = Tape(kept, originals)
     return [_price(item, tape, known) for item in findings]
 
 
-def _price(item: AuditFinding, tape: Tape, known: Prices) -> AuditFinding:
+def _price(item: AuditFinding, tape: Tape, known: Replays) -> AuditFinding:
     if item.code not in _METHODS:
         return item
     if item.origin is Origin.STATIC:
@@ -71,7 +71,7 @@ def _price(item: AuditFinding, tape: Tape, known: Prices) -> AuditFinding:
 def _clarity(price: Measured) -> float:
     """The difference in standard errors, so that metrics can be compared."""
     error = price.standard_error
-    return abs(price.reported - price.leak_free) / error if error else float(bool(price.stands_out))
+    return abs(price.reported - price.corrected) / error if error else float(bool(price.stands_out))
 
 
 def _quietly(tape: Tape, code: str, scores: list[Score]) -> Measured | Unmeasured:

@@ -4,20 +4,15 @@ import textwrap
 
 from tuneaudit.report import concise, full
 from tuneaudit.report.audit import wording
-from tuneaudit.report.audit.inputs import AuditFinding
-from tuneaudit.report.audit.report import FindingsView
+from tuneaudit.report.audit.model import QuotedFindings
 from tuneaudit.report.text import printable
 from tuneaudit.workflow.catalogue import Severity
-from tuneaudit.workflow.places import Span
 
 
-def stories(view: FindingsView, *, colour: bool = False) -> str:
-    by_cause: dict[Span, list[AuditFinding]] = {}
+def findings_in_full(view: QuotedFindings, *, colour: bool = False) -> str:
     notes = [item.finding for item in view.findings if item.severity is Severity.NOTE]
-    for item in view.findings[: len(view.findings) - len(notes)]:
-        by_cause.setdefault(item.span, []).append(item)
     told = []
-    for items in by_cause.values():
+    for items in wording.by_cause(view.findings):
         story = full.render([item.finding for item in items], view.text_of, colour=colour)
         prices = (
             printable(f"{item.code}: {wording.price(item.measured)}")

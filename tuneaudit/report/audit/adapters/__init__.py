@@ -1,0 +1,1 @@
+"""Sends a report to another tool. One module for each."""

@@ -1,0 +1,80 @@
+"""Which scores descend from the events that a fault touches."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+from tuneaudit.workflow.events import Apply, Event, Fit, Learn, Score, Select, Split, Step
+from tuneaudit.workflow.rows import Role, Rows
+from tuneaudit.workflow.searches import Search
+
+
+class Descendants:
+    """The scores and searches that a fault spoils, given its evidence: `score in descendants`.
+
+    | evidence | spoils |
+    | a score or a prediction | every score of that model on any of those rows |
+    | a model, with none of its scores | its every score, and those of models built on it |
+    | a split | every score on its held-out sides |
+    | a choice | its search, and every held-out score on rows that had a say in it |
+    """
+
+    def __init__(self, evidence: Sequence[Event]) -> None:
+        self._events = set(evidence)
+        steps = {event for event in evidence if isinstance(event, Learn)}
+        self._predicted: defaultdict[Hashable, dict[Hashable, Rows]] = defaultdict(dict)
+        self._steps: set[Learn] = set()
+        used = set()
+        for use in evidence:
+            if isinstance(use, Score | Apply):
+                used.add(use.model)
+                self._predicted[use.model.identity][use.rows.extent] = use.rows
+                self._steps |= steps & use.rows.learned
+        self._models = {e for e in evidence if isinstance(e, Fit)} - used
+        self._fit_sites = {(fit.site, fit.context.calls) for fit in self._models}
+        self._choices = [event for event in evidence if isinstance(event, Select)]
+
+    def __contains__(self, event: Event) -> bool:
+        if event in self._events:
+            return True
+        if isinstance(event, Search):
+            selection = event.selection
+            return selection is not None and (
+                selection in self._events or any(score in self for score in selection.scores)
+            )
+        return isinstance(event, Score) and (
+            self._same_predictions(event)
+            or self._from_model(event.model)
+            or self._on_split(event.rows)
+            or any(_had_a_say(choice, event) for choice in self._choices)
+        )
+
+    def _same_predictions(self, score: Score) -> bool:
+        predicted = self._predicted.get(score.model.identity)
+        if not predicted:
+            return False
+        # The same rows, prepared without the faulty step, give other predictions.
+        if self._steps and self._steps.isdisjoint(score.rows.learned | score.model.rows.learned):
+            return False
+        if score.rows.extent in predicted:
+            return True
+        return score.rows.held_out and any(map(score.rows.meets, predicted.values()))
+
+    def _from_model(self, model: Fit) -> bool:
+        if not self._models:
+            return False
+        # A search refits its winner, and a stack learns from a model, at that model's own call.
+        makers: list[Event] = [step for step in model.rows.learned if step.step is Step.MODEL]
+        makers += (s for s in model.tuned_by if s.scores and s.scores[0].model in self._models)
+        return model in self._models or any(
+            (maker.site, maker.context.calls) in self._fit_sites for maker in makers
+        )
+
+    def _on_split(self, rows: Rows) -> bool:
+        return rows.held_out and isinstance(rows.split, Split) and rows.split in self._events
+
+
+def _had_a_say(choice: Select, score: Score) -> bool:
+    holdout = score.rows.role in (Role.TEST, Role.VALIDATION)
+    return (holdout or (score.rows.held_out and choice in score.model.tuned_by)) and (
+        choice.rows.meets(score.rows)
+    )

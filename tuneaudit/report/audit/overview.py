@@ -1,0 +1,123 @@
+"""The first screen of every format: which number is wrong, by how much, and what to do first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tuneaudit.report.audit import wording
+from tuneaudit.report.audit.inputs import AuditFinding, Measured
+from tuneaudit.report.audit.model import AuditResults, Ground, Trust, Verdict
+from tuneaudit.report.text import counted, number
+from tuneaudit.workflow.catalogue import Severity
+
+Evaluation = Sequence[Verdict]
+
+_SCOPE = (
+    "Checked: held-out rows in training, steps and choices that learned from them, look-ahead, "
+    "copies, shared entities and columns that give the answer away.",
+    "Cannot be checked: what was done to the data before it was read, and choices made by eye.",
+)
+
+
+class Overview(NamedTuple):
+    trust: Trust
+    headline: str
+    worst: str
+    """The number that the worst finding spoils, and by how much."""
+    advice: str
+    scope: tuple[str, ...]
+    """What a clean result covers."""
+    shown: list[Evaluation]
+    """The worst first."""
+    folded: list[Evaluation]
+    """Training and search scores, where there are held-out ones."""
+
+    @property
+    def unverified(self) -> list[str]:
+        firsts = (evaluation[0] for evaluation in self.shown)
+        return list(dict.fromkeys(v.reason for v in firsts if v.trust is Trust.UNVERIFIED))
+
+    @property
+    def folded_kinds(self) -> list[str]:
+        grounds = Counter(evaluation[0].ground for evaluation in self.folded)
+        return [counted(count, f"{ground} score") for ground, count in grounds.items()]
+
+
+def overview(report: AuditResults) -> Overview:
+    shown, folded = _partition(report.evaluations)
+    ranks = {item.finding: rank for rank, item in enumerate(report.findings)}
+    trusts = list(Trust)
+    trusts.append(trusts.pop(trusts.index(Trust.SELECTION)))
+    shown.sort(key=lambda e: (trusts.index(e[0].trust), ranks[e[0].cause] if e[0].cause else 0))
+    trust, headline = _headline(report, Counter(evaluation[0].trust for evaluation in shown))
+    worst = advice = ""
+    if report.findings and (first := report.findings[0]).severity > Severity.NOTE:
+        worst = _worst_number(first, shown, report.title)
+        where = wording.short_place(first.span, report.title)
+        advice = f"Do first, at {where}: {first.finding.help or first.message}"
+    scope = _SCOPE if trust is Trust.SOUND else ()
+    return Overview(trust, headline, worst, advice, scope, shown, folded)
+
+
+def _partition(evaluations: Sequence[Evaluation]) -> tuple[list[Evaluation], list[Evaluation]]:
+    """A search's score is shown if it has a fault that no held-out score shows."""
+    minor = (Ground.TRAINING, Ground.SEARCH)
+    held_out = [each for each in evaluations if each[0].ground not in minor]
+    told = {each[0].cause for each in held_out} | {None}
+    shown: list[Evaluation] = []
+    folded: list[Evaluation] = []
+    for each in evaluations:
+        ground, cause = each[0].ground, each[0].cause
+        wanted = ground not in minor or cause not in told or (ground is minor[1] and not held_out)
+        (shown if wanted else folded).append(each)
+    return (shown, folded) if shown else (folded, [])
+
+
+def _headline(report: AuditResults, tally: Counter[Trust]) -> tuple[Trust, str]:
+    total = tally.total()
+
+    def some(trust: Trust) -> str:
+        if tally[trust] == total:
+            return {1: "The score", 2: "Both scores"}.get(total, f"All {total} scores")
+        return f"{tally[trust]} of {total} scores"
+
+    if tally[Trust.INVALID] == total > 1:
+        none = "Neither score" if total == 2 else f"None of the {total} scores"
+        return Trust.INVALID, f"{none} can be trusted"
+    if tally[Trust.INVALID]:
+        return Trust.INVALID, f"{some(Trust.INVALID)} cannot be trusted"
+    if tally[Trust.DOUBTFUL]:
+        return Trust.DOUBTFUL, f"{some(Trust.DOUBTFUL)} may be optimistic"
+    if spoilers := [item.severity for item in report.findings if item.spoils_scores]:
+        trust = Trust.INVALID if Severity.ERROR in spoilers else Trust.DOUBTFUL
+        return trust, f"The procedure has {counted(len(spoilers), 'fault')}"
+    if not total:
+        return Trust.UNVERIFIED, "No score was observed"
+    if tally[Trust.UNVERIFIED]:
+        verb = "is" if tally[Trust.UNVERIFIED] == 1 else "are"
+        return Trust.UNVERIFIED, f"{some(Trust.UNVERIFIED)} {verb} not verified"
+    if tally[Trust.TRACED]:
+        return Trust.TRACED, "No leak was seen in the traced calls"
+    if tally[Trust.SOUND]:
+        return Trust.SOUND, wording.TRUST[Trust.SOUND]
+    return Trust.SELECTION, "No score was taken on untouched rows"
+
+
+def _worst_number(first: AuditFinding, shown: list[Evaluation], title: str) -> str:
+    """The score that shows the finding's cost most clearly, or else the last that it spoils."""
+    scores = [verdict for each in shown for verdict in each if verdict.values]
+    spoiled = [verdict for verdict in scores if verdict.cause == first.finding]
+    if not spoiled:
+        return ""
+    price = first.measured if isinstance(first.measured, Measured) else None
+    priced = (v for v in spoiled if price and v.price and v.price[:3] == price[:3])
+    latest = [v for v in spoiled if v.ground is spoiled[0].ground][-1].evaluation
+    verdict = next(priced, None) or next(v for v in spoiled if v.evaluation == latest)
+    value = number(verdict.price.reported) if verdict.price else wording.score(verdict)
+    what = f"The {wording.metric(verdict)} of {value} at {wording.short_place(verdict.span, title)}"
+    if verdict.price is None:
+        return f"{what} is spoiled by {first.code}, by an amount that was not measured."
+    noise = ", a difference within noise" if verdict.price.stands_out is False else ""
+    if not verdict.price.remaining:
+        return f"{what} is {number(verdict.price.corrected)} leak-free{noise}."
+    return f"{what} is {wording.corrected(verdict.price)} without {first.code}{noise}."
