@@ -48,7 +48,7 @@ def test_the_page_is_readable_in_light_and_dark_and_on_a_phone(busy_report, tmp_
         page.goto(path.as_uri())
         assert (requests, complaints) == ([path.as_uri()], [])
 
-        assert page.inner_text("h1") == "2 of 4 scores cannot be trusted"
+        assert page.inner_text("h1") == "Neither score can be trusted"
         assert page.locator(".verdict").first.bounding_box()["y"] < 300
         assert not page.locator(".flow").first.is_visible()
         for part in page.locator(".part > summary").all():

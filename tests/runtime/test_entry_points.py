@@ -127,7 +127,7 @@ def test_extension_in_a_real_kernel(tmp_path):
         assert finding["text/plain"].count("warning[TUN101]") == 1
         assert "cell 3" in finding["text/plain"]
         assert "TUN101" in finding["text/html"]
-        assert shown(SCORE) == []
+        assert len(shown(SCORE)) == 1  # Running the cell again has wiped its output.
         (report,) = shown("%tuneaudit")
         assert "2 fits" in report["text/plain"]
         shown("%tuneaudit audit.json")

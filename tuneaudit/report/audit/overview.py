@@ -116,7 +116,7 @@ def _worst_number(first: AuditFinding, shown: list[Evaluation], title: str) -> s
     value = number(verdict.price.reported) if verdict.price else wording.score(verdict)
     what = f"The {wording.metric(verdict)} of {value} at {wording.short_place(verdict.span, title)}"
     if verdict.price is None:
-        return f"{what} is spoiled by {first.code}, by an amount that was not measured."
+        return f"{what} is spoiled by {first.code}; by how much was not measured."
     noise = ", a difference within noise" if verdict.price.stands_out is False else ""
     if not verdict.price.remaining:
         return f"{what} is {number(verdict.price.corrected)} leak-free{noise}."

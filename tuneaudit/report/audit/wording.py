@@ -61,10 +61,10 @@ def place(span: Span) -> str:
 
 
 def short_place(span: Span, title: str) -> str:
-    """A cell of the audited notebook goes without the notebook's name."""
-    if span.cell is not None and os.path.basename(span.filename) == title:
-        return f"cell {span.cell}:{span.row}"
-    return place(span)
+    """A place in the audited program goes without the program's name."""
+    if os.path.basename(span.filename) != title:
+        return place(span)
+    return f"line {span.row}" if span.cell is None else f"cell {span.cell}:{span.row}"
 
 
 def by_cause(findings: Iterable[AuditFinding]) -> list[list[AuditFinding]]:
