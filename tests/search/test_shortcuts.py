@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tuneaudit.search import GridSearchCV
 from tuneaudit.search.engine import schedule
 from tuneaudit.search.shortcuts import kernels
-from tuneaudit.search.shortcuts.lean import lean_score
+from tuneaudit.search.shortcuts.fast_metrics import fast_score
 
 seeds = st.integers(0, 1000)
 
@@ -195,7 +195,7 @@ def test_an_invalid_value_fails_alone(same, data):
 
 @examples(60)
 @given(seeds, st.integers(4, 400), st.integers(0, 3))
-def test_lean_metrics(seed, rows, decimals):
+def test_fast_metrics(seed, rows, decimals):
     random = np.random.default_rng(seed)
     labels = np.r_[0, 1, random.integers(2, size=rows - 2)]
     real, guess = random.normal(size=rows), (labels + random.normal(size=rows)).round(decimals)
@@ -212,7 +212,7 @@ def test_lean_metrics(seed, rows, decimals):
         (metrics.root_mean_squared_error, real, guess),
         (metrics.mean_absolute_error, real, guess),
     ]:
-        assert lean_score(function, y, response) == function(y, response)
+        assert fast_score(function, y, response) == function(y, response)
 
 
 @pytest.mark.parametrize(
@@ -228,5 +228,5 @@ def test_lean_metrics(seed, rows, decimals):
         (metrics.r2_score, [1.0, 1.0], [0.2, 0.7]),
     ],
 )
-def test_lean_metrics_leave_odd_input_to_sklearn(function, y, response):
-    assert lean_score(function, np.array(y), np.array(response)) is None
+def test_fast_metrics_leave_odd_input_to_sklearn(function, y, response):
+    assert fast_score(function, np.array(y), np.array(response)) is None

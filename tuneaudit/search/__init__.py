@@ -17,9 +17,9 @@ from tuneaudit.search.classic import (
 from tuneaudit.search.comparison import compare
 from tuneaudit.search.hyperband import HyperbandSearchCV
 from tuneaudit.search.nested import nested_cv
-from tuneaudit.search.picks import fastest, simplest
 from tuneaudit.search.planning import plan
 from tuneaudit.search.sealed import HoldoutReuseError, holdout
+from tuneaudit.search.tie_breaking import fastest, simplest
 
 __all__ = [
     "BayesSearchCV",

@@ -28,7 +28,7 @@ class AdaptiveSearch(SharedSearch):
     error_score: float | str = np.nan
     return_train_score: bool = False
 
-    _outlives_failed_rounds = True
+    _tolerates_failed_rounds = True
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **SharedSearch._parameter_constraints,
         "param_distributions": [dict, list],

@@ -18,14 +18,14 @@ from sklearn.utils.validation import _check_method_params, _num_samples, indexab
 from tuneaudit.search import evidence
 from tuneaudit.search.aliases import Array, Data, Indices, Params, Results, Split
 from tuneaudit.search.engine.job import Job
-from tuneaudit.search.engine.run import Run, Trial, check_failures
+from tuneaudit.search.engine.run import SearchRun, Trial, check_failures
 from tuneaudit.search.metrics import metric_for, metric_of, only_predicts
-from tuneaudit.search.picks import TiedPick
 from tuneaudit.search.planning import grids_of, rounds_of, space_size
 from tuneaudit.search.progress import Progress
-from tuneaudit.search.recipes import identity
 from tuneaudit.search.results import finalists, fold_scores, metrics_in
+from tuneaudit.search.steps import identity
 from tuneaudit.search.summary import Summary, summarise
+from tuneaudit.search.tie_breaking import TieBreaker
 from tuneaudit.search.units import repeats_of, rows_tested, units_of
 from tuneaudit.stats.budget import evaluations, fit_count
 from tuneaudit.stats.ranges import UNBOUNDED
@@ -51,14 +51,14 @@ class SharedSearch(BaseSearchCV):
     history_ : dict
         `cv_results_` for every round.
     fold_indices_ : list of (train, test)
-        Row positions. They are left out of a pickle.
+        RankedCandidate positions. They are left out of a pickle.
     search_time_ : float
         Seconds, with the refit.
     interrupted_ : bool
         Whether the results are those finished before a KeyboardInterrupt. There is then no refit.
     """
 
-    _outlives_failed_rounds = False
+    _tolerates_failed_rounds = False
     """Whether a round in which every fit fails is only bad luck."""
 
     estimate_: Estimate | None
@@ -92,7 +92,7 @@ class SharedSearch(BaseSearchCV):
             raise ValueError("A search needs rows to train on and rows to score, but n_samples=1.")
         scorer, _ = self._get_scorers()
         self.scorer_ = scorer._scorers if isinstance(scorer, _MultimetricScorer) else scorer
-        if isinstance(self.refit, TiedPick):
+        if isinstance(self.refit, TieBreaker):
             # A slip should stop the search now, not after its last fit.
             self.refit.check(sorted({name for grid in grids_of(self) for name in grid}))
             if isinstance(self.scorer_, dict):
@@ -108,14 +108,14 @@ class SharedSearch(BaseSearchCV):
             return int(evaluations(rounds_of(self, self.n_splits_, X, y)[0]) * self.n_splits_)
 
         with Progress("fits", total, wanted=not self.verbose) as progress:
-            run = Run(self, job, split_params, progress)
+            run = SearchRun(self, job, split_params, progress)
             try:
                 if "callback_ctx" in signature(self._run_search).parameters:
                     context = self._init_callback_context(max_subtasks=1)
                     self._run_search(run.evaluate, callback_ctx=context)
                 else:
                     self._run_search(run.evaluate)
-                if self._outlives_failed_rounds:
+                if self._tolerates_failed_rounds:
                     check_failures(run.trials, self.error_score)
                 self._keep(run)
                 if self.refit:
@@ -156,10 +156,10 @@ class SharedSearch(BaseSearchCV):
 
     def _target(self, metrics: Sequence[str]) -> str:
         """The metric that picks the winner."""
-        named = self.refit.metric if isinstance(self.refit, TiedPick) else self.refit
+        named = self.refit.metric if isinstance(self.refit, TieBreaker) else self.refit
         return named if isinstance(named, str) and named in metrics else metrics[0]
 
-    def _keep(self, run: Run) -> None:
+    def _keep(self, run: SearchRun) -> None:
         self.cv_results_ = results = run.results()
         self.fold_indices_, self._repeats = run.splits, repeats_of(run.splits)
         trials = run.trials
@@ -171,12 +171,12 @@ class SharedSearch(BaseSearchCV):
             self._check_refit_for_multimetric(named[0])
         if self.refit or not named:
             metric = self.refit if named else "score"
-            if isinstance(self.refit, TiedPick):
+            if isinstance(self.refit, TieBreaker):
                 self.best_index_ = self.refit(results, repeats=self._repeats)
                 metric = self._target(list(named[0])) if named else metric
             else:
                 self.best_index_ = self._select_best_index(self.refit, metric, results)
-            if isinstance(self.refit, TiedPick) or not callable(self.refit):
+            if isinstance(self.refit, TieBreaker) or not callable(self.refit):
                 self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
             self.best_params_ = results["params"][self.best_index_]
         self._conclude(results, trials, rows_tested(run.splits))
@@ -235,7 +235,7 @@ class SharedSearch(BaseSearchCV):
     def score(self, X: Data, y: Data = None, **params: Any) -> Any:
         """The refitted winner's score, by the metric that picked it."""
         judge = self
-        if isinstance(self.refit, TiedPick) and getattr(self, "multimetric_", False):
+        if isinstance(self.refit, TieBreaker) and getattr(self, "multimetric_", False):
             # scikit-learn looks the metric up under `refit`.
             judge = copy(self).set_params(refit=self._metric)
         return BaseSearchCV.score(judge, X, y, **params)

@@ -14,7 +14,7 @@ from sklearn.utils._param_validation import Interval
 from tuneaudit.search.adaptive import AdaptiveSearch
 from tuneaudit.search.aliases import Data, Params, Results
 from tuneaudit.search.planning import grids_of, space_size
-from tuneaudit.search.recipes import identity
+from tuneaudit.search.steps import identity
 from tuneaudit.stats.budget import random_candidates
 
 _PATIENCE = 2000

@@ -17,19 +17,19 @@ from tuneaudit.search import evidence
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
 from tuneaudit.search.base import SharedSearch
 from tuneaudit.search.classic import COUNTERPARTS, GridSearchCV
+from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, number
 from tuneaudit.search.metrics import metric_name
 from tuneaudit.search.nested import chosen_scoring, splitter
-from tuneaudit.search.picks import TiedPick
 from tuneaudit.search.results import fold_scores
-from tuneaudit.search.sheets import Sheet, Shown, describe, number, verdict
 from tuneaudit.search.summary import CAVEAT, candidates_tried
+from tuneaudit.search.tie_breaking import TieBreaker
 from tuneaudit.search.units import rows_tested
 from tuneaudit.stats.budget import duration
 from tuneaudit.stats.winners import tied_with
 from tuneaudit.workflow.searches import Estimate
 
 
-class Entry(NamedTuple):
+class ComparedModel(NamedTuple):
     """One line of the experiment log."""
 
     name: str
@@ -48,9 +48,9 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Shown):
+class Comparison(Displayable):
     metric: str
-    entries: tuple[Entry, ...]
+    entries: tuple[ComparedModel, ...]
     """Best first."""
     tied_: tuple[str, ...]
     """The entries that the folds cannot tell from the best."""
@@ -74,7 +74,7 @@ class Comparison(Shown):
     def best_score_(self) -> float:
         return self.entries[0].score
 
-    def sheet(self) -> Sheet:
+    def layout(self) -> Layout:
         tried = counted(sum(entry.candidates for entry in self.entries), "candidate")
         title = (
             f"{tried} on the same {counted(len(self.fold_indices_), 'fold')}: "
@@ -93,10 +93,10 @@ class Comparison(Shown):
             )
             for entry in self.entries
         ]
-        lines = verdict(self.metric, self.best_score_, self.estimate_, self.no_estimate_)
+        lines = estimate_lines(self.metric, self.best_score_, self.estimate_, self.no_estimate_)
         columns = ("", "entry", self.metric, "fold sd", "fits", "time", "settings")
         failed = [f"{self.n_failed_:,} of the fits failed."] * bool(self.n_failed_)
-        return Sheet(title, lines, columns, rows, [*failed, CAVEAT])
+        return Layout(title, lines, columns, rows, [*failed, CAVEAT])
 
 
 def compare(
@@ -147,7 +147,7 @@ def compare(
     def run(search: Model) -> Model:
         # A rule for choosing the entry's winner still holds, and costs that entry a refit.
         rule = search.refit if callable(search.refit) else False
-        rule = replace(rule, metric=None) if isinstance(rule, TiedPick) else rule
+        rule = replace(rule, metric=None) if isinstance(rule, TieBreaker) else rule
         search.set_params(cv=splits, scoring=scoring, refit=rule, n_jobs=n_jobs or search.n_jobs)
         runs.append(
             search.fit(X, y, **_fit_params(search.estimator, params), **_given(groups=groups))
@@ -175,7 +175,9 @@ def compare(
         fits = sum(each.n_fits_ for each in runs[before:])
         seconds = sum(each.search_time_ for each in runs[before:])
         tried = candidates_tried(search)
-        entries.append(Entry(name, search.best_params_, scores, tried, fits, seconds, search))
+        entries.append(
+            ComparedModel(name, search.best_params_, scores, tried, fits, seconds, search)
+        )
         parts.append(final._evidence)
     entries.sort(key=lambda entry: np.nan_to_num(-entry.score, nan=np.inf))
     best, repeats = entries[0], runs[0]._repeats

@@ -17,7 +17,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils._response import _get_response_values
 
 from tuneaudit.search.aliases import Array, Data, Model, Params
-from tuneaudit.search.shortcuts.lean import lean_score
+from tuneaudit.search.shortcuts.fast_metrics import fast_score
 from tuneaudit.stats import influence
 from tuneaudit.stats.ranges import UNBOUNDED, Limits, limits_of
 
@@ -81,7 +81,7 @@ class Metric:
         usual = not self.options or self.options == {"average": "binary"}
         value = None
         if usual and not extra and isinstance(response, np.ndarray):
-            value = lean_score(self.function, np.asarray(y), response)
+            value = fast_score(self.function, np.asarray(y), response)
         if value is None:
             value = self.function(y, response, **{**self.options, **extra})
         return self.sign * float(value)

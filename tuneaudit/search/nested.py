@@ -15,11 +15,11 @@ from sklearn.utils.parallel import delayed
 from sklearn.utils.validation import indexable
 
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
+from tuneaudit.search.display import Displayable, Layout, describe, interval, number
 from tuneaudit.search.engine.schedule import streaming
 from tuneaudit.search.metrics import metric_for, metric_name
 from tuneaudit.search.progress import Progress
 from tuneaudit.search.results import metrics_in
-from tuneaudit.search.sheets import Sheet, Shown, describe, interval, number
 from tuneaudit.search.units import repeats_of
 from tuneaudit.stats.budget import duration, fit_count
 from tuneaudit.stats.intervals import fold_margin
@@ -27,7 +27,7 @@ from tuneaudit.stats.ranges import UNBOUNDED
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class NestedScores(Shown):
+class NestedScores(Displayable):
     metric: str
     score: float
     low: float
@@ -40,14 +40,14 @@ class NestedScores(Shown):
     n_fits: int
     seconds: float
 
-    def sheet(self) -> Sheet:
+    def layout(self) -> Layout:
         title = f"Nested cross-validation: {self.n_fits:,} fits in {duration(self.seconds)}"
         folds = zip(self.scores, self.inner_scores, self.winners, strict=True)
         rows = [
             (str(fold), number(outer), number(inner), describe(winner))
             for fold, (outer, inner, winner) in enumerate(folds, start=1)
         ]
-        return Sheet(
+        return Layout(
             title,
             [f"Expected {self.metric}: {interval(self.score, self.low, self.high)}"],
             ("fold", "outer score", "inner score", "winner"),

@@ -11,14 +11,14 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils.validation import _num_samples
 
 from tuneaudit.search.aliases import Data, Model, Params
-from tuneaudit.search.recipes import identity
-from tuneaudit.search.sheets import Sheet, Shown
+from tuneaudit.search.display import Displayable, Layout
+from tuneaudit.search.steps import identity
 from tuneaudit.stats import budget
 from tuneaudit.stats.budget import Rung
 
 
 @dataclass(frozen=True, repr=False)
-class Plan(Shown):
+class Plan(Displayable):
     candidates: int
     folds: int
     fits: int
@@ -33,14 +33,14 @@ class Plan(Shown):
     def time(self, seconds_per_fit: float, workers: int = 1) -> str:
         return budget.duration(self.fits * seconds_per_fit / workers)
 
-    def sheet(self) -> Sheet:
+    def layout(self) -> Layout:
         outer = f", in each of {self.outer_folds} outer folds" if self.outer_folds else ""
         fits = f"{self.fits:,} fits" if self.exact else f"at most {self.fits:,} fits"
         title = f"{tried(self.candidates, self.space)} on {self.folds} folds{outer}: {fits}"
         if len(self.rounds) == 1 or not self.exact:
-            return Sheet(title)
+            return Layout(title)
         rows = [(f"{rung.candidates:,}", f"{rung.resources:,}") for rung in self.rounds]
-        return Sheet(title, columns=("candidates", "resources"), rows=rows)
+        return Layout(title, columns=("candidates", "resources"), rows=rows)
 
 
 def tried(candidates: int, space: int | None) -> str:

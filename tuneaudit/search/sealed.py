@@ -11,10 +11,10 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _num_samples, indexable
 
 from tuneaudit.search.aliases import Data, Indices, Model
-from tuneaudit.search.measuring import measure
+from tuneaudit.search.display import Displayable, Layout, interval
+from tuneaudit.search.holdout_scores import score_with_interval
 from tuneaudit.search.metrics import last_step, metric_name
 from tuneaudit.search.nested import chosen_scoring
-from tuneaudit.search.sheets import Sheet, Shown, interval
 from tuneaudit.search.splitting import split_rows
 from tuneaudit.search.units import Units, units_of
 
@@ -23,7 +23,7 @@ class HoldoutReuseError(RuntimeError):
     """A sealed test set was asked for a second look."""
 
 
-class Score(NamedTuple):
+class HoldoutScore(NamedTuple):
     model: str
     metric: str
     score: float
@@ -32,10 +32,10 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class HoldoutScores(Shown):
+class HoldoutScores(Displayable):
     """`score`, `low` and `high` are there when one model was scored by one metric."""
 
-    scores: tuple[Score, ...]
+    scores: tuple[HoldoutScore, ...]
     rows: int
     look: int
 
@@ -55,12 +55,12 @@ class HoldoutScores(Shown):
     def high(self) -> float:
         return self._only().high
 
-    def _only(self) -> Score:
+    def _only(self) -> HoldoutScore:
         if len(self.scores) > 1:
             raise AttributeError("There are several models or metrics: see `scores`.")
         return self.scores[0]
 
-    def sheet(self) -> Sheet:
+    def layout(self) -> Layout:
         title = f"Test set of {self.rows:,} rows, " + (
             f"REUSED (look {self.look})" if self.reused else "first look"
         )
@@ -70,7 +70,7 @@ class HoldoutScores(Shown):
             notes.append("Whatever an earlier look led you to change has made this optimistic.")
         if len({score.model for score in self.scores}) > 1:
             notes.append("Report them all. The best of several test scores is optimistic.")
-        return Sheet(title, lines, notes=notes)
+        return Layout(title, lines, notes=notes)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -139,8 +139,8 @@ class SealedTest:
                 raise NotFittedError(f"{name} has no refitted winner. Fit it with refit on.")
             model = given.best_estimator_ if is_search else given
             for label, each in _metrics(asked, model).items():
-                values = measure(model, each, self._X, self._y, self._units)
-                scores.append(Score(str(name), label, *values))
+                values = score_with_interval(model, each, self._X, self._y, self._units)
+                scores.append(HoldoutScore(str(name), label, *values))
         if not scores:
             raise ValueError("There is nothing to score: give one or more models and metrics.")
         self._looks += 1
@@ -154,7 +154,7 @@ def _metrics(scoring: Any, model: Model) -> Mapping[str, Any]:
     return {metric_name(each, model): each for each in several}
 
 
-class Holdout(NamedTuple):
+class HoldoutSplit(NamedTuple):
     train: TrainingSide
     test: SealedTest
 
@@ -168,7 +168,7 @@ def holdout(
     groups: Data = None,
     time: Data = None,
     random_state: Any = 0,
-) -> Holdout:
+) -> HoldoutSplit:
     """Split off a sealed test set: `train, test = holdout(X, y)`.
 
     Parameters
@@ -194,7 +194,7 @@ def holdout(
         return None if data is None else _safe_indexing(data, rows)
 
     units = units_of(len(test), take(groups, test), ordered=ordered)
-    return Holdout(
+    return HoldoutSplit(
         TrainingSide(take(X, train), take(y, train), take(groups, train), train),
         SealedTest(take(X, test), take(y, test), test, units),
     )

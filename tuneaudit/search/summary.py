@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from tuneaudit.search.aliases import Model, Params
+from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, number
 from tuneaudit.search.metrics import metric_name
 from tuneaudit.search.planning import space_size, tried
-from tuneaudit.search.recipes import identity
 from tuneaudit.search.results import finalists, fold_scores
-from tuneaudit.search.sheets import Sheet, Shown, describe, number, verdict
+from tuneaudit.search.steps import identity
 from tuneaudit.stats.budget import duration
 from tuneaudit.stats.winners import Edge, edges, tied_with
 from tuneaudit.workflow.searches import Estimate
@@ -21,7 +21,7 @@ CAVEAT = (
 )
 
 
-class Row(NamedTuple):
+class RankedCandidate(NamedTuple):
     position: int
     """In `history_`."""
     params: Params
@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Summary(Shown):
+class Summary(Displayable):
     kind: str
     metric: str
     candidates: int
@@ -42,15 +42,15 @@ class Summary(Shown):
     seconds: float
     interrupted: bool
     adaptive: bool
-    winner: Row | None
-    top: tuple[Row, ...]
-    tied: tuple[Row, ...]
+    winner: RankedCandidate | None
+    top: tuple[RankedCandidate, ...]
+    tied: tuple[RankedCandidate, ...]
     """The other candidates that the folds cannot tell from the winner."""
     edges: tuple[Edge, ...]
     estimate: Estimate | None
     no_estimate: str
 
-    def sheet(self) -> Sheet:
+    def layout(self) -> Layout:
         title = (
             f"{self.kind}: {tried(self.candidates, self.space)}, {self.folds} folds, "
             f"{self.fits:,} fits in {duration(self.seconds)}"
@@ -69,9 +69,9 @@ class Summary(Shown):
             for row in self.top
         ]
         winning = self.winner.mean if self.winner else np.nan
-        lines = verdict(self.metric, winning, self.estimate, self.no_estimate)
+        lines = estimate_lines(self.metric, winning, self.estimate, self.no_estimate)
         columns = ("", self.metric, "fold sd", "a fit", "settings")
-        return Sheet(title, lines, columns, rows, self._notes())
+        return Layout(title, lines, columns, rows, self._notes())
 
     def _notes(self) -> list[str]:
         notes = []
@@ -115,9 +115,11 @@ def summarise(search: Model, top: int) -> Summary:
         }
         last = sorted(by_settings.values())
 
-    def row(at: int) -> Row:
+    def row(at: int) -> RankedCandidate:
         deviation, seconds = results[f"std_test_{search._metric}"], results["mean_fit_time"]
-        return Row(at, results["params"][at], *map(float, (means[at], deviation[at], seconds[at])))
+        return RankedCandidate(
+            at, results["params"][at], *map(float, (means[at], deviation[at], seconds[at]))
+        )
 
     shown = [last[at] for at in np.argsort(-means[last], kind="stable")[:top]]
     tied: list[int] = []

@@ -26,42 +26,42 @@ def _ratio(top: Array, bottom: Array) -> Array:
     return ratio
 
 
-def squared_error(y: Array, guess: Array, weights: Array) -> Array:
-    return _of_mean((y - guess.astype(float)) ** 2, weights)
+def squared_error(y: Array, predicted: Array, weights: Array) -> Array:
+    return _of_mean((y - predicted.astype(float)) ** 2, weights)
 
 
-def root_squared_error(y: Array, guess: Array, weights: Array) -> Array:
-    root = float(np.sqrt(np.average((y - guess.astype(float)) ** 2, weights=weights)))
-    return squared_error(y, guess, weights) / (2 * root or 1)
+def root_squared_error(y: Array, predicted: Array, weights: Array) -> Array:
+    root = float(np.sqrt(np.average((y - predicted.astype(float)) ** 2, weights=weights)))
+    return squared_error(y, predicted, weights) / (2 * root or 1)
 
 
-def absolute_error(y: Array, guess: Array, weights: Array) -> Array:
-    return _of_mean(abs(y - guess.astype(float)), weights)
+def absolute_error(y: Array, predicted: Array, weights: Array) -> Array:
+    return _of_mean(abs(y - predicted.astype(float)), weights)
 
 
-def relative_error(y: Array, guess: Array, weights: Array) -> Array:
-    return _of_mean(abs(y - guess.astype(float)) / np.maximum(abs(y), np.finfo(float).eps), weights)
+def relative_error(y: Array, predicted: Array, weights: Array) -> Array:
+    return _of_mean(abs(y - predicted.astype(float)) / np.maximum(abs(y), np.finfo(float).eps), weights)
 
 
-def r2(y: Array, guess: Array, weights: Array) -> Array:
-    errors = weights * (y - guess.astype(float)) ** 2
+def r2(y: Array, predicted: Array, weights: Array) -> Array:
+    errors = weights * (y - predicted.astype(float)) ** 2
     spread = weights * (y - np.average(y, weights=weights)) ** 2
     total = float(spread.sum())
     return (spread * errors.sum() / total - errors) / total if total else np.zeros(len(y))
 
 
-def accuracy(y: Array, guess: Array, weights: Array) -> Array:
-    return _of_mean(y == guess, weights)
+def accuracy(y: Array, predicted: Array, weights: Array) -> Array:
+    return _of_mean(y == predicted, weights)
 
 
-def _encode(y: Array, guess: Array) -> tuple[Array, Array, Array]:
-    classes, codes = np.unique(np.concatenate([y, guess]), return_inverse=True)
+def _encode(y: Array, predicted: Array) -> tuple[Array, Array, Array]:
+    classes, codes = np.unique(np.concatenate([y, predicted]), return_inverse=True)
     return classes, codes[: len(y)], codes[len(y) :]
 
 
 def f_score(
     y: Array,
-    guess: Array,
+    predicted: Array,
     weights: Array,
     *,
     beta: float = 1,
@@ -70,12 +70,12 @@ def f_score(
 ) -> Array:
     """Precision has `beta` 0, and recall has it infinite."""
     if average == "micro":
-        return accuracy(y, guess, weights)
-    classes, true, said = _encode(y, guess)
-    hit = true == said
-    lean = 1 - 1 / (1 + beta**2)
+        return accuracy(y, predicted, weights)
+    classes, true, claimed = _encode(y, predicted)
+    hit = true == claimed
+    recall_weight = 1 - 1 / (1 + beta**2)
     support = np.bincount(true, weights, len(classes))
-    bottom = lean * support + (1 - lean) * np.bincount(said, weights, len(classes))
+    bottom = recall_weight * support + (1 - recall_weight) * np.bincount(claimed, weights, len(classes))
     scores = _ratio(np.bincount(true, weights * hit, len(classes)), bottom)
     match average:
         case "binary":
@@ -87,37 +87,37 @@ def f_score(
         case _:
             parts = np.full(len(classes), 1 / len(classes))
     pull = _ratio(parts, bottom)
-    slope = pull[true] * (hit - lean * scores[true]) - pull[said] * (1 - lean) * scores[said]
+    slope = pull[true] * (hit - recall_weight * scores[true]) - pull[claimed] * (1 - recall_weight) * scores[claimed]
     influence: Array = weights * slope
     return influence + _of_mean(scores[true], weights) if average == "weighted" else influence
 
 
-def matthews(y: Array, guess: Array, weights: Array) -> Array:
-    classes, true, said = _encode(y, guess)
-    shares, hit = weights / weights.sum(), true == said
-    support, claims = (np.bincount(codes, shares, len(classes)) for codes in (true, said))
-    true_spread, said_spread = 1 - support @ support, 1 - claims @ claims
-    if min(true_spread, said_spread) < 1e-12:
+def matthews(y: Array, predicted: Array, weights: Array) -> Array:
+    classes, true, claimed = _encode(y, predicted)
+    shares, hit = weights / weights.sum(), true == claimed
+    support, claims = (np.bincount(codes, shares, len(classes)) for codes in (true, claimed))
+    true_spread, claimed_spread = 1 - support @ support, 1 - claims @ claims
+    if min(true_spread, claimed_spread) < 1e-12:
         return np.zeros(len(y))
     covariance = shares @ hit - support @ claims
-    slope = hit + shares @ hit - claims[true] - support[said]
-    slope -= covariance * ((1 - support[true]) / true_spread + (1 - claims[said]) / said_spread)
-    influence: Array = shares * slope / np.sqrt(true_spread * said_spread)
+    slope = hit + shares @ hit - claims[true] - support[claimed]
+    slope -= covariance * ((1 - support[true]) / true_spread + (1 - claims[claimed]) / claimed_spread)
+    influence: Array = shares * slope / np.sqrt(true_spread * claimed_spread)
     return influence
 
 
-def log_loss(y: Array, chances: Array, weights: Array) -> Array:
+def log_loss(y: Array, probabilities: Array, weights: Array) -> Array:
     codes = np.unique(y, return_inverse=True)[1]
-    table = np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+    table = np.column_stack([1 - probabilities, probabilities]) if probabilities.ndim == 1 else probabilities
     given = table[np.arange(len(y)), codes]
     return _of_mean(-np.log(np.maximum(given, np.finfo(given.dtype).eps)), weights)
 
 
-def brier(y: Array, chances: Array, weights: Array, *, pos_label: object = None) -> Array:
+def brier(y: Array, probabilities: Array, weights: Array, *, pos_label: object = None) -> Array:
     classes = np.unique(y)
-    if chances.ndim == 2:
-        return _of_mean((((y[:, None] == classes) - chances) ** 2).sum(axis=1), weights)
-    return squared_error(y == (classes[-1] if pos_label is None else pos_label), chances, weights)
+    if probabilities.ndim == 2:
+        return _of_mean((((y[:, None] == classes) - probabilities) ** 2).sum(axis=1), weights)
+    return squared_error(y == (classes[-1] if pos_label is None else pos_label), probabilities, weights)
 
 
 def _by_threshold(positive: Array, scores: Array, weights: Array) -> tuple[Array, Array, Array]:

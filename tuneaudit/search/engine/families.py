@@ -10,8 +10,8 @@ from sklearn.utils import get_tags
 
 from tuneaudit.search.aliases import Model, Params, Split
 from tuneaudit.search.engine.job import Job
-from tuneaudit.search.recipes import Step, can_be_unpacked, check_names, recipe
 from tuneaudit.search.shortcuts import depths, ensembles, kernels
+from tuneaudit.search.steps import CandidateStep, can_be_unpacked, check_names
 
 FitAll = Callable[..., Iterator[tuple[Model, float]]]
 Path = tuple[Hashable, ...]
@@ -21,16 +21,16 @@ Path = tuple[Hashable, ...]
 class Family:
     """Candidates with the same preprocessing, whose models one shortcut can fit together."""
 
-    prefix: tuple[Step, ...]
+    prefix: tuple[CandidateStep, ...]
     path: Path
     pairwise: Model | None
     """The first step, if it takes a square matrix, whose columns must be split too."""
     shortcut: FitAll | None
-    clan: Hashable
+    depth_group: Hashable
     """Equal for families that differ only in a depth limit, and may turn out to be the same."""
-    members: list[tuple[int, Step]] = field(default_factory=list)
+    members: list[tuple[int, CandidateStep]] = field(default_factory=list)
     """Each candidate's number and last step, by falling value of the shortcut's parameter."""
-    forks: tuple[int, ...] = ()
+    branch_points: tuple[int, ...] = ()
     """The lengths of the prefix at which its output is worth keeping for other families."""
 
 
@@ -43,19 +43,19 @@ def families_of(job: Job, candidates: Sequence[Params], splits: Sequence[Split])
     pairwise: dict[Hashable, Model | None] = {}
     sizes = {}
     for number, params in enumerate(candidates):
-        *prefix, last = steps = recipe(job.estimator, params, unpack=unpack)
+        *prefix, last = steps = steps_of(job.estimator, params, unpack=unpack)
         path = tuple(step.key for step in prefix)
         if steps[0].key not in pairwise:
             pairwise[steps[0].key] = _if_pairwise(steps[0].build())
         shortcut, varied = _shortcut(job, last, training, testing + training * job.train_scores)
         sizes[number] = last.setting(varied) if shortcut else 0
-        kin = last.key_without(varied) if shortcut else number
-        clan = last.key_without(varied, "max_depth") if depths.applies(last) else kin
-        family = Family(tuple(prefix), path, pairwise[steps[0].key], shortcut, clan)
-        families.setdefault((path, kin), family).members.append((number, last))
+        shared = last.key_without(varied) if shortcut else number
+        depth_group = last.key_without(varied, "max_depth") if depths.applies(last) else shared
+        family = Family(tuple(prefix), path, pairwise[steps[0].key], shortcut, depth_group)
+        families.setdefault((path, shared), family).members.append((number, last))
     for family in families.values():
         family.members.sort(key=lambda member: sizes[member[0]], reverse=True)
-    return _side_by_side(list(families.values()))
+    return _ordered_by_prefix(list(families.values()))
 
 
 def _check(estimator: Model, candidates: Sequence[Params]) -> None:
@@ -77,7 +77,9 @@ def _if_pairwise(model: Any) -> Model | None:
     )
 
 
-def _shortcut(job: Job, step: Step, training: int, scored: int) -> tuple[FitAll | None, str]:
+def _shortcut(
+    job: Job, step: CandidateStep, training: int, scored: int
+) -> tuple[FitAll | None, str]:
     """A way to fit the step with others, and the one parameter in which they may differ."""
     # A shortcut's models predict exactly as ordinary ones do, but their attributes can differ.
     if job.metrics is None:
@@ -90,18 +92,20 @@ def _shortcut(job: Job, step: Step, training: int, scored: int) -> tuple[FitAll 
     return None, ""
 
 
-def _side_by_side(families: list[Family]) -> list[Family]:
+def _ordered_by_prefix(families: list[Family]) -> list[Family]:
     arrival: dict[Path, int] = defaultdict(lambda: len(arrival))
     users: Counter[Path] = Counter()
     order = []
     for family in families:
         stems = [family.path[:length] for length in range(1, len(family.path) + 1)]
         users.update(stems)
-        order.append([arrival[stem] for stem in (*stems, (*family.path, family.clan))])
+        order.append([arrival[stem] for stem in (*stems, (*family.path, family.depth_group))])
     for family in families:
         counts = [users[family.path[:length]] for length in range(1, len(family.path) + 1)] + [1]
-        forks = {at + 1 for at in range(len(family.path)) if counts[at] > counts[at + 1]}
+        branch_points = {at + 1 for at in range(len(family.path)) if counts[at] > counts[at + 1]}
         # Steps that the search leaves alone will serve later rounds too.
         touched = [at for at, step in enumerate(family.prefix) if len(step.key) > 1]
-        family.forks = tuple(sorted({*forks, min(touched, default=len(family.path))} - {0}))
+        family.branch_points = tuple(
+            sorted({*branch_points, min(touched, default=len(family.path))} - {0})
+        )
     return [families[at] for at in sorted(range(len(families)), key=order.__getitem__)]

@@ -8,23 +8,23 @@ from traceback import format_exc
 
 from tuneaudit.search.aliases import Data, Model, Split
 from tuneaudit.search.engine.families import Family
-from tuneaudit.search.engine.job import Job, Outcome
+from tuneaudit.search.engine.job import FoldResult, Job
 from tuneaudit.search.engine.scoring import score
-from tuneaudit.search.engine.stages import Raw, Stage
-from tuneaudit.search.recipes import Step
+from tuneaudit.search.engine.stages import RawFold, Stage
 from tuneaudit.search.shortcuts import depths
+from tuneaudit.search.steps import CandidateStep
 
 
-class Fold:
+class FoldEvaluator:
     """Keeps the preprocessing of the latest family, for the next one to start from."""
 
     def __init__(self, job: Job, split: Split) -> None:
         self.job, self.split = job, split
         self.kept: list[Stage] = []
-        self._unlimited: dict[Hashable, tuple[int, Outcome]] = {}
+        self._unlimited: dict[Hashable, tuple[int, FoldResult]] = {}
         """The depth and outcome of trees that stopped short of their limit."""
 
-    def evaluate(self, family: Family) -> Iterator[Outcome]:
+    def evaluate(self, family: Family) -> Iterator[FoldResult]:
         members = []
         for number, step in family.members:
             known = depths.applies(step) and self._unlimited.get(_any_depth(family, step))
@@ -35,8 +35,8 @@ class Fold:
         if members:
             yield from self._fit_and_score(replace(family, members=members))
 
-    def _fit_and_score(self, family: Family) -> Iterator[Outcome]:
-        raw, started = Raw(self.job, self.split, family.pairwise), perf_counter()
+    def _fit_and_score(self, family: Family) -> Iterator[FoldResult]:
+        raw, started = RawFold(self.job, self.split, family.pairwise), perf_counter()
         try:
             stage = self._preprocess(raw, family)
         except Exception:
@@ -63,7 +63,7 @@ class Fold:
             scoring = perf_counter() - started
             train = score(raw, stage, name, model, "train")[0] if self.job.train_scores else test
             # A candidate's time includes its preprocessing, whoever paid for it.
-            outcome = Outcome(
+            outcome = FoldResult(
                 number, test, train, stage.seconds + seconds, scoring, None, influence
             )
             reusable = self.job.metrics is not None and depths.applies(step)
@@ -73,29 +73,29 @@ class Fold:
             del model
             yield outcome
 
-    def _preprocess(self, raw: Raw, family: Family) -> Raw | Stage:
+    def _preprocess(self, raw: RawFold, family: Family) -> RawFold | Stage:
         self.kept = [kept for kept in self.kept if kept.path == family.path[: len(kept.path)]]
         stage = self.kept[-1] if self.kept else raw
-        for length in (*family.forks, len(family.path)):
+        for length in (*family.branch_points, len(family.path)):
             if length > len(stage.path):
                 stage = Stage(raw, stage, family.prefix[len(stage.path) : length])
-                if length in family.forks:
+                if length in family.branch_points:
                     self.kept.append(stage)
         return stage
 
-    def _failed(self, number: int, started: float) -> Outcome:
+    def _failed(self, number: int, started: float) -> FoldResult:
         """To be called while handling the error."""
         if (value := self.job.error_score) == "raise":
             raise
-        return Outcome(number, value, value, perf_counter() - started, fit_error=format_exc())
+        return FoldResult(number, value, value, perf_counter() - started, fit_error=format_exc())
 
 
-def _any_depth(family: Family, step: Step) -> Hashable:
+def _any_depth(family: Family, step: CandidateStep) -> Hashable:
     return family.path, step.key_without("max_depth")
 
 
 def _shared_fits(
-    family: Family, stage: Raw | Stage, fit: Callable[[Model], Model]
+    family: Family, stage: RawFold | Stage, fit: Callable[[Model], Model]
 ) -> Iterator[tuple[Model, float]]:
     """Stops at the first failure, so that the rest succeed or fail each on their own."""
     if family.shortcut:
@@ -106,7 +106,7 @@ def _shared_fits(
 
 def evaluate_all(
     job: Job, X: Data, y: Data, split: Split, families: Sequence[Family]
-) -> list[Outcome]:
+) -> list[FoldResult]:
     """One task for a worker. The data comes apart from `job`, so that dask sends it only once."""
-    fold = Fold(replace(job, X=X, y=y), split)
+    fold = FoldEvaluator(replace(job, X=X, y=y), split)
     return [outcome for family in families for outcome in fold.evaluate(family)]

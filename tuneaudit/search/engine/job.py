@@ -30,7 +30,7 @@ class Job:
     units: Units
 
 
-class Outcome(NamedTuple):
+class FoldResult(NamedTuple):
     """One candidate on one fold."""
 
     candidate: int

@@ -12,8 +12,8 @@ from sklearn.model_selection._validation import _warn_or_raise_about_fit_failure
 from tuneaudit.search.aliases import Array, Model, Params, Results, Split
 from tuneaudit.search.engine import schedule
 from tuneaudit.search.engine.families import families_of
-from tuneaudit.search.engine.folds import Fold
-from tuneaudit.search.engine.job import Job, Outcome, Scores
+from tuneaudit.search.engine.folds import FoldEvaluator
+from tuneaudit.search.engine.job import FoldResult, Job, Scores
 from tuneaudit.search.progress import Progress
 from tuneaudit.search.units import runs_forward, units_of
 
@@ -25,20 +25,20 @@ class Trial:
     params: Params
     columns: Params
     """Further columns of `cv_results_`, such as the round."""
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[FoldResult, ...]
     influence: Array | None
     """Of each unit, on the mean score."""
     shares: Array
     """For each fold, the share of its test rows in each unit."""
 
 
-class Run:
+class SearchRun:
     def __init__(self, search: Model, job: Job, split_params: Params, progress: Progress) -> None:
         self.search, self.job, self.split_params = search, job, split_params
         self.progress = progress
         self.splits: list[Split] = []
         self._rounds: list[dict[int, Trial]] = []
-        self._folds: list[Fold] = []
+        self._folds: list[FoldEvaluator] = []
 
     @property
     def trials(self) -> list[Trial]:
@@ -64,7 +64,7 @@ class Run:
         shares = np.array([self.job.units.add_up(test) / max(1, len(test)) for test in tests])
         done: dict[int, Trial] = {}
         self._rounds.append(done)
-        partial: dict[int, dict[int, Outcome]] = defaultdict(dict)
+        partial: dict[int, dict[int, FoldResult]] = defaultdict(dict)
         search = self.search
         for at, outcome in schedule.outcomes(folds, families, search.n_jobs, search.pre_dispatch):
             number = outcome.candidate
@@ -74,7 +74,7 @@ class Run:
                 columns = {name: values[number] for name, values in (more_results or {}).items()}
                 outcomes = [outcome for _, outcome in sorted(partial.pop(number).items())]
                 done[number] = _trial(candidates[number], columns, outcomes, shares)
-        if not search._outlives_failed_rounds:
+        if not search._tolerates_failed_rounds:
             check_failures(done.values(), self.job.error_score)
         with warnings.catch_warnings():
             # Scores that are not finite are reported once, with the final results.
@@ -105,17 +105,17 @@ class Run:
         results: Results = self.search._format_results(candidates, len(self.splits), rows, columns)
         return results
 
-    def _folds_of(self, cv: Any) -> list[Fold]:
+    def _folds_of(self, cv: Any) -> list[FoldEvaluator]:
         usual = self.search._checked_cv_orig
         if not self.splits:
             self.splits = self._split(usual)
             groups, rows = self.split_params.get("groups"), len(self.job.units.of_row)
             units = units_of(rows, groups, ordered=runs_forward(self.splits))
             self.job = replace(self.job, units=units)
-            self._folds = [Fold(self.job, split) for split in self.splits]
+            self._folds = [FoldEvaluator(self.job, split) for split in self.splits]
         if cv is None or cv is usual:
             return self._folds
-        return [Fold(self.job, split) for split in self._split(cv)]
+        return [FoldEvaluator(self.job, split) for split in self._split(cv)]
 
     def _split(self, cv: Any) -> list[Split]:
         rows = np.arange(len(self.job.units.of_row))
@@ -133,7 +133,7 @@ class Run:
             raise ValueError("No fits were performed. Was the CV iterator empty?")
         return splits
 
-    def _announce(self, fold: int, params: Params, outcome: Outcome) -> None:
+    def _announce(self, fold: int, params: Params, outcome: FoldResult) -> None:
         self.progress.advance()
         if self.search.verbose > 1:
             settings = ", ".join(f"{name}={params[name]!r}" for name in sorted(params))
@@ -142,7 +142,7 @@ class Run:
             print(f"[CV {fold + 1}/{len(self.splits)}] END {settings};{scores} time={seconds:.1f}s")
 
 
-def _trial(params: Params, columns: Params, outcomes: list[Outcome], shares: Array) -> Trial:
+def _trial(params: Params, columns: Params, outcomes: list[FoldResult], shares: Array) -> Trial:
     parts = [outcome.influence for outcome in outcomes if outcome.influence is not None]
     influence = np.mean(parts, axis=0) if len(parts) == len(outcomes) else None
     light = tuple(outcome._replace(influence=None) for outcome in outcomes)

@@ -14,8 +14,8 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from tuneaudit.search.engine import seeding
 from tuneaudit.search.engine.families import Family
-from tuneaudit.search.engine.folds import Fold, evaluate_all
-from tuneaudit.search.engine.job import Outcome
+from tuneaudit.search.engine.folds import FoldEvaluator, evaluate_all
+from tuneaudit.search.engine.job import FoldResult
 
 MAX_KEPT_BYTES = 32 * 2**20
 """The most preprocessed data to hold for all the folds at once."""
@@ -30,12 +30,17 @@ def streaming(n_jobs: int | None, pre_dispatch: int | str = "2*n_jobs") -> Any:
 
 
 def outcomes(
-    folds: Sequence[Fold], families: Sequence[Family], n_jobs: int | None, pre_dispatch: int | str
-) -> Iterator[tuple[int, Outcome]]:
+    folds: Sequence[FoldEvaluator],
+    families: Sequence[Family],
+    n_jobs: int | None,
+    pre_dispatch: int | str,
+) -> Iterator[tuple[int, FoldResult]]:
     """Every candidate's outcome on every fold, with the fold's number."""
     if (workers := effective_n_jobs(n_jobs)) == 1:
         shared = _in_turn(folds, families)
-        yield from seeding.faithful(shared, folds, families) if seeding.is_global() else shared
+        yield from (
+            seeding.with_sklearn_draws(shared, folds, families) if seeding.is_global() else shared
+        )
         return
     families = _divided(families, ceil(workers / len(folds)))
     tasks = list(product(_batches(families, ceil(2 * workers / len(folds))), range(len(folds))))
@@ -62,20 +67,22 @@ def _divided(families: Sequence[Family], wanted: int) -> list[Family]:
 def _batches(families: Sequence[Family], wanted: int) -> Iterator[list[Family]]:
     """Families that can share work, in few batches, but enough to keep the workers busy."""
     most = min(ceil(len(families) / wanted), REUSE)
-    for _, run in groupby(families, key=lambda family: family.path[:1] or (family.clan,)):
+    for _, run in groupby(families, key=lambda family: family.path[:1] or (family.depth_group,)):
         related = list(run)
         size = ceil(len(related) / ceil(len(related) / most))
         yield from (related[start : start + size] for start in range(0, len(related), size))
 
 
-def _in_turn(folds: Sequence[Fold], families: Sequence[Family]) -> Iterator[tuple[int, Outcome]]:
+def _in_turn(
+    folds: Sequence[FoldEvaluator], families: Sequence[Family]
+) -> Iterator[tuple[int, FoldResult]]:
     """Finishes one family before the next, unless the folds' data is too large to keep.
 
     Then a run of families goes through one fold at a time, so one fold's data is held at once.
     """
     waiting, first = deque(families), folds[0]
 
-    def too_large(fold: Fold) -> bool:
+    def too_large(fold: FoldEvaluator) -> bool:
         return sum(stage.nbytes() for stage in fold.kept) * len(folds) > MAX_KEPT_BYTES
 
     while waiting:

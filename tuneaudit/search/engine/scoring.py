@@ -10,12 +10,12 @@ from sklearn.model_selection._validation import _score
 
 from tuneaudit.search.aliases import Array, Data, Model
 from tuneaudit.search.engine.job import Job, Scores, Side
-from tuneaudit.search.engine.stages import Raw, Stage
+from tuneaudit.search.engine.stages import RawFold, Stage
 from tuneaudit.search.metrics import own_metric
 
 
 def score(
-    raw: Raw, stage: Raw | Stage, name: str, model: Model, side: Side
+    raw: RawFold, stage: RawFold | Stage, name: str, model: Model, side: Side
 ) -> tuple[Scores, Array | None]:
     """The scores of the last step `model` after `stage`, and the units' influence if known."""
     job = raw.job
@@ -36,7 +36,7 @@ def _pipeline(job: Job, fitted: dict[str, Model]) -> Model:
 
 
 def _from_predictions(
-    raw: Raw, stage: Raw | Stage, model: Model, side: Side
+    raw: RawFold, stage: RawFold | Stage, model: Model, side: Side
 ) -> tuple[Scores, Array | None]:
     job, y = raw.job, raw.labels(side)
     params = raw.cut(job.score_params, side)

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 
 from tuneaudit.search.engine.families import Family
-from tuneaudit.search.engine.folds import Fold
-from tuneaudit.search.engine.job import Outcome
+from tuneaudit.search.engine.folds import FoldEvaluator
+from tuneaudit.search.engine.job import FoldResult
 
 
 def is_global() -> bool:
@@ -16,9 +16,11 @@ def is_global() -> bool:
     return np.random.get_bit_generator().seed_seq is None  # type: ignore[attr-defined]
 
 
-def faithful(
-    shared: Iterator[tuple[int, Outcome]], folds: Sequence[Fold], families: Sequence[Family]
-) -> Iterator[tuple[int, Outcome]]:
+def with_sklearn_draws(
+    shared: Iterator[tuple[int, FoldResult]],
+    folds: Sequence[FoldEvaluator],
+    families: Sequence[Family],
+) -> Iterator[tuple[int, FoldResult]]:
     """Shares work until a fit draws from the global generator, and then fits the rest in order."""
     state, start, done = np.random.get_state(), _position(), set()
     for at, outcome in shared:
@@ -32,13 +34,15 @@ def faithful(
     for fold in folds:
         fold.kept.clear()
     alone = {
-        member[0]: replace(family, members=[member], shortcut=None, forks=())
+        member[0]: replace(family, members=[member], shortcut=None, branch_points=())
         for family in families
         for member in family.members
     }
     for number, (at, fold) in product(sorted(alone), enumerate(folds)):
         if (number, at) not in done:
-            yield from ((at, o) for o in Fold(fold.job, fold.split).evaluate(alone[number]))
+            yield from (
+                (at, o) for o in FoldEvaluator(fold.job, fold.split).evaluate(alone[number])
+            )
 
 
 def _position() -> tuple[object, ...]:

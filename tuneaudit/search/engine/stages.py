@@ -18,10 +18,10 @@ from sklearn.utils.validation import _check_method_params
 
 from tuneaudit.search.aliases import Data, Indices, Model, Split
 from tuneaudit.search.engine.job import Job, Side
-from tuneaudit.search.recipes import Step
+from tuneaudit.search.steps import CandidateStep
 
 
-class Raw:
+class RawFold:
     """The rows as the user gave them."""
 
     path: tuple[object, ...] = ()
@@ -60,7 +60,9 @@ class Raw:
 class Stage:
     """The rows after some more steps have been fitted on the training side."""
 
-    def __init__(self, raw: Raw, parent: "Raw | Stage", steps: Sequence[Step]) -> None:
+    def __init__(
+        self, raw: RawFold, parent: "RawFold | Stage", steps: Sequence[CandidateStep]
+    ) -> None:
         started = perf_counter()
         X, y = parent.training()
         fitted = [(step.name, step.build()) for step in steps]

@@ -15,7 +15,7 @@ from sklearn.ensemble import (
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tuneaudit.search.aliases import Model
-from tuneaudit.search.recipes import Step
+from tuneaudit.search.steps import CandidateStep
 
 _KINDS = (
     DecisionTreeClassifier,
@@ -27,7 +27,7 @@ _KINDS = (
 )
 
 
-def applies(step: Step) -> bool:
+def applies(step: CandidateStep) -> bool:
     return (
         type(step.source) in _KINDS
         and "max_depth" in step.settings
@@ -38,7 +38,7 @@ def applies(step: Step) -> bool:
     )
 
 
-def limit(step: Step) -> float:
+def limit(step: CandidateStep) -> float:
     return inf if (depth := step.setting("max_depth")) is None else float(depth)
 
 

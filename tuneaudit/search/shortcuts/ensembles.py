@@ -9,8 +9,8 @@ from sklearn import ensemble
 from sklearn.ensemble._forest import BaseForest
 
 from tuneaudit.search.aliases import Data, Model
-from tuneaudit.search.recipes import Step
 from tuneaudit.search.shortcuts import forests
+from tuneaudit.search.steps import CandidateStep
 
 # Exact classes only, since a subclass may do anything: the size parameter, then the attributes
 # that hold one entry for each member.
@@ -27,7 +27,7 @@ _GROWN: dict[type, tuple[str, ...]] = {
 }
 
 
-def varied(step: Step) -> str | None:
+def varied(step: CandidateStep) -> str | None:
     """The size parameter, if its values can share one fit."""
     if (layout := _GROWN.get(type(step.source))) is None:
         return None
@@ -37,7 +37,9 @@ def varied(step: Step) -> str | None:
 
 
 def fit_all(
-    steps: Sequence[Step], fit: Callable[[Model], Model], training: Callable[[], tuple[Data, Data]]
+    steps: Sequence[CandidateStep],
+    fit: Callable[[Model], Model],
+    training: Callable[[], tuple[Data, Data]],
 ) -> Iterator[tuple[Model, float]]:
     """Each step fitted, with the seconds it would have taken alone. The largest comes first."""
     largest = steps[0]
@@ -46,7 +48,7 @@ def fit_all(
     started = perf_counter()
     grown = largest.build()
     if is_forest := isinstance(grown, BaseForest):
-        forests.plant_by_copying(grown)
+        forests.copy_first_tree(grown)
     fit(grown)
     seconds = perf_counter() - started
     means = forests.RunningMeans(grown, sizes)

@@ -11,19 +11,19 @@ from sklearn.base import is_classifier
 from tuneaudit.search.aliases import Array, Data, Model
 
 
-def plant_by_copying(forest: Model) -> None:
+def copy_first_tree(forest: Model) -> None:
     """Makes an unfitted forest copy its first tree, instead of configuring each by reflection."""
-    seedling: list[Model] = []
+    first: list[Model] = []
     configure = type(forest)._make_estimator
 
     def make(*, append: bool, random_state: np.random.RandomState) -> Model:
-        if seedling:
-            tree = copy(seedling[0])
+        if first:
+            tree = copy(first[0])
             tree.random_state = random_state.randint(np.iinfo(np.int32).max)
             return tree
         # The forest must not refer to itself, or it would outlive its last use.
-        seedling.append(configure(owner(), append=append, random_state=random_state))
-        return copy(seedling[0])
+        first.append(configure(owner(), append=append, random_state=random_state))
+        return copy(first[0])
 
     owner = ref(forest)
     forest._make_estimator = make

@@ -16,7 +16,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.utils import check_array, check_X_y
 
 from tuneaudit.search.aliases import Array, Data, Model
-from tuneaudit.search.recipes import Step
+from tuneaudit.search.steps import CandidateStep
 
 MAX_BYTES = 100 * 2**20
 """The most that kernel matrices may hold in one process. libsvm's own cache may take 200 MB."""
@@ -27,7 +27,7 @@ _BLOCK = 2**16
 VARIED = "C"
 
 
-def applies(step: Step, training: int, scored: int) -> bool:
+def applies(step: CandidateStep, training: int, scored: int) -> bool:
     """`training` and `scored` count the rows that each model will learn from and predict."""
     kernel, weights = step.setting("kernel"), step.setting("class_weight")
     return (
@@ -43,7 +43,9 @@ def applies(step: Step, training: int, scored: int) -> bool:
 
 
 def fit_all(
-    steps: Sequence[Step], fit: Callable[[Model], Model], training: Callable[[], tuple[Data, Data]]
+    steps: Sequence[CandidateStep],
+    fit: Callable[[Model], Model],
+    training: Callable[[], tuple[Data, Data]],
 ) -> Iterator[tuple[Model, float]]:
     """Each step fitted, with the seconds it took. `training` gives the rows and their labels.
 
@@ -70,7 +72,7 @@ def fit_all(
         yield model, perf_counter() - started
 
 
-def _probe(steps: Sequence[Step], X: Array, y: Array) -> int:
+def _probe(steps: Sequence[CandidateStep], X: Array, y: Array) -> int:
     """How many support vectors a third of the rows have. All the rows will have more."""
     # With few values of `C`, so low a bound could hardly settle the matter.
     if len(X) > _WORTH_PROBING and len(steps) > 3:

@@ -17,7 +17,7 @@ _IMMUTABLE = (type(None), str, int, float, np.number)
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class CandidateStep:
     name: str
     """Empty if the step is the whole estimator."""
     source: Model
@@ -71,8 +71,8 @@ def can_be_unpacked(estimator: Model, fit_params: Iterable[str]) -> bool:
 _IMBALANCED_PIPELINE = ("imblearn.pipeline", "Pipeline")
 
 
-def recipe(estimator: Model, params: Params, *, unpack: bool) -> tuple[Step, ...]:
-    whole = (Step("", estimator, dict(params), identity(params)),)
+def steps_of(estimator: Model, params: Params, *, unpack: bool) -> tuple[CandidateStep, ...]:
+    whole = (CandidateStep("", estimator, dict(params), identity(params)),)
     if not unpack:
         return whole
     settings: dict[str, dict[str, Any]] = {name: {} for name, _ in estimator.steps}
@@ -90,7 +90,7 @@ def recipe(estimator: Model, params: Params, *, unpack: bool) -> tuple[Step, ...
             if own or name == estimator.steps[-1][0]:
                 return whole
         else:
-            steps.append(Step(name, source, own, key))
+            steps.append(CandidateStep(name, source, own, key))
     resamples = type(estimator) is not Pipeline
     # Anything irregular goes to the pipeline itself, which knows how to refuse it.
     regular = all(

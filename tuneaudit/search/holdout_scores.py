@@ -17,7 +17,7 @@ from tuneaudit.stats.ranges import PROPORTION, UNBOUNDED
 _JACKKNIFE_BLOCKS = 20
 
 
-def measure(
+def score_with_interval(
     model: Model, scoring: Any, X: Data, y: Data, units: Units
 ) -> tuple[float, float, float]:
     """The score, and the ends of its interval. They are NaN if there is only one unit."""

@@ -15,7 +15,7 @@ from tuneaudit.workflow.searches import Estimate
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Layout:
     title: str
     lines: Sequence[str] = ()
     columns: Sequence[str] = ()
@@ -62,17 +62,17 @@ class Sheet:
         return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
 
 
-class Shown(ABC):
+class Displayable(ABC):
     """Shows itself when printed, at a prompt and in a notebook."""
 
     @abstractmethod
-    def sheet(self) -> Sheet: ...
+    def layout(self) -> Layout: ...
 
     def __repr__(self) -> str:
-        return self.sheet().text()
+        return self.layout().text()
 
     def _repr_html_(self) -> str:
-        return self.sheet().html()
+        return self.layout().html()
 
 
 def number(value: float) -> str:
@@ -96,7 +96,9 @@ def _value(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def verdict(metric: str, winning: float, estimate: Estimate | None, why_not: str) -> list[str]:
+def estimate_lines(
+    metric: str, winning: float, estimate: Estimate | None, why_not: str
+) -> list[str]:
     """The lines that set a winning score beside its correction."""
     if estimate is None:
         return [f"No estimate: {why_not}."]

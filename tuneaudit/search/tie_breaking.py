@@ -24,7 +24,7 @@ _SIMPLER = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class TiedPick(ABC):
+class TieBreaker(ABC):
     metric: str | None = None
 
     @abstractmethod
@@ -52,14 +52,14 @@ class TiedPick(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Fastest(TiedPick):
+class _Fastest(TieBreaker):
     def costs(self, results: Results, tied: list[int]) -> list[Any]:
         seconds: Array = results["mean_fit_time"] + results["mean_score_time"]
         return list(seconds[tied])
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Simplest(TiedPick):
+class _Simplest(TieBreaker):
     names: tuple[str, ...]
     key: Callable[[Params], Any] | None
 
@@ -103,7 +103,7 @@ def _ranks(values: list[float]) -> list[int]:
 
 def simplest(
     *names: str, key: Callable[[Params], Any] | None = None, metric: str | None = None
-) -> TiedPick:
+) -> TieBreaker:
     """For `refit=`: the simplest of the candidates that the folds cannot tell from the best.
 
     `names` are parameters for which less is simpler, most important first; write `"-alpha"`
@@ -114,6 +114,6 @@ def simplest(
     return _Simplest(names=names, key=key, metric=metric)
 
 
-def fastest(*, metric: str | None = None) -> TiedPick:
+def fastest(*, metric: str | None = None) -> TieBreaker:
     """For `refit=`: the quickest to fit and score of the candidates tied with the best."""
     return _Fastest(metric=metric)

@@ -12,27 +12,29 @@ from sklearn import metrics
 from tuneaudit.search.aliases import Array
 
 
-def _accuracy(y: Array, guess: Array) -> float | None:
-    kinds = {y.dtype.kind, guess.dtype.kind}
+def _accuracy(y: Array, predicted: Array) -> float | None:
+    kinds = {y.dtype.kind, predicted.dtype.kind}
     if kinds == {"f"}:
         labels = all(
-            np.isfinite(side).all() and (side == side.round()).all() for side in (y, guess)
+            np.isfinite(side).all() and (side == side.round()).all() for side in (y, predicted)
         )
     elif "O" in kinds:
-        labels = all(isinstance(label, str) for side in (y, guess) for label in set(side.tolist()))
+        labels = all(
+            isinstance(label, str) for side in (y, predicted) for label in set(side.tolist())
+        )
     else:
         labels = kinds <= set("biu") or kinds == {"U"}
-    return int(np.count_nonzero(y == guess)) / len(y) if labels else None
+    return int(np.count_nonzero(y == predicted)) / len(y) if labels else None
 
 
-def _of_counts(true: float, said: float) -> Callable[[Array, Array], float | None]:
+def _of_counts(true: float, claimed: float) -> Callable[[Array, Array], float | None]:
     """True positives over a mix of the real positives and the claimed ones."""
 
-    def ratio(y: Array, guess: Array) -> float | None:
-        if any(s.dtype.kind not in "biu" or s.min() < 0 or s.max() > 1 for s in (y, guess)):
+    def ratio(y: Array, predicted: Array) -> float | None:
+        if any(s.dtype.kind not in "biu" or s.min() < 0 or s.max() > 1 for s in (y, predicted)):
             return None
-        bottom = true * np.count_nonzero(y) + said * np.count_nonzero(guess)
-        return float(np.count_nonzero(np.logical_and(y, guess)) / bottom) if bottom else None
+        bottom = true * np.count_nonzero(y) + claimed * np.count_nonzero(predicted)
+        return float(np.count_nonzero(np.logical_and(y, predicted)) / bottom) if bottom else None
 
     return ratio
 
@@ -56,16 +58,18 @@ def _is_real(values: Array) -> bool:
 
 
 def _of_errors(reduce: Callable[[Array], float]) -> Callable[[Array, Array], float | None]:
-    return lambda y, guess: float(reduce(y - guess)) if _is_real(y) and _is_real(guess) else None
+    return lambda y, predicted: (
+        float(reduce(y - predicted)) if _is_real(y) and _is_real(predicted) else None
+    )
 
 
-def _r2(y: Array, guess: Array) -> float | None:
-    if not (_is_real(y) and _is_real(guess)) or not (spread := ((y - y.mean()) ** 2).sum()):
+def _r2(y: Array, predicted: Array) -> float | None:
+    if not (_is_real(y) and _is_real(predicted)) or not (spread := ((y - y.mean()) ** 2).sum()):
         return None
-    return float(1 - ((y - guess) ** 2).sum() / spread)
+    return float(1 - ((y - predicted) ** 2).sum() / spread)
 
 
-_LEAN: dict[Callable[..., float], Callable[[Array, Array], float | None]] = {
+_FAST: dict[Callable[..., float], Callable[[Array, Array], float | None]] = {
     metrics.accuracy_score: _accuracy,
     metrics.f1_score: _of_counts(0.5, 0.5),
     metrics.precision_score: _of_counts(0, 1),
@@ -78,6 +82,6 @@ _LEAN: dict[Callable[..., float], Callable[[Array, Array], float | None]] = {
 }
 
 
-def lean_score(function: Callable[..., float], y: Array, response: Array) -> float | None:
+def fast_score(function: Callable[..., float], y: Array, response: Array) -> float | None:
     plain = y.ndim == 1 and y.shape == response.shape and len(y) > 1
-    return _LEAN[function](y, response) if plain and function in _LEAN else None
+    return _FAST[function](y, response) if plain and function in _FAST else None
