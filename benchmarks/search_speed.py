@@ -1,7 +1,8 @@
-"""CPU time, peak memory and scores of tuneaudit's GridSearchCV against scikit-learn's.
+"""CPU time, peak memory and scores of tuneaudit's searches against scikit-learn's.
 
     python benchmarks/search_speed.py [--n-jobs 2] [--repeats 3] [WORKLOAD ...]
 
+`typical` (the default), `boosters` and `random` each name a set of workloads.
 Each fit runs in a fresh process with one BLAS thread, after a small search has started any
 workers. CPU time and peak resident memory are summed over the process and its workers. Linux only.
 """
@@ -12,19 +13,24 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from statistics import geometric_mean, median
 
 import numpy as np
+import pandas as pd
+from scipy.stats import loguniform, randint
 from sklearn import datasets, model_selection
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -106,8 +112,69 @@ def unshared():
     return KNeighborsClassifier(), {"n_neighbors": range(1, 30, 3)}, "f1", X, y
 
 
+def mixed_table():
+    """Numbers with gaps and categories in a frame, and the step that prepares them."""
+    X, y = datasets.make_classification(4000, 16, n_informative=8, flip_y=0.1, random_state=0)
+    X[:, :12][np.random.default_rng(0).random((4000, 12)) < 0.05] = np.nan
+    frame = pd.DataFrame(X).add_prefix("x")
+    numbers, categories = list(frame.columns[:12]), list(frame.columns[12:])
+    for name in categories:
+        frame[name] = pd.qcut(frame[name], 6, labels=list("abcdef")).astype(str)
+    prepare = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), categories),
+    )
+    return prepare, frame, y
+
+
+def boosted(model, space):
+    prepare, X, y = mixed_table()
+    pipeline = Pipeline([("prepare", prepare), ("model", model)])
+    return pipeline, {f"model__{name}": values for name, values in space.items()}, "roc_auc", X, y
+
+
+ROUNDS, RATES = [50, 100, 200], [0.03, 0.1]
+
+
+def lightgbm():
+    from lightgbm import LGBMClassifier
+
+    grid = {"n_estimators": ROUNDS, "learning_rate": RATES, "num_leaves": [15, 31]}
+    return boosted(LGBMClassifier(n_jobs=1, verbose=-1), grid)
+
+
+def xgboost():
+    from xgboost import XGBClassifier
+
+    grid = {"n_estimators": ROUNDS, "learning_rate": RATES, "max_depth": [3, 6]}
+    return boosted(XGBClassifier(n_jobs=1), grid)
+
+
+def hist():
+    grid = {"max_iter": ROUNDS, "learning_rate": RATES, "max_leaf_nodes": [15, 31]}
+    return boosted(HistGradientBoostingClassifier(random_state=0), grid)
+
+
+def drawn(make):
+    """The same model in a random search, where no two candidates differ only in their rounds."""
+
+    def workload():
+        model, grid, *rest = make()
+        rounds, rate, size = grid
+        space = {rounds: randint(50, 201), rate: loguniform(0.01, 0.3), size: grid[size]}
+        return model, space, *rest
+
+    workload.__name__ = f"{make.__name__}_random"
+    return workload
+
+
+BOOSTERS = (lightgbm, xgboost, hist)
+RANDOM = tuple(map(drawn, BOOSTERS))
 TYPICAL = (text, pca, svc, forest, logistic, tree)
-WORKLOADS = {make.__name__: make for make in (*TYPICAL, large, separable, unshared)}
+SETS = {"typical": TYPICAL, "boosters": BOOSTERS, "random": RANDOM}
+WORKLOADS = {
+    make.__name__: make for make in (*TYPICAL, *BOOSTERS, *RANDOM, large, separable, unshared)
+}
 
 
 def usage():
@@ -125,14 +192,14 @@ def usage():
 
 
 def measure(library, workload, n_jobs):
-    if library == "tuneaudit":
-        from tuneaudit.search import GridSearchCV
-    else:
-        GridSearchCV = model_selection.GridSearchCV
+    module = import_module("tuneaudit.search") if library == "tuneaudit" else model_selection
     model, grid, scoring, X, y = WORKLOADS[workload]()
-    GridSearchCV(model, {}, cv=4, n_jobs=n_jobs, refit=False).fit(X[:200], y[:200])
+    module.GridSearchCV(model, {}, cv=4, n_jobs=n_jobs, refit=False).fit(X[:200], y[:200])
     before, started = usage()[0], time.perf_counter()
-    search = GridSearchCV(model, grid, scoring=scoring, n_jobs=n_jobs).fit(X, y)
+    kind = module.GridSearchCV
+    if workload.endswith("_random"):
+        kind = partial(module.RandomizedSearchCV, n_iter=8, random_state=0)
+    search = kind(model, grid, scoring=scoring, n_jobs=n_jobs).fit(X, y)
     wall, (after, megabytes) = time.perf_counter() - started, usage()
     scores = [search.cv_results_[f"split{fold}_test_score"].tolist() for fold in range(5)]
     best = repr(search.best_params_)
@@ -145,7 +212,7 @@ def measure(library, workload, n_jobs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=[make.__name__ for make in TYPICAL])
+    parser.add_argument("workloads", nargs="*", default=["typical"])
     parser.add_argument("--n-jobs", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--one", help=argparse.SUPPRESS)
@@ -165,17 +232,18 @@ def main():
         return json.loads(subprocess.check_output(command, env=os.environ | threads))
 
     print(
-        "workload  sklearn s  tuneaudit s  CPU ratio  wall ratio  memory ratio  score gap  winner"
+        f"{'workload':15} sklearn s  tuneaudit s  CPU ratio  wall ratio  memory ratio",
+        " score gap  winner",
     )
     ratios = []
-    for name in args.workloads:
+    for name in [m.__name__ for w in args.workloads for m in SETS.get(w) or [WORKLOADS[w]]]:
         pairs = [(run("sklearn", name), run("tuneaudit", name)) for _ in range(args.repeats)]
         cpu, wall, mb = (median(a[key] / b[key] for a, b in pairs) for key in ("cpu", "wall", "mb"))
         theirs, ours = (median(pair[side]["cpu"] for pair in pairs) for side in (0, 1))
         gap = max(abs(np.subtract(a["scores"], b["scores"])).max() for a, b in pairs)
         winner = "same" if all(a["best"] == b["best"] for a, b in pairs) else "DIFFERENT"
         ratios.append(cpu)
-        row = f"{name:9}{theirs:10.2f}{ours:13.2f}{cpu:11.2f}{wall:12.2f}{1 / mb:14.2f}{gap:11.0e}"
+        row = f"{name:15}{theirs:10.2f}{ours:13.2f}{cpu:11.2f}{wall:12.2f}{1 / mb:14.2f}{gap:11.0e}"
         print(f"{row}  {winner}", flush=True)
     return print(f"geometric mean of the CPU ratios: {geometric_mean(ratios):.2f}")
 

@@ -9,6 +9,7 @@ from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from threadpoolctl import threadpool_limits
 
 from tuneaudit import search
+from tuneaudit.search import sealed
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -21,6 +22,11 @@ def one_thread():
 def not_seeded_globally():
     """Other tests call `np.random.seed`, which changes what a search may share."""
     np.random.set_bit_generator(np.random.MT19937())
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_looks(monkeypatch):
+    monkeypatch.setattr(sealed, "_LOOKS", {})
 
 
 @pytest.fixture(scope="session")

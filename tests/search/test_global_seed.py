@@ -1,11 +1,13 @@
 """A program seeded by `np.random.seed` alone gets scikit-learn's numbers too."""
 
+import random
+
 import numpy as np
 import pytest
 from sklearn import model_selection
 from sklearn.linear_model import RidgeClassifier, SGDClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.random_projection import GaussianRandomProjection
 
 from tuneaudit import search
@@ -31,6 +33,22 @@ def test_the_draws_are_the_same(data, kind, grid):
         options = {"n_iter": 3} if kind == "RandomizedSearchCV" else {}
         results = getattr(module, kind)(STEADY, grid | ALPHAS, **options).fit(*data).cv_results_
         return [list(results[f"split{at}_test_score"]) for at in range(5)], np.random.random()
+
+    assert run(search) == run(model_selection)
+
+
+@pytest.mark.parametrize("source", ["numpy", "random"])
+def test_a_function_that_draws_from_the_programs_generator(data, source):
+    def run(module):
+        generator = np.random.default_rng(0)
+        random.seed(0)
+        jitter = {
+            "numpy": lambda X: X + generator.normal(size=X.shape),
+            "random": lambda X: X + random.random(),
+        }
+        grid = {"step": [FunctionTransformer(jitter[source])], **ALPHAS}
+        results = module.GridSearchCV(STEADY, grid).fit(*data).cv_results_
+        return list(results["mean_test_score"]), generator.random(), random.random()
 
     assert run(search) == run(model_selection)
 

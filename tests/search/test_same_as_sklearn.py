@@ -1,6 +1,7 @@
 """Whatever scikit-learn's searches take, ours take, with the same scores to the last bit."""
 
 import pickle
+import re
 from inspect import signature
 
 import numpy as np
@@ -13,14 +14,16 @@ from sklearn import model_selection
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, recall_score
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
@@ -34,7 +37,8 @@ CLASSIC = ["GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "Halving
 
 @pytest.mark.parametrize("kind", CLASSIC)
 def test_constructors_match(kind):
-    assert str(signature(getattr(search, kind))) == str(signature(getattr(model_selection, kind)))
+    theirs = str(signature(getattr(model_selection, kind)))
+    assert str(signature(getattr(search, kind))) == f"{theirs[:-1]}, early_stopping=False)"
 
 
 @pytest.mark.parametrize(
@@ -129,6 +133,64 @@ def test_sparse_rows_text_and_frames(same, data):
     grid = {"scale": [columns.set_output(transform="pandas")], **GRID}
     labels = pd.Series(y).map({0: "no", 1: "yes"})
     same(PIPE, grid, frame, labels, scoring=["accuracy", "roc_auc"], refit="roc_auc")
+
+
+class RecallPipeline(Pipeline):
+    def score(self, X, y):
+        return recall_score(y, self.predict(X))
+
+
+def test_a_pipeline_with_a_score_of_its_own(same, data):
+    grid = {"model__class_weight": [None, {0: 1, 1: 9}]}
+    assert same(RecallPipeline(PIPE.steps), grid, *data).best_index_ == 1
+    outer = Pipeline([("first", MinMaxScaler()), ("rest", RecallPipeline(PIPE.steps))])
+    same(outer, {"rest__model__class_weight": grid["model__class_weight"]}, *data)
+
+
+def test_a_step_that_returns_a_generator(same, data):
+    texts = [f"W{at % 7} w{label}{at % 2}" for at, label in enumerate(data[1])]
+    lower = FunctionTransformer(lambda texts: (text.lower() for text in texts))
+    model = make_pipeline(lower, TfidfVectorizer(), LogisticRegression())
+    assert same(model, {"tfidfvectorizer__binary": [True, False]}, texts, data[1]).n_failed_ == 0
+
+
+class Drifting(StandardScaler):
+    def transform(self, X):
+        self.calls_ = getattr(self, "calls_", 0) + 1
+        return X + self.calls_
+
+
+@pytest.mark.parametrize(
+    "step", [IterativeImputer(sample_posterior=True, random_state=0, max_iter=1), Drifting()]
+)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"scoring": lambda model, X, y: model.predict_proba(X).std()},
+        {"scoring": ["accuracy", "roc_auc", "neg_log_loss"], "refit": "roc_auc"},
+    ],
+)
+def test_a_step_that_transform_changes(same, data, step, options):
+    X = np.where(np.random.default_rng(0).random((120, 3)) < 0.2, np.nan, data[0][:, :3])
+    X = np.nan_to_num(X) if isinstance(step, Drifting) else X
+    same(PIPE, {"scale": [step], **GRID}, X, data[1], cv=2, return_train_score=True, **options)
+
+
+def test_groups_with_missing_values(same, data):
+    groups = np.array([None if at % 9 == 0 else f"g{at % 5}" for at in range(120)], dtype=object)
+    assert same(PIPE, GRID, *data, fit={"groups": groups}).estimate_
+
+
+@pytest.mark.parametrize("verbose", [1, 2, 3, 10])
+@pytest.mark.parametrize("train", [True, False])
+@pytest.mark.parametrize("scoring", [None, ["f1", "accuracy"]])
+def test_verbose_prints_the_same(data, capsys, verbose, train, scoring):
+    def printed(module):
+        options = {"verbose": verbose, "return_train_score": train, "scoring": scoring}
+        module.GridSearchCV(PIPE, {"model__C": [1, 2]}, cv=2, refit=False, **options).fit(*data)
+        return re.sub(r"time= *[\d.]+s", "", capsys.readouterr().out)
+
+    assert printed(search) == printed(model_selection)
 
 
 def test_imbalanced_learn_pipelines(same, data):

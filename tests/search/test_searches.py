@@ -174,7 +174,7 @@ def test_a_perfect_score_keeps_an_interval():
     found = GridSearchCV(SVC(), {"C": [1, 2]}, cv=GroupKFold(2)).fit(
         y[:, None], y, groups=np.arange(40) // 2
     )
-    assert found.estimate_ == (1, pytest.approx(0.912, abs=0.001), 1, 0, "BBC-CV")
+    assert found.estimate_ == (1, pytest.approx(0.839, abs=0.001), 1, 0, "BBC-CV")
 
 
 def test_it_says_why_there_is_no_estimate(data):
@@ -199,6 +199,29 @@ def test_the_summary(data):
         assert said in fitted._repr_mimebundle_()["text/html"]
     assert "\x1b" not in str(summary)
     assert "<b>" not in summary._repr_html_()
+
+
+def test_secrets_are_never_shown(data, capsys):
+    class Remote(Peak):
+        def __init__(self, x=0, api_key=None, url=None, client=None):
+            super().__init__(x)
+            self.api_key, self.url, self.client = api_key, url, client
+
+    grid = {
+        "x": [1, 2],
+        "api_key": ["hunter2"],
+        "url": ["s3://me:hunter2@b/f?token=hunter2"],
+        "client": [Remote(api_key="hunter2"), {"password": "hunter2"}],
+    }
+    fitted = GridSearchCV(Remote(api_key="hunter2"), grid, cv=2, verbose=10).fit(*data)
+    log = search.compare([fitted], *data, cv=2)
+    shown = [fitted, fitted.summary(), fitted.summary().top, log, log.entries]
+    shown += [fitted._repr_mimebundle_(), search.nested_cv(fitted, *data, cv=2)]
+    shown += [getattr(fitted, "_repr_html_", str)()]
+    for text in map(str, [*shown, capsys.readouterr().out]):
+        assert "hunter2" not in text
+    assert "api_key='***'" in str(fitted.summary())
+    assert fitted.best_params_["api_key"] == "hunter2"
 
 
 def test_picks_among_ties():

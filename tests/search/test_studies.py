@@ -107,7 +107,11 @@ def test_a_test_set_is_looked_at_once(data):
     rest = np.setdiff1d(np.arange(120), train.indices)
     assert first.score == model.score(data[0][rest], data[1][rest])
     assert (first.rows, first.reused) == (24, False)
-    for sealed in (test, copy.deepcopy(test)):
+    renewed = holdout(data[0][:, :2], pd.Series(data[1])).test
+    assert (
+        holdout(*data, random_state=1).test.looks == holdout(data[0], 1 - data[1]).test.looks == 0
+    )
+    for sealed in (test, copy.deepcopy(test), renewed):
         with pytest.raises(HoldoutReuseError, match="reuse=True"):
             sealed.score(model)
     again = test.score({"a": model, "b": model}, ["accuracy", "f1"], reuse=True)

@@ -1,15 +1,20 @@
 """The optimism of a traced search's winner."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
-from tuneaudit.stats.optimism import bbc_f
-from tuneaudit.stats.ranges import limits_of, within
+from tuneaudit.stats.estimates import from_fold_scores
 from tuneaudit.workflow.searches import Search
 
 
-def with_estimate(search: Search) -> Search:
-    """Adds the winner's score without optimism, from the fold scores of its round."""
+def with_estimate(
+    search: Search, class_counts: Sequence[int] = (), *, adaptive: bool = False
+) -> Search:
+    """Adds the winner's score without optimism, from the fold scores of its round.
+
+    `class_counts` are those of the labels, and `adaptive` says that scores steered the search.
+    """
     if search.winner is None:
         return replace(search, no_estimate="no single metric chose a winner")
     winner = search.results[search.winner]
@@ -20,9 +25,16 @@ def with_estimate(search: Search) -> Search:
     means = (c.mean for c in rivals if math.isfinite(c.mean))
     if not math.isclose(winner.mean, (max if search.maximise else min)(means, default=math.nan)):
         return replace(search, no_estimate="the winner is not the candidate with the best score")
-    repeats = search.repeats if folds % search.repeats == 0 else 1
-    estimate = bbc_f([c.scores for c in rivals], maximise=search.maximise, repeats=repeats)
-    if estimate is None:
-        return replace(search, no_estimate="too few folds")
-    estimate = within(estimate, limits_of(search.metric), search.rows.extent.size)
-    return replace(search, estimate=estimate, no_estimate="")
+    found = from_fold_scores(
+        [c.scores for c in rivals],
+        next(at for at, rival in enumerate(rivals) if rival is winner),
+        metric=search.metric,
+        maximise=search.maximise,
+        repeats=search.repeats,
+        rows=search.rows.extent.size,
+        class_counts=class_counts,
+        adaptive=adaptive,
+    )
+    if isinstance(found, str):
+        return replace(search, no_estimate=found)
+    return replace(search, estimate=found, no_estimate="")

@@ -15,6 +15,8 @@ from tuneaudit.search.classic import (
     RandomizedSearchCV,
 )
 from tuneaudit.search.comparison import compare
+from tuneaudit.search.early_stopping import EarlyStopping
+from tuneaudit.search.finished import summarize
 from tuneaudit.search.hyperband import HyperbandSearchCV
 from tuneaudit.search.nested import nested_cv
 from tuneaudit.search.planning import plan
@@ -23,6 +25,7 @@ from tuneaudit.search.tie_breaking import fastest, simplest
 
 __all__ = [
     "BayesSearchCV",
+    "EarlyStopping",
     "GridSearchCV",
     "HalvingGridSearchCV",
     "HalvingRandomSearchCV",
@@ -35,4 +38,5 @@ __all__ = [
     "nested_cv",
     "plan",
     "simplest",
+    "summarize",
 ]

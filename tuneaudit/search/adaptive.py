@@ -27,6 +27,7 @@ class AdaptiveSearch(SharedSearch):
     random_state: Any = None
     error_score: float | str = np.nan
     return_train_score: bool = False
+    early_stopping: Any = False
 
     _tolerates_failed_rounds = True
     _parameter_constraints: ClassVar[dict[str, Any]] = {

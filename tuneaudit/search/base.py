@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import _fit_context, clone, is_classifier
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics._scorer import _MultimetricScorer
 from sklearn.model_selection import check_cv
 from sklearn.model_selection._search import BaseSearchCV
@@ -15,23 +16,30 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import _routing_enabled
 from sklearn.utils.validation import _check_method_params, _num_samples, indexable
 
-from tuneaudit.search import evidence
-from tuneaudit.search.aliases import Array, Data, Indices, Params, Results, Split
+from tuneaudit.search.aliases import Data, Indices, Model, Params, Results, Split
+from tuneaudit.search.boosters import EVALUATION_ARGUMENTS, refit_settings
+from tuneaudit.search.display import without_secrets
+from tuneaudit.search.early_stopping import early_stopping_of
 from tuneaudit.search.engine.job import Job
 from tuneaudit.search.engine.run import SearchRun, Trial, check_failures
-from tuneaudit.search.metrics import metric_for, metric_of, only_predicts
+from tuneaudit.search.evidence import estimate_winner, gather
+from tuneaudit.search.metrics import metric_for, metric_of, only_predicts, scoring_name
 from tuneaudit.search.planning import grids_of, rounds_of, space_size
 from tuneaudit.search.progress import Progress
-from tuneaudit.search.results import finalists, fold_scores, metrics_in
-from tuneaudit.search.steps import identity
-from tuneaudit.search.summary import Summary, summarise
+from tuneaudit.search.results import candidates_tried, finalists, fold_scores, metrics_in
+from tuneaudit.search.steps import is_plain_pipeline
+from tuneaudit.search.summary import Summary, rank
 from tuneaudit.search.tie_breaking import TieBreaker
-from tuneaudit.search.units import repeats_of, rows_tested, units_of
+from tuneaudit.search.units import repeats_of, units_of
 from tuneaudit.stats.budget import evaluations, fit_count
-from tuneaudit.stats.ranges import UNBOUNDED
+from tuneaudit.stats.estimates import fold_evidence
+from tuneaudit.stats.evidence import Evidence
 from tuneaudit.workflow.searches import Estimate
 
-_RESULTS = {"cv_results_", "best_estimator_", "best_index_", "best_params_", "best_score_"}
+_RESULTS = {
+    "cv_results_",
+    *(f"best_{name}_" for name in ("estimator", "index", "params", "score", "rounds")),
+}
 """Dropped when a fit starts, so that one cut short cannot leave an earlier fit's winner behind."""
 
 
@@ -40,8 +48,16 @@ class SharedSearch(BaseSearchCV):
 
     A subclass proposes candidates in `_run_search`, as it would for scikit-learn.
 
+    Parameters
+    ----------
+    early_stopping : bool, int or EarlyStopping, default=False
+        Stops a booster on validation rows cut from each fold's training rows. A number is the
+        patience. The refit trains on all rows, for `best_rounds_`.
+
     Attributes
     ----------
+    best_rounds_ : int
+        Under early stopping, the mean of the rounds at which the winner's folds stopped.
     estimate_ : Estimate or None
         The winner's score without the optimism of selection, and a 95% interval.
     no_estimate_ : str
@@ -61,6 +77,7 @@ class SharedSearch(BaseSearchCV):
     _tolerates_failed_rounds = False
     """Whether a round in which every fit fails is only bad luck."""
 
+    early_stopping: Any = False
     estimate_: Estimate | None
     fold_indices_: list[Split]
 
@@ -75,8 +92,12 @@ class SharedSearch(BaseSearchCV):
         for stale in _RESULTS & vars(self).keys():
             delattr(self, stale)
         self.interrupted_, self.fold_indices_, self._repeats = False, [], 1
+        self._stopping_settings: Params = {}
+        self._ran_out = False
         try:
             if getattr(self, "_skl_callbacks", None):
+                if early_stopping_of(self.early_stopping):
+                    raise ValueError("early_stopping cannot be used with scikit-learn's callbacks.")
                 # Callbacks expect to see every fit of every candidate, so nothing can be shared.
                 BaseSearchCV.fit.__wrapped__(self, X, y, **params)
                 self._conclude(self.cv_results_, (), _num_samples(X))
@@ -140,6 +161,10 @@ class SharedSearch(BaseSearchCV):
             not score_params
             or (score_params.keys() == {"sample_weight"} and not _routing_enabled())
         )
+        stopping = early_stopping_of(self.early_stopping)
+        given = [name for name in fit_params if name.rpartition("__")[2] in EVALUATION_ARGUMENTS]
+        if stopping and given:
+            raise ValueError(f"early_stopping cuts its own validation rows: leave out {given[0]}.")
         return Job(
             estimator=clone(self.estimator),
             X=X,
@@ -152,6 +177,7 @@ class SharedSearch(BaseSearchCV):
             error_score=self.error_score,
             train_scores=self.return_train_score,
             units=units_of(_num_samples(X)),
+            patience=stopping.patience if stopping else None,
         )
 
     def _target(self, metrics: Sequence[str]) -> str:
@@ -163,9 +189,7 @@ class SharedSearch(BaseSearchCV):
         self.cv_results_ = results = run.results()
         self.fold_indices_, self._repeats = run.splits, repeats_of(run.splits)
         trials = run.trials
-        named = [
-            o.test_scores for t in trials for o in t.outcomes if isinstance(o.test_scores, dict)
-        ]
+        named = [o.test_scores for t in trials for o in t.fits if isinstance(o.test_scores, dict)]
         self.multimetric_ = bool(named)
         if named:
             self._check_refit_for_multimetric(named[0])
@@ -179,10 +203,20 @@ class SharedSearch(BaseSearchCV):
             if isinstance(self.refit, TieBreaker) or not callable(self.refit):
                 self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
             self.best_params_ = results["params"][self.best_index_]
-        self._conclude(results, trials, rows_tested(run.splits))
+            if stops := [fit.stopped for fit in trials[self.best_index_].fits if fit.stopped]:
+                self.best_rounds_, self._stopping_settings = refit_settings(stops)
+                self._ran_out = 2 * sum(stop.ran_out for stop in stops) > len(stops)
+        self._conclude(results, trials, len(run.job.units.of_row))
+
+    def _unfitted_winner(self) -> Model:
+        model = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+        booster = model.steps[-1][1] if is_plain_pipeline(model) else model
+        if self._stopping_settings:
+            booster.set_params(**self._stopping_settings)
+        return model
 
     def _refit(self, job: Job) -> None:
-        model = clone(job.estimator).set_params(**clone(self.best_params_, safe=False))
+        model = self._unfitted_winner()
         started = perf_counter()
         model.fit(*((job.X,) if job.y is None else (job.X, job.y)), **job.fit_params)
         self.best_estimator_, self.refit_time_ = model, perf_counter() - started
@@ -196,41 +230,28 @@ class SharedSearch(BaseSearchCV):
         table = fold_scores(results, self._metric)
         refitted = bool(self.refit) and not self.interrupted_
         self.n_fits_ = fit_count(*table.shape, refit=refitted)
-        errors = [outcome.fit_error for trial in trials for outcome in trial.outcomes]
+        errors = [fit.fit_error for trial in trials for fit in trial.fits]
         self.n_failed_ = int(sum(map(bool, errors)) if trials else np.isnan(table).sum())
-        self._evidence = evidence.gather(table, trials, finalists(results))
         scorer = self.scorer_[self._metric] if isinstance(self.scorer_, dict) else self.scorer_
         metric = metric_for(scorer, self.estimator)
-        self._limits = metric.limits if metric else UNBOUNDED
-        if self._winner is None:
-            found: Estimate | str = "there are several metrics, and `refit` names none of them"
-        else:
-            found = evidence.estimate(
-                self._evidence,
-                float(table[self._winner].mean()),
-                carried=self._carried(table, trials, self._winner),
-                repeats=self._repeats,
-                limits=self._limits,
-                rows=rows,
-            )
+        self._metric_name = name = metric.name if metric else ""
+
+        def evidence_of(chosen: Indices) -> Evidence | str:
+            if not trials:
+                return fold_evidence(table[chosen], name, rows=rows)
+            known = [trials[at].contributions for at in chosen]
+            return gather(table[chosen], known, trials[chosen[0]].scored, name)
+
+        self._evidence = evidence_of(finalists(results))
+        found: Estimate | str = "there are several metrics, and `refit` names none of them"
+        if self._winner is not None:
+            steered = self._is_steered()
+            found = estimate_winner(results, self._winner, evidence_of, name, adaptive=steered)
         self.estimate_, self.no_estimate_ = (None, found) if isinstance(found, str) else (found, "")
 
-    def _carried(self, table: Array, trials: Sequence[Trial], winner: int) -> float:
-        """The optimism that rounds of elimination leave in the winner's score."""
-        if (turns := self.history_.get("iter")) is None:
-            return 0.0
-        brackets = self.history_.get("bracket", np.zeros(len(turns)))
-        keys = [identity({**params, self.resource: None}) for params in self.history_["params"]]
-
-        def of(chosen: Sequence[int] | Indices) -> evidence.Evidence:
-            return evidence.gather(table, trials, np.asarray(chosen))
-
-        carried = [0.0]
-        for turn in range(turns[winner]):
-            rivals = np.flatnonzero((turns == turn) & (brackets == brackets[winner]))
-            then = next(int(at) for at in rivals if keys[at] == keys[winner])
-            carried.append(evidence.carried_optimism(of(rivals), of([then]), of([winner])))
-        return max(carried)
+    def _is_steered(self) -> bool:
+        """Whether earlier scores chose the later candidates."""
+        return False
 
     def score(self, X: Data, y: Data = None, **params: Any) -> Any:
         """The refitted winner's score, by the metric that picked it."""
@@ -242,7 +263,28 @@ class SharedSearch(BaseSearchCV):
 
     def summary(self, top: int = 5) -> Summary:
         """What was tried and what it shows, with the `top` candidates. Print it or display it."""
-        return summarise(self, top)
+        if not hasattr(self, "cv_results_"):
+            raise NotFittedError("This search has no results yet. Call fit, or see plan(search).")
+        results = self.history_
+        return Summary(
+            *rank(results, self._metric, self._winner, top, repeats=self._repeats),
+            kind=type(self).__name__,
+            metric=scoring_name(
+                self._metric if self.multimetric_ else self.scoring, self.estimator
+            ),
+            candidates=candidates_tried(results),
+            space=space_size(self),
+            folds=self.n_splits_,
+            fits=self.n_fits_,
+            failed=self.n_failed_,
+            seconds=self.search_time_,
+            adaptive="iter" in results or self._is_steered(),
+            estimate=self.estimate_,
+            no_estimate=self.no_estimate_,
+            interrupted=self.interrupted_,
+            rounds=getattr(self, "best_rounds_", None),
+            ran_out=self._ran_out,
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -257,8 +299,15 @@ class SharedSearch(BaseSearchCV):
         bulky = ("fold_indices_", "_evidence", "_checked_cv_orig")
         return {key: value for key, value in super().__getstate__().items() if key not in bulky}
 
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return str(BaseSearchCV.__repr__(without_secrets(self), N_CHAR_MAX))
+
+    @property
+    def _repr_html_(self) -> Any:
+        return BaseSearchCV._repr_html_.fget(without_secrets(self))
+
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
-        bundle: dict[str, str] = super()._repr_mimebundle_(**kwargs)
+        bundle: dict[str, str] = BaseSearchCV._repr_mimebundle_(without_secrets(self), **kwargs)
         if hasattr(self, "cv_results_"):
             summary = self.summary()
             bundle["text/plain"] += f"\n\n{summary}"

@@ -15,6 +15,7 @@ from tuneaudit.search.adaptive import AdaptiveSearch
 from tuneaudit.search.aliases import Data, Params, Results
 from tuneaudit.search.planning import grids_of, space_size
 from tuneaudit.search.steps import identity
+from tuneaudit.search.studies import is_steered
 from tuneaudit.stats.budget import random_candidates
 
 _PATIENCE = 2000
@@ -28,7 +29,7 @@ class BayesSearchCV(AdaptiveSearch):
     Parameters
     ----------
     estimator, scoring, n_jobs, refit, cv, verbose, pre_dispatch, random_state, error_score, \
-return_train_score
+return_train_score, early_stopping
         As for `RandomizedSearchCV`. `n_jobs` spreads the folds, and does not change the result.
     param_distributions : dict or list of dicts
         Each value is a list, a scipy distribution or an optuna distribution.
@@ -51,6 +52,9 @@ return_train_score
         "n_iter": [Interval(Integral, 1, None, closed="left")],
         "sampler": "no_validation",
     }
+
+    def _is_steered(self) -> bool:
+        return is_steered(self.study_)
 
     def _check_input_parameters(self, X: Data, y: Data, split_params: Params) -> None:
         if find_spec("optuna") is None:

@@ -13,18 +13,18 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import indexable
 
 from tuneaudit.report.text import counted
-from tuneaudit.search import evidence
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
 from tuneaudit.search.base import SharedSearch
 from tuneaudit.search.classic import COUNTERPARTS, GridSearchCV
 from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, number
-from tuneaudit.search.metrics import metric_name
+from tuneaudit.search.metrics import scoring_name
 from tuneaudit.search.nested import chosen_scoring, splitter
-from tuneaudit.search.results import fold_scores
-from tuneaudit.search.summary import CAVEAT, candidates_tried
+from tuneaudit.search.results import candidates_tried, fold_scores
+from tuneaudit.search.summary import CAVEAT
 from tuneaudit.search.tie_breaking import TieBreaker
-from tuneaudit.search.units import rows_tested
 from tuneaudit.stats.budget import duration
+from tuneaudit.stats.estimates import estimate
+from tuneaudit.stats.evidence import Evidence, pool
 from tuneaudit.stats.winners import tied_with
 from tuneaudit.workflow.searches import Estimate
 
@@ -41,6 +41,9 @@ class ComparedModel(NamedTuple):
     seconds: float
     search: SharedSearch
     """Fitted. A plain model is a search with one candidate."""
+
+    def __repr__(self) -> str:
+        return f"<{self.name!r}, scoring {number(self.score)}: {describe(self.params)}>"
 
     @property
     def score(self) -> float:
@@ -154,7 +157,7 @@ def compare(
         )
         return search
 
-    entries, parts, carried = [], [], {}
+    entries, finals, carried = [], {}, {}
     for name, search in {**searches, **extra}.items():
         before = len(runs)
         try:
@@ -169,33 +172,27 @@ def compare(
         if "iter" in search.history_:
             # Rounds of halving use parts of the folds, so the winner is scored on them in full.
             grid = {key: [value] for key, value in search.best_params_.items()}
-            final = run(GridSearchCV(search.estimator, grid))
+            final = run(GridSearchCV(search.estimator, grid, early_stopping=search.early_stopping))
+        if final is not search or search._is_steered():
             carried[name] = search.estimate_.optimism if search.estimate_ else 0.0
         scores = fold_scores(final.history_, "score")[final._winner]
         fits = sum(each.n_fits_ for each in runs[before:])
         seconds = sum(each.search_time_ for each in runs[before:])
-        tried = candidates_tried(search)
+        tried = candidates_tried(search.history_)
         entries.append(
             ComparedModel(name, search.best_params_, scores, tried, fits, seconds, search)
         )
-        parts.append(final._evidence)
+        finals[name] = final
     entries.sort(key=lambda entry: np.nan_to_num(-entry.score, nan=np.inf))
     best, repeats = entries[0], runs[0]._repeats
-    found = evidence.estimate(
-        evidence.pool(parts),
-        best.score,
-        carried=carried.get(best.name, 0.0),
-        repeats=repeats,
-        limits=best.search._limits,
-        rows=rows_tested(runs[0].fold_indices_),
-    )
+    found = _estimate(finals, best.name, carried.get(best.name, 0.0))
     model = None
     if refit:
-        model = clone(best.search.estimator).set_params(**clone(dict(best.params), safe=False))
+        model = finals[best.name]._unfitted_winner()
         model.fit(*((X,) if y is None else (X, y)), **_fit_params(model, params))
     tied = tied_with([entry.scores.tolist() for entry in entries], 0, repeats=repeats)
     return Comparison(
-        metric=metric_name(scoring, first.estimator),
+        metric=scoring_name(scoring, first.estimator),
         entries=tuple(entries),
         tied_=tuple(entries[at].name for at in tied),
         best_estimator_=model,
@@ -206,6 +203,18 @@ def compare(
         search_time_=perf_counter() - started,
         fold_indices_=runs[0].fold_indices_,
     )
+
+
+def _estimate(finals: Mapping[str, Model], best: str, carried: float) -> Estimate | str:
+    """For the winner of the search named `best`, allowing for every candidate of them all."""
+    parts: list[Evidence] = []
+    for name, search in finals.items():
+        if isinstance(search._evidence, str):
+            return search._evidence
+        if name == best:
+            winner = sum(len(part.table) for part in parts) + search._winner
+        parts.append(search._evidence)
+    return estimate(pool(parts), winner, finals[best]._metric_name, carried=carried)
 
 
 def _given(**values: object) -> dict[str, Any]:
@@ -245,7 +254,7 @@ def _agreed(searches: Mapping[str, Model]) -> Any:
 
 def _baselines(searches: Mapping[str, Model]) -> dict[str, Model]:
     models = {
-        f"{name}, untuned": search.estimator
+        f"{name}, untuned": GridSearchCV(search.estimator, {}, early_stopping=search.early_stopping)
         for name, search in searches.items()
         if getattr(search, "param_grid", None) != {}
     }

@@ -4,14 +4,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from inspect import signature
 from io import StringIO
+from math import isclose
+from operator import is_
 from shutil import get_terminal_size
+from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from tuneaudit.report.text import printable
 from tuneaudit.search.aliases import Params
 from tuneaudit.workflow.searches import Estimate
+from tuneaudit.workflow.secrets import mask_setting, mask_text
+
+_HOLD_SETTINGS = (
+    *("best_estimator_", "best_params_", "cv_results_", "all_cv_results_", "history_"),
+    "transformers_",
+)
 
 
 @dataclass(frozen=True)
@@ -86,24 +97,57 @@ def interval(score: float, low: float, high: float) -> str:
 
 
 def describe(params: Params) -> str:
-    return ", ".join(f"{name}={_value(value)}" for name, value in params.items()) or "as given"
+    return (
+        ", ".join(f"{name}={_value(mask_setting(name, value))}" for name, value in params.items())
+        or "as given"
+    )
+
+
+def without_secrets(value: Any, name: str = "") -> Any:
+    """A search, model or setting to show: itself, or a copy in which secrets are masked."""
+    if isinstance(value, dict):
+        masked = {key: without_secrets(item, str(key)) for key, item in value.items()}
+        return value if all(masked[key] is item for key, item in value.items()) else masked
+    if type(value) in (list, tuple) or (isinstance(value, np.ndarray) and value.dtype == object):
+        items = list(value.flat if isinstance(value, np.ndarray) else value)
+        shown = [without_secrets(item, name) for item in items]
+        if all(map(is_, shown, items)):
+            return value
+        return tuple(shown) if isinstance(value, tuple) else shown
+    if isinstance(value, BaseEstimator):
+        names = {*signature(type(value)).parameters, *_HOLD_SETTINGS}
+        settings = {key: item for key, item in vars(value).items() if key in names}
+        if (changed := without_secrets(settings)) is not settings:
+            value, state = object.__new__(type(value)), vars(value)
+            vars(value).update(state | changed)
+        return value
+    if isinstance(value, str) and (text := mask_setting(name, value)) != value:
+        return text
+    return value
 
 
 def _value(value: object) -> str:
     value = value.item() if isinstance(value, np.generic) else value
     # A rounded float keeps its point, since `max_features=1` is not `max_features=1.0`.
     text = " ".join(repr(float(f"{value:.4g}") if isinstance(value, float) else value).split())
+    text = mask_text(text)
     return text if len(text) <= 60 else text[:57] + "..."
 
 
 def estimate_lines(
-    metric: str, winning: float, estimate: Estimate | None, why_not: str
+    metric: str, winning: float, estimate: Estimate | None, why_not: str, *, maximise: bool = True
 ) -> list[str]:
     """The lines that set a winning score beside its correction."""
     if estimate is None:
         return [f"No estimate: {why_not}."]
+    lines = [f"Expected {metric}: {interval(estimate.score, estimate.low, estimate.high)}"]
+    # Optimism raises a score and lowers a loss.
+    pooled = estimate.score + estimate.optimism * (1 if maximise else -1)
+    optimism = f"about {number(estimate.optimism)} of optimism from selection ({estimate.method})."
+    if isclose(pooled, winning, rel_tol=1e-6, abs_tol=1e-9) or number(pooled) == number(winning):
+        return [*lines, f"The winning score, {number(winning)}, holds {optimism}"]
     return [
-        f"Expected {metric}: {interval(estimate.score, estimate.low, estimate.high)}",
-        f"The winning score, {number(winning)}, holds about {number(estimate.optimism)} of "
-        f"optimism from selection ({estimate.method}).",
+        *lines,
+        f"The winning score, {number(winning)}, is a mean over small folds. Over all their rows "
+        f"it is {number(pooled)}, which holds {optimism}",
     ]

@@ -1,84 +1,58 @@
-"""From the scores of everything that was tried to an estimate of the winner's true score."""
+"""Gathers the evidence of a search's rounds, and estimates its winner's score from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tuneaudit.search.aliases import Array, Indices
-from tuneaudit.search.engine.run import Trial
-from tuneaudit.stats.optimism import bbc_cv, bbc_f, resample
-from tuneaudit.stats.ranges import Limits, within
+from tuneaudit.search.aliases import Array, Indices, Results
+from tuneaudit.search.contributions import Contributions, ScoredRows
+from tuneaudit.search.results import finalists, without_resource
+from tuneaudit.stats.estimates import carried_optimism, estimate, fold_evidence
+from tuneaudit.stats.evidence import Evidence
 from tuneaudit.workflow.searches import Estimate
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """Candidates that were scored on the same folds, none of which failed."""
-
-    table: Array
-    influence: Array | None
-    """Of each unit on each candidate's mean score. Without it, folds must serve as units."""
-    shares: Array
-    """For each fold, the share of its test rows in each unit."""
-
-    def by_unit(self) -> tuple[Array, Array]:
-        """Each candidate's totals, and the units' weights."""
-        folds = self.table.shape[1]
-        if self.influence is None:
-            return self.table / folds, np.full(folds, 1 / folds)
-        return self.influence + self.table @ self.shares / folds, self.shares.mean(axis=0)
-
-
-def gather(table: Array, trials: Sequence[Trial], chosen: Indices) -> Evidence:
-    """`trials` are empty if the search did not run on the engine."""
-    sound = chosen[np.isfinite(table[chosen]).all(axis=1)]
-    parts = [part for at in sound if trials and (part := trials[at].influence) is not None]
-    complete = len(parts) == len(sound) > 0
-    shares = trials[chosen[0]].shares if trials else np.empty((table.shape[1], 0))
+def gather(
+    table: Array, known: Sequence[Contributions | None], scored: ScoredRows, metric: str
+) -> Evidence | str:
+    """For candidates on the same folds: by units if every sound one allows it, or else by folds."""
+    sound = np.isfinite(table.mean(axis=1))
+    complete = all(part is not None for part, ok in zip(known, sound, strict=True) if ok)
     # With a single group there is nothing to resample.
-    complete = complete and int(shares.any(axis=0).sum()) > 1
-    return Evidence(table[sound], np.array(parts) if complete else None, shares)
-
-
-def pool(parts: Sequence[Evidence]) -> Evidence:
-    parts = [part for part in parts if len(part.table)] or parts
-    known = [part.influence for part in parts if part.influence is not None]
-    influence = np.vstack(known) if len(known) == len(parts) else None
-    return replace(parts[0], table=np.vstack([p.table for p in parts]), influence=influence)
-
-
-def carried_optimism(earlier: Evidence, then: Evidence, now: Evidence) -> float:
-    """The luck of surviving an earlier round that is still in the winner's last score.
-
-    `then` and `now` hold the winner alone, in that round and in the last. The round's optimism
-    counts in so far as the same rows favour the winner both times.
-    """
-    if any(part.influence is None for part in (earlier, then, now)):
-        earlier, then, now = (replace(part, influence=None) for part in (earlier, then, now))
-    if not len(then.table) or not len(now.table) or len(earlier.by_unit()[1]) < 2:
-        return 0.0
-    before, after = (
-        totals[0] - totals.sum() * weights for totals, weights in (then.by_unit(), now.by_unit())
+    if not complete or np.count_nonzero(scored.weights) < 2:
+        counts = scored.class_counts(metric)
+        return fold_evidence(
+            table, metric, repeats=scored.repeats, rows=scored.distinct, class_counts=counts
+        )
+    failed = Contributions(np.full(table.shape[1], np.nan), np.zeros(scored.units.total), 0.0)
+    scores, influence, support = map(
+        np.array, zip(*(part or failed for part in known), strict=True)
     )
-    kept = np.clip(before @ after / (before @ before), 0, 1) if before.any() else 0.0
-    return float(kept) * resample(*earlier.by_unit()).optimism
+    return Evidence(
+        scores, support, scored.repeats, influence, scored.weights, scored.training_share
+    )
 
 
-def estimate(
-    evidence: Evidence, winning: float, *, carried: float, repeats: int, limits: Limits, rows: int
+def estimate_winner(
+    results: Results,
+    winner: int,
+    evidence_of: Callable[[Indices], Evidence | str],
+    metric: str,
+    *,
+    adaptive: bool,
 ) -> Estimate | str:
-    """The estimate for a winner whose mean score is `winning`, or else why there is none."""
-    if not len(evidence.table) or not np.isfinite(winning):
-        return "the winner has no finite score on some fold"
-    if evidence.influence is not None:
-        found: Estimate | None = bbc_cv(evidence.table, *evidence.by_unit(), repeats=repeats)
-    else:
-        found = bbc_f(evidence.table, repeats=repeats)
-    if found is None:
-        return "there is one fold, and the scorer gives nothing for single rows"
-    # A winner picked for being simple may score below the corrected best, and then owes nothing.
-    score = max(limits[0], min(found.score, winning - carried))
-    margin = found.high - found.score
-    moved = Estimate(float(score), score - margin, score + margin, winning - score, found.method)
-    return within(moved, limits, rows)
+    """`evidence_of` takes positions in `results`, of candidates that met the same folds."""
+    last = finalists(results)
+    if winner not in last:
+        last = np.flatnonzero(results["n_resources"] == results["n_resources"][winner])
+    if isinstance(evidence := evidence_of(last), str):
+        return evidence
+    place, carried = int(np.searchsorted(last, winner)), [0.0]
+    if (rounds := results.get("iter")) is not None:
+        brackets, keys = results.get("bracket", np.zeros(len(rounds))), without_resource(results)
+        for turn in range(rounds[winner]):
+            rivals = np.flatnonzero((rounds == turn) & (brackets == brackets[winner]))
+            then = [at for at, rival in enumerate(rivals) if keys[rival] == keys[winner]]
+            if then and not isinstance(earlier := evidence_of(rivals), str):
+                carried.append(carried_optimism(earlier, then[0], evidence.of([place])))
+    return estimate(evidence, place, metric, carried=max(carried), adaptive=adaptive)

@@ -1,7 +1,6 @@
 """A fitted model's score on fresh rows, with a 95% interval."""
 
-from collections.abc import Callable
-from math import isfinite, nan, sqrt
+from math import inf, isfinite, nan, sqrt
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,10 @@ from sklearn.utils import _safe_indexing
 
 from tuneaudit.search.aliases import Data, Indices, Model
 from tuneaudit.search.metrics import metric_for
-from tuneaudit.search.units import Units
-from tuneaudit.stats.intervals import student, wilson
-from tuneaudit.stats.ranges import PROPORTION, UNBOUNDED
-
-_JACKKNIFE_BLOCKS = 20
+from tuneaudit.search.units import MAX_UNITS, Units
+from tuneaudit.stats.intervals import StandardError, score_interval
+from tuneaudit.stats.jackknife import jackknife
+from tuneaudit.stats.metrics import limits_of
 
 
 def score_with_interval(
@@ -37,18 +35,13 @@ def score_with_interval(
         return score, nan, nan
     if metric and (influence := metric.influence(y, response)) is not None:
         variance = float((units.add_up(everything, influence) ** 2).sum()) * count / (count - 1)
+        error = StandardError(sqrt(variance), count - 1)
     else:
-        count = min(count, _JACKKNIFE_BLOCKS)
-        variance = _jackknife(on, units.of_row % count, count)
-    critical, limits = student(count - 1), metric.limits if metric else UNBOUNDED
-    if limits == PROPORTION:
-        # As many independent rows as would give this variance.
-        rows = score * (1 - score) / variance if variance > 1e-20 and 0 < score < 1 else count
-        return score, *wilson(score, min(rows, len(everything)), critical)
-    margin = critical * sqrt(variance)
-    return score, max(limits[0], score - margin), min(limits[1], score + margin)
-
-
-def _jackknife(on: Callable[[Indices], float], blocks: Indices, count: int) -> float:
-    scores = [on(np.flatnonzero(blocks != block)) for block in range(count)]
-    return float(np.var(scores)) * (count - 1)
+        error = jackknife(on, units.of_row)
+    if not isfinite(error.value):
+        return score, nan, nan
+    trials = metric.support(y, response) if metric else inf
+    if error.value < 1e-10 and count < MAX_UNITS:
+        # Nothing shows how alike the rows of a unit are, so each unit counts once.
+        trials = min(trials, count)
+    return score, *score_interval(score, error, limits_of(metric.name if metric else ""), trials)

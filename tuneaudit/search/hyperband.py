@@ -29,7 +29,7 @@ class HyperbandSearchCV(AdaptiveSearch):
     Parameters
     ----------
     estimator, param_distributions, cv, scoring, refit, error_score, return_train_score, \
-random_state, n_jobs, pre_dispatch, verbose
+random_state, n_jobs, pre_dispatch, verbose, early_stopping
         As for `RandomizedSearchCV`.
     factor : float, default=3
         By how much each round cuts the candidates and multiplies the resources.

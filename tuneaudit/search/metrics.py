@@ -15,11 +15,13 @@ from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils._response import _get_response_values
+from sklearn.utils.validation import _num_samples
 
 from tuneaudit.search.aliases import Array, Data, Model, Params
 from tuneaudit.search.shortcuts.fast_metrics import fast_score
+from tuneaudit.search.steps import is_plain_pipeline
 from tuneaudit.stats import influence
-from tuneaudit.stats.ranges import UNBOUNDED, Limits, limits_of
+from tuneaudit.stats.metrics import depends_on_classes, function_name, metric_name, support
 
 
 class _Known(NamedTuple):
@@ -65,10 +67,27 @@ class Metric:
     weighted: bool = True
 
     @property
-    def limits(self) -> Limits:
-        if self.function not in _KNOWN:
-            return UNBOUNDED
-        return limits_of("neg_" * (self.sign < 0) + self.function.__name__)
+    def name(self) -> str:
+        """For `stats.metrics`. Empty unless the function is scikit-learn's and keeps its scale."""
+        own = getattr(self.function, "__module__", "").startswith("sklearn.")
+        if not own or not self.options.get("normalize", True) or self.options.get("adjusted"):
+            return ""
+        return function_name(self.function, self.options.get("average"), self.sign)
+
+    def support(self, y: Data, response: Data) -> float:
+        """How many trials the score rests on: see `stats.metrics.support`."""
+        name = self.name
+        labels = _flat(response if name == "precision" else y) if depends_on_classes(name) else None
+        if labels is None or labels.ndim > 1:
+            return float(_num_samples(response if y is None else y))
+        if self.pos_label is not None and self.options.get("average", "binary") == "binary":
+            return support(name, [int(np.count_nonzero(labels == self.pos_label))])
+        return support(name, np.unique(labels, return_counts=True)[1].tolist())
+
+    def method_of(self, model: Model) -> str | None:
+        """The one that `respond` calls."""
+        methods = [self.methods] if isinstance(self.methods, str) else self.methods
+        return next((name for name in methods if hasattr(model, name)), None)
 
     def respond(self, model: Model, X: Data) -> Data:
         if self.methods == "predict" and self.pos_label is None:
@@ -147,18 +166,16 @@ def last_step(model: Model) -> Model:
 
 def own_metric(model: Model) -> Metric | None:
     """What the model's `score` method computes, if that is known."""
-    return _OWN_SCORES.get(getattr(type(last_step(model)), "score", None))
+    if is_plain_pipeline(model):
+        return own_metric(model.steps[-1][1])
+    return _OWN_SCORES.get(getattr(type(model), "score", None))
 
 
 def metric_for(scorer: Any, model: Model) -> Metric | None:
     return own_metric(model) if type(scorer) is _PassthroughScorer else metric_of(scorer)
 
 
-def metric_name(scoring: object, model: Model) -> str:
+def scoring_name(scoring: object, model: Model) -> str:
     """A name to show for a `scoring` argument that holds one metric."""
-    if isinstance(scoring, str):
-        return scoring
-    metric = own_metric(model) if scoring is None else metric_of(scoring)
-    name: str = getattr(metric.function if metric else scoring, "__name__", "score")
-    negated = metric is not None and metric.sign < 0
-    return "neg_" * negated + name.removesuffix("_score")
+    own = own_metric(model)
+    return metric_name(scoring, own.name if own else "score")

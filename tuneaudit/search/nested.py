@@ -1,6 +1,8 @@
 """Nested cross-validation: scores the whole search on rows that it never saw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import nan
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -10,20 +12,22 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.model_selection._validation import _fit_and_score
+from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.parallel import delayed
-from sklearn.utils.validation import indexable
+from sklearn.utils.validation import _num_samples, indexable
 
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
+from tuneaudit.search.contributions import FoldPart, FoldPredictions, ScoredRows, fold_part
 from tuneaudit.search.display import Displayable, Layout, describe, interval, number
 from tuneaudit.search.engine.schedule import streaming
-from tuneaudit.search.metrics import metric_for, metric_name
+from tuneaudit.search.evidence import gather
+from tuneaudit.search.metrics import metric_for, scoring_name
 from tuneaudit.search.progress import Progress
 from tuneaudit.search.results import metrics_in
-from tuneaudit.search.units import repeats_of
+from tuneaudit.search.units import Units, runs_forward, units_of
 from tuneaudit.stats.budget import duration, fit_count
-from tuneaudit.stats.intervals import fold_margin
-from tuneaudit.stats.ranges import UNBOUNDED
+from tuneaudit.stats.estimates import estimate
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -61,6 +65,7 @@ class _OuterFold(NamedTuple):
     winner: Params
     inner_score: float
     fits: int
+    predictions: FoldPredictions | None
 
 
 def splitter(cv: Any, model: Model, y: Data, groups: Data) -> Any:
@@ -121,7 +126,11 @@ def nested_cv(
     if isinstance(scoring, dict | list | tuple | set):
         raise TypeError("nested_cv takes one metric as scoring=.")
     scorer = check_scoring(search.estimator, scoring)
-    splits = list(splitter(cv, search, y, groups).split(X, y, groups))
+    rows = np.arange(_num_samples(X))
+    splits = [
+        (rows[train], rows[test])
+        for train, test in splitter(cv, search, y, groups).split(X, y, groups)
+    ]
     if len(splits) < 2:
         raise ValueError("nested_cv needs two or more outer folds. For one, use holdout.")
     inner, fit_params = clone(search).set_params(refit=search.refit or True), dict(params or {})
@@ -135,17 +144,14 @@ def nested_cv(
             folds.append(fold)
             progress.advance()
     scores = np.array([fold.score for fold in folds])
-    repeats = repeats_of([(np.asarray(train), np.asarray(test)) for train, test in splits])
-    by_repeat = np.split(scores, repeats)
-    margin = np.mean([fold_margin(part.std(ddof=1), len(part)) for part in by_repeat])
     metric = metric_for(scorer, search.estimator)
-    mean = float(scores.mean())
-    low, high = np.clip([mean - margin, mean + margin], *(metric.limits if metric else UNBOUNDED))
+    units = units_of(len(rows), groups, ordered=runs_forward(splits))
+    score, low, high = _estimate(folds, splits, y, units, metric.name if metric else "")
     return NestedScores(
-        metric=metric_name(scoring, search.estimator),
-        score=mean,
-        low=float(low),
-        high=float(high),
+        metric=scoring_name(scoring, search.estimator),
+        score=score,
+        low=low,
+        high=high,
         scores=scores,
         winners=tuple(fold.winner for fold in folds),
         inner_scores=np.array([fold.inner_score for fold in folds]),
@@ -154,14 +160,47 @@ def nested_cv(
     )
 
 
+def _estimate(
+    folds: Sequence[_OuterFold], splits: Sequence[Split], y: Data, units: Units, metric: str
+) -> tuple[float, float, float]:
+    """The score and the ends of its interval. They are NaN if the folds cannot give one."""
+    scores, scored = np.array([fold.score for fold in folds]), ScoredRows(splits, y, units)
+    parts: list[FoldPart] = [fold.predictions for fold in folds]
+    if not np.isfinite(scores).all():
+        return float(scores.mean()), nan, nan
+    if not scored.are_small_for(metric):
+        parts = [
+            (kept := fold.predictions)
+            and fold_part(
+                kept.metric, _safe_indexing(y, test), kept.response, kept.weights, test, units
+            )
+            for fold, (_, test) in zip(folds, splits, strict=True)
+        ]
+    evidence = gather(scores[None], [scored.contributions(scores, parts)], scored, metric)
+    found = evidence if isinstance(evidence, str) else estimate(evidence, 0, metric)
+    return (float(scores.mean()), nan, nan) if isinstance(found, str) else found[:3]
+
+
 def _run(search: Model, X: Data, y: Data, split: Split, scorer: Any, params: Params) -> _OuterFold:
     weights = {name: value for name, value in params.items() if name == "sample_weight"}
+    predictions = None
+
+    # The search's own `score` would use its own metric, not the estimator's.
+    def score(fitted: Model, *data: Data, **extra: Data) -> float:
+        nonlocal predictions
+        model = fitted.best_estimator_
+        if y is None or (metric := metric_for(scorer, model)) is None:
+            return float(scorer(model, *data, **extra))
+        response, weights = metric.respond(model, data[0]), extra.get("sample_weight")
+        if not isinstance(response, list):
+            predictions = FoldPredictions(metric, np.asarray(response), weights)
+        return metric.score(data[1], response, weights)
+
     outcome = _fit_and_score(
         search,
         X,
         y,
-        # The search's own `score` would use its own metric, not the estimator's.
-        scorer=lambda fitted, *data, **extra: scorer(fitted.best_estimator_, *data, **extra),
+        scorer=score,
         train=split[0],
         test=split[1],
         verbose=0,
@@ -175,4 +214,4 @@ def _run(search: Model, X: Data, y: Data, split: Split, scorer: Any, params: Par
     inner = results[f"mean_test_{name if name in names else names[0]}"][search.best_index_]
     tried = len(getattr(search, "all_cv_results_", results)["params"])
     fits = fit_count(tried, search.n_splits_)
-    return _OuterFold(outcome["test_scores"], search.best_params_, float(inner), fits)
+    return _OuterFold(outcome["test_scores"], search.best_params_, float(inner), fits, predictions)

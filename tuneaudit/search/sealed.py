@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import _safe_indexing
@@ -13,10 +15,13 @@ from sklearn.utils.validation import _num_samples, indexable
 from tuneaudit.search.aliases import Data, Indices, Model
 from tuneaudit.search.display import Displayable, Layout, interval
 from tuneaudit.search.holdout_scores import score_with_interval
-from tuneaudit.search.metrics import last_step, metric_name
+from tuneaudit.search.metrics import last_step, scoring_name
 from tuneaudit.search.nested import chosen_scoring
 from tuneaudit.search.splitting import split_rows
 from tuneaudit.search.units import Units, units_of
+
+_LOOKS: dict[str, int] = {}
+"""For each test set that this process has scored, by its fingerprint."""
 
 
 class HoldoutReuseError(RuntimeError):
@@ -88,26 +93,20 @@ class TrainingSide:
 class SealedTest:
     """Held-out rows that are only ever shown to finished models."""
 
-    def __init__(self, X: Data, y: Data, indices: Indices, units: Units) -> None:
+    def __init__(self, X: Data, y: Data, indices: Indices, units: Units, fingerprint: str) -> None:
         self._X, self._y, self._indices, self._units = X, y, indices, units
-        self._looks = 0
+        self._fingerprint, self._looks = fingerprint, 0
 
     @property
     def looks(self) -> int:
-        return self._looks
+        """At these rows, through any call of `holdout` in this process, or before a pickle."""
+        return max(self._looks, _LOOKS.get(self._fingerprint, 0))
 
     def __len__(self) -> int:
         return len(self._indices)
 
     def __repr__(self) -> str:
-        return f"<sealed test set of {len(self):,} rows, looks: {self._looks}>"
-
-    def __copy__(self) -> Self:
-        # A copy with a count of its own would be a fresh look at the same rows.
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
+        return f"<sealed test set of {len(self):,} rows, looks: {self.looks}>"
 
     def score(
         self, models: Model | Mapping[str, Model], scoring: Any = None, *, reuse: bool = False
@@ -122,7 +121,7 @@ class SealedTest:
         HoldoutReuseError
             On any later call, unless `reuse=True`. The result then says that it is reuse.
         """
-        if self._looks and not reuse:
+        if self.looks and not reuse:
             raise HoldoutReuseError(
                 "This test set has been scored already, and a choice made since then would be "
                 "fitted to it. Compare models on the training side, with compare() or a search. "
@@ -143,7 +142,7 @@ class SealedTest:
                 scores.append(HoldoutScore(str(name), label, *values))
         if not scores:
             raise ValueError("There is nothing to score: give one or more models and metrics.")
-        self._looks += 1
+        self._looks = _LOOKS[self._fingerprint] = self.looks + 1
         return HoldoutScores(tuple(scores), len(self), self._looks)
 
 
@@ -151,7 +150,7 @@ def _metrics(scoring: Any, model: Model) -> Mapping[str, Any]:
     if isinstance(scoring, Mapping):
         return scoring
     several = scoring if isinstance(scoring, list | tuple | set) else [scoring]
-    return {metric_name(each, model): each for each in several}
+    return {scoring_name(each, model): each for each in several}
 
 
 class HoldoutSplit(NamedTuple):
@@ -196,5 +195,16 @@ def holdout(
     units = units_of(len(test), take(groups, test), ordered=ordered)
     return HoldoutSplit(
         TrainingSide(take(X, train), take(y, train), take(groups, train), train),
-        SealedTest(take(X, test), take(y, test), test, units),
+        SealedTest(take(X, test), take(y, test), test, units, _fingerprint(X, y, test)),
+    )
+
+
+def _fingerprint(X: Data, y: Data, test: Indices) -> str:
+    """Knows a test set by its positions and the labels, so that new features do not renew it."""
+    if y is None or issparse(y):
+        return str(joblib.hash((np.sort(test), X if y is None else y)))
+    labels = np.asarray(y).ravel()
+    # The hash of objects would depend on which of them are the same object.
+    return str(
+        joblib.hash((np.sort(test), labels.astype(str) if labels.dtype == object else labels))
     )

@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import _num_samples
 
 from tuneaudit.search.aliases import Array, Data, Split
+from tuneaudit.search.units import group_codes
 
 _GROUP_DEALS = 100
 
@@ -27,7 +28,7 @@ def split_rows(
     else:
         strata = y if stratify is True else None if stratify is False else stratify
     check_consistent_length(X, strata, times)
-    codes = None if groups is None else np.unique(groups, return_inverse=True)[1].ravel()
+    codes = None if groups is None else group_codes(groups)
     if times is not None:
         if strata is not None:
             raise ValueError("A split by time cannot be stratified too.")

@@ -60,15 +60,17 @@ def _token(value: object) -> Hashable:
 
 def can_be_unpacked(estimator: Model, fit_params: Iterable[str]) -> bool:
     """Whether fitting the steps one by one is all that the estimator's own `fit` would do."""
-    kind = type(estimator)
-    if kind is not Pipeline and (kind.__module__, kind.__name__) != _IMBALANCED_PIPELINE:
+    if not is_plain_pipeline(estimator):
         return False
     names = [name for name, _ in estimator.steps]
     addressed = {name.partition("__")[0] if "__" in name else None for name in fit_params}
-    return len(set(names)) == len(names) > 0 and addressed <= set(names) and not estimator.verbose
+    return len(set(names)) == len(names) > 0 and addressed <= set(names)
 
 
-_IMBALANCED_PIPELINE = ("imblearn.pipeline", "Pipeline")
+def is_plain_pipeline(model: Model) -> bool:
+    """Whether it is scikit-learn's or imbalanced-learn's pipeline. A subclass may do anything."""
+    kind = type(model)
+    return kind is Pipeline or (kind.__module__, kind.__name__) == ("imblearn.pipeline", "Pipeline")
 
 
 def steps_of(estimator: Model, params: Params, *, unpack: bool) -> tuple[CandidateStep, ...]:

@@ -1,16 +1,16 @@
 """What a fitted search tried, and what that shows."""
 
 from dataclasses import dataclass
+from math import isfinite, nan
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.exceptions import NotFittedError
 
-from tuneaudit.search.aliases import Model, Params
+from tuneaudit.report.text import counted
+from tuneaudit.search.aliases import Params, Results
 from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, number
-from tuneaudit.search.metrics import metric_name
-from tuneaudit.search.planning import space_size, tried
-from tuneaudit.search.results import finalists, fold_scores
+from tuneaudit.search.planning import tried
+from tuneaudit.search.results import finalists, fold_scores, resource_of
 from tuneaudit.search.steps import identity
 from tuneaudit.stats.budget import duration
 from tuneaudit.stats.winners import Edge, edges, tied_with
@@ -29,31 +29,52 @@ class RankedCandidate(NamedTuple):
     deviation: float
     seconds: float
 
+    def __repr__(self) -> str:
+        return f"<candidate {self.position}, scoring {number(self.mean)}: {describe(self.params)}>"
+
+
+class Ranking(NamedTuple):
+    winner: RankedCandidate | None
+    top: tuple[RankedCandidate, ...]
+    tied: tuple[RankedCandidate, ...]
+    edges: tuple[Edge, ...]
+
 
 @dataclass(frozen=True, repr=False)
 class Summary(Displayable):
-    kind: str
-    metric: str
-    candidates: int
-    space: int | None
-    folds: int
-    fits: int
-    failed: int
-    seconds: float
-    interrupted: bool
-    adaptive: bool
     winner: RankedCandidate | None
     top: tuple[RankedCandidate, ...]
     tied: tuple[RankedCandidate, ...]
     """The other candidates that the folds cannot tell from the winner."""
     edges: tuple[Edge, ...]
+    kind: str
+    metric: str
+    candidates: int
+    space: int | None
+    """None if it is endless, or not known."""
+    folds: int
+    fits: int
+    failed: int
+    seconds: float
+    adaptive: bool
     estimate: Estimate | None
     no_estimate: str
+    maximise: bool = True
+    interrupted: bool = False
+    rounds: int | None = None
+    """Of boosting, as chosen by early stopping."""
+    ran_out: bool = False
+    """Whether most of the winner's folds reached the limit on rounds before they could stop."""
 
     def layout(self) -> Layout:
-        title = (
-            f"{self.kind}: {tried(self.candidates, self.space)}, {self.folds} folds, "
-            f"{self.fits:,} fits in {duration(self.seconds)}"
+        size = (
+            tried(self.candidates, self.space)
+            if self.space
+            else counted(self.candidates, "candidate")
+        )
+        work = f", {counted(self.folds, 'fold')}, {counted(self.fits, 'fit')}" * bool(self.folds)
+        title = f"{self.kind}: {size}{work}" + (
+            f" in {duration(self.seconds)}" if self.seconds > 0 else ""
         )
         marks = {row.position: "tied" for row in self.tied}
         if self.winner:
@@ -62,14 +83,16 @@ class Summary(Displayable):
             (
                 marks.get(row.position, ""),
                 number(row.mean),
-                number(row.deviation),
-                duration(row.seconds),
+                number(row.deviation) if self.folds else "",
+                duration(row.seconds) if isfinite(row.seconds) else "",
                 describe(row.params),
             )
             for row in self.top
         ]
-        winning = self.winner.mean if self.winner else np.nan
-        lines = estimate_lines(self.metric, winning, self.estimate, self.no_estimate)
+        winning = self.winner.mean if self.winner else nan
+        lines = estimate_lines(
+            self.metric, winning, self.estimate, self.no_estimate, maximise=self.maximise
+        )
         columns = ("", self.metric, "fold sd", "a fit", "settings")
         return Layout(title, lines, columns, rows, self._notes())
 
@@ -79,6 +102,10 @@ class Summary(Displayable):
             notes.append("Interrupted: these are the candidates that finished. None was refitted.")
         if self.failed:
             notes.append(f"{self.failed:,} of the fits failed.")
+        if self.rounds:
+            notes.append(f"Early stopping chose {counted(self.rounds, 'round')} for the winner.")
+        if self.ran_out:
+            notes.append("Most of its folds reached the model's limit on rounds: raise the limit.")
         if self.tied:
             notes.append(f"The folds cannot tell {len(self.tied):,} more from the winner.")
         notes += [
@@ -90,23 +117,21 @@ class Summary(Displayable):
         if self.estimate.method == "BBC-F":
             notes.append("Only fold scores were available, so folds were resampled, not rows.")
         if self.adaptive:
-            notes.append("Earlier scores steered this search, so more optimism may remain.")
+            notes.append("Earlier scores steered this search, and the estimate allows for that.")
         return [*notes, CAVEAT]
 
 
-def candidates_tried(search: Model) -> int:
-    """A candidate that went through several rounds counts once."""
-    results = search.history_
-    if "iter" not in results:
-        return len(results["params"])
-    return len({identity({**params, search.resource: None}) for params in results["params"]})
-
-
-def summarise(search: Model, top: int) -> Summary:
-    if not hasattr(search, "cv_results_"):
-        raise NotFittedError("This search has no results yet. Call fit, or see plan(search).")
-    results, winner = search.history_, search._winner
-    table, last = fold_scores(results, search._metric), finalists(results).tolist()
+def rank(
+    results: Results,
+    metric: str,
+    winner: int | None,
+    top: int,
+    *,
+    repeats: int,
+    maximise: bool = True,
+) -> Ranking:
+    """The `top` candidates by the column `metric`, and what they say of the winner."""
+    table, last = fold_scores(results, metric), finalists(results).tolist()
     means = table.mean(axis=1)
     if "bracket" in results:
         # Two brackets can bring the same candidate to the end.
@@ -114,40 +139,29 @@ def summarise(search: Model, top: int) -> Summary:
             identity(results["params"][at]): at for at in sorted(last, key=lambda at: at == winner)
         }
         last = sorted(by_settings.values())
+    seconds = results.get("mean_fit_time", np.full(len(means), nan))
 
     def row(at: int) -> RankedCandidate:
-        deviation, seconds = results[f"std_test_{search._metric}"], results["mean_fit_time"]
-        return RankedCandidate(
-            at, results["params"][at], *map(float, (means[at], deviation[at], seconds[at]))
-        )
+        figures = map(float, (means[at], table[at].std(), seconds[at]))
+        return RankedCandidate(at, results["params"][at], *figures)
 
-    shown = [last[at] for at in np.argsort(-means[last], kind="stable")[:top]]
+    order = np.argsort(-means[last] if maximise else means[last], kind="stable")
+    shown = [last[at] for at in order[:top]]
     tied: list[int] = []
     found: tuple[Edge, ...] = ()
-    if winner in last:
-        place = last.index(winner)
-        tied = [last[at] for at in tied_with(table[last].tolist(), place, repeats=search._repeats)]
+    if winner is not None and winner in last:
+        rivals = tied_with(
+            table[last].tolist(), last.index(winner), maximise=maximise, repeats=repeats
+        )
+        tied = [last[at] for at in rivals]
         # The range is that of all rounds, but only the last one's scores can be compared.
-        comparable = np.full(len(means), np.nan)
+        comparable = np.full(len(means), nan)
         comparable[last] = means[last]
-        found = edges(results["params"], comparable.tolist(), winner)
+        found = edges(results["params"], comparable.tolist(), winner, maximise=maximise)
         shown += [winner] * (winner not in shown)
-    scoring = search._metric if search.multimetric_ else search.scoring
-    return Summary(
-        kind=type(search).__name__,
-        metric=metric_name(scoring, search.estimator),
-        candidates=candidates_tried(search),
-        space=space_size(search),
-        folds=search.n_splits_,
-        fits=search.n_fits_,
-        failed=search.n_failed_,
-        seconds=search.search_time_,
-        interrupted=search.interrupted_,
-        adaptive="iter" in results or hasattr(search, "study_"),
-        winner=None if winner is None else row(winner),
-        top=tuple(map(row, shown)),
-        tied=tuple(map(row, tied)),
-        edges=tuple(edge for edge in found if edge.name != getattr(search, "resource", None)),
-        estimate=search.estimate_,
-        no_estimate=search.no_estimate_,
+    return Ranking(
+        None if winner is None else row(winner),
+        tuple(map(row, shown)),
+        tuple(map(row, tied)),
+        tuple(edge for edge in found if edge.name != resource_of(results)),
     )

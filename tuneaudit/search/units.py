@@ -1,11 +1,13 @@
 """What the bootstrap may treat as independent."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from tuneaudit.search.aliases import Array, Data, Indices, Split
+from tuneaudit.stats.budget import repeats_among
 
 MAX_UNITS = 1000
 """More rows or groups than this are pooled at random, which bounds a candidate's memory."""
@@ -23,7 +25,7 @@ class Units(NamedTuple):
 def units_of(rows: int, groups: Data = None, *, ordered: bool = False) -> Units:
     """Groups if there are any, runs of neighbours if the rows are in time order, or else rows."""
     if groups is not None:
-        codes = np.unique(np.asarray(groups).ravel(), return_inverse=True)[1]
+        codes = group_codes(groups)
     elif ordered:
         codes = np.arange(rows) * min(rows, TIME_BLOCKS) // rows
     else:
@@ -36,17 +38,30 @@ def units_of(rows: int, groups: Data = None, *, ordered: bool = False) -> Units:
 
 def runs_forward(splits: Sequence[Split]) -> bool:
     """Whether several folds each test on rows after those they train on."""
-    return len(splits) > 1 and all(
-        train.max(initial=-1) < test.min(initial=np.iinfo(np.intp).max) for train, test in splits
-    )
+    return len(splits) > 1 and all(map(is_forward, splits))
 
 
-def rows_tested(splits: Sequence[Split]) -> int:
+def is_forward(split: Split) -> bool:
+    train, test = split
+    return bool(train.max(initial=-1) < test.min(initial=np.iinfo(np.intp).max))
+
+
+def group_codes(groups: Data) -> Indices:
+    """Numbers the groups from 0. Missing values are one group."""
+    values = np.asarray(groups).ravel()
+    if values.dtype == object:
+        with suppress(TypeError):
+            if (values == values).all():
+                return np.unique(values, return_inverse=True)[1]
+        values = values.astype(str)
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _rows_tested(splits: Sequence[Split]) -> int:
     return int(np.count_nonzero(np.bincount(np.concatenate([test for _, test in splits]))))
 
 
 def repeats_of(splits: Sequence[Split]) -> int:
     """How many times over the folds test the same rows, as a divisor of their number."""
-    times = sum(len(test) for _, test in splits) / max(1, rows_tested(splits))
-    divisors = [n for n in range(1, len(splits) // 2 + 1) if len(splits) % n == 0]
-    return min(divisors, key=lambda n: abs(n - times), default=1)
+    times = sum(len(test) for _, test in splits) / max(1, _rows_tested(splits))
+    return repeats_among(len(splits), times)

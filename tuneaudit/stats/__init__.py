@@ -1,5 +1,5 @@
-"""Budgets and optimism estimates.
+"""Budgets, intervals and optimism estimates.
 
-`budget`, `intervals` and `winners` use the standard library only, and nothing is imported here,
-so that the linter can call them without numpy.
+`budget`, `intervals`, `metrics` and `winners` use the standard library only, and nothing is
+imported here, so that the linter can call them without numpy.
 """

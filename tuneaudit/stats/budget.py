@@ -113,3 +113,19 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:,.1f} {unit}"
     return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def repeats_among(folds: int, times: float) -> int:
+    """The divisor of `folds` that is nearest to how many times over they test the same rows."""
+    divisors = [n for n in range(1, folds // 2 + 1) if folds % n == 0]
+    return min(divisors, key=lambda n: abs(n - times), default=1)
+
+
+def repeats_of_splitter(cv: object, folds: int, rows: int | None = None) -> int:
+    """How many times over a repeated or a shuffling splitter tests the same rows."""
+    if not hasattr(cv, "train_size"):
+        return int(getattr(cv, "n_repeats", 1))
+    test, train = getattr(cv, "test_size", None), cv.train_size
+    if test is None:
+        test = 0.1 if train is None else (1 if train < 1 else rows or train + 1) - train
+    return repeats_among(folds, folds * (test if test < 1 else test / rows if rows else 0.25))

@@ -40,7 +40,9 @@ def absolute_error(y: Array, predicted: Array, weights: Array) -> Array:
 
 
 def relative_error(y: Array, predicted: Array, weights: Array) -> Array:
-    return _of_mean(abs(y - predicted.astype(float)) / np.maximum(abs(y), np.finfo(float).eps), weights)
+    return _of_mean(
+        abs(y - predicted.astype(float)) / np.maximum(abs(y), np.finfo(float).eps), weights
+    )
 
 
 def r2(y: Array, predicted: Array, weights: Array) -> Array:
@@ -75,7 +77,9 @@ def f_score(
     hit = true == claimed
     recall_weight = 1 - 1 / (1 + beta**2)
     support = np.bincount(true, weights, len(classes))
-    bottom = recall_weight * support + (1 - recall_weight) * np.bincount(claimed, weights, len(classes))
+    bottom = recall_weight * support + (1 - recall_weight) * np.bincount(
+        claimed, weights, len(classes)
+    )
     scores = _ratio(np.bincount(true, weights * hit, len(classes)), bottom)
     match average:
         case "binary":
@@ -87,7 +91,10 @@ def f_score(
         case _:
             parts = np.full(len(classes), 1 / len(classes))
     pull = _ratio(parts, bottom)
-    slope = pull[true] * (hit - recall_weight * scores[true]) - pull[claimed] * (1 - recall_weight) * scores[claimed]
+    slope = (
+        pull[true] * (hit - recall_weight * scores[true])
+        - pull[claimed] * (1 - recall_weight) * scores[claimed]
+    )
     influence: Array = weights * slope
     return influence + _of_mean(scores[true], weights) if average == "weighted" else influence
 
@@ -101,14 +108,20 @@ def matthews(y: Array, predicted: Array, weights: Array) -> Array:
         return np.zeros(len(y))
     covariance = shares @ hit - support @ claims
     slope = hit + shares @ hit - claims[true] - support[claimed]
-    slope -= covariance * ((1 - support[true]) / true_spread + (1 - claims[claimed]) / claimed_spread)
+    slope -= covariance * (
+        (1 - support[true]) / true_spread + (1 - claims[claimed]) / claimed_spread
+    )
     influence: Array = shares * slope / np.sqrt(true_spread * claimed_spread)
     return influence
 
 
 def log_loss(y: Array, probabilities: Array, weights: Array) -> Array:
     codes = np.unique(y, return_inverse=True)[1]
-    table = np.column_stack([1 - probabilities, probabilities]) if probabilities.ndim == 1 else probabilities
+    table = (
+        np.column_stack([1 - probabilities, probabilities])
+        if probabilities.ndim == 1
+        else probabilities
+    )
     given = table[np.arange(len(y)), codes]
     return _of_mean(-np.log(np.maximum(given, np.finfo(given.dtype).eps)), weights)
 
@@ -117,7 +130,9 @@ def brier(y: Array, probabilities: Array, weights: Array, *, pos_label: object =
     classes = np.unique(y)
     if probabilities.ndim == 2:
         return _of_mean((((y[:, None] == classes) - probabilities) ** 2).sum(axis=1), weights)
-    return squared_error(y == (classes[-1] if pos_label is None else pos_label), probabilities, weights)
+    return squared_error(
+        y == (classes[-1] if pos_label is None else pos_label), probabilities, weights
+    )
 
 
 def _by_threshold(positive: Array, scores: Array, weights: Array) -> tuple[Array, Array, Array]:

@@ -4,14 +4,10 @@ Each resample picks a winner on the units it drew and scores that winner on the 
 out (Tsamardinos et al. 2018). The units are rows or groups in BBC-CV, and folds in BBC-F.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from tuneaudit.stats.intervals import fold_margin, student
-from tuneaudit.workflow.searches import Estimate
 
 Floats = NDArray[np.float64]
 
@@ -23,12 +19,11 @@ class Bootstrap(NamedTuple):
     optimism: float
     winners: NDArray[np.intp]
     """The candidate that won each resample."""
-    deviation: float
-    """Of the winners' scores on the units left out."""
 
 
-def resample(totals: Floats, weights: Floats) -> Bootstrap:
-    """Candidate c scores `totals[c, chosen].sum() / weights[chosen].sum()` on chosen units."""
+def resample(scores: Floats, influence: Floats, weights: Floats) -> Bootstrap:
+    """Takes each candidate's score, each unit's influence on it, and the units' weights."""
+    totals = influence + scores[:, None] * weights
     totals, weights = totals[:, weights > 0], weights[weights > 0]
     units = len(weights)
     draws = np.random.default_rng(0).integers(units, size=(RESAMPLES, units))
@@ -39,49 +34,18 @@ def resample(totals: Floats, weights: Floats) -> Bootstrap:
     parts = np.array_split(drawn, -(-len(totals) // _CANDIDATES_AT_ONCE))
     winners = np.concatenate([(part @ totals.T).argmax(axis=1) for part in parts])
     sizes = left_out @ weights
-    scores = (totals[winners] * left_out).sum(axis=1) / sizes
+    chosen = (totals[winners] * left_out).sum(axis=1) / sizes
     # Measured against the overall winner on the same units, most resampling noise cancels.
-    overall = left_out @ totals[totals.sum(axis=1).argmax()] / sizes
-    return Bootstrap(max(0.0, float((overall - scores).mean())), winners, float(scores.std()))
+    overall = left_out @ totals[scores.argmax()] / sizes
+    return Bootstrap(max(0.0, float((overall - chosen).mean())), winners)
 
 
-def bbc_f(
-    scores: Sequence[Sequence[float]] | Floats, *, maximise: bool = True, repeats: int = 1
-) -> Estimate | None:
-    """The estimate from a table with a row for each candidate and a column for each fold.
+def bbc_f(scores: list[tuple[float, ...]], *, maximise: bool = True) -> object:
+    """`estimates.from_fold_scores` for the best candidate."""
+    from tuneaudit.stats.estimates import from_fold_scores
 
-    Under repeated cross-validation the columns run repeat by repeat. Candidates with a failed
-    fold are left out. None if no candidate is left, or there is only one fold.
-    """
-    sign = 1 if maximise else -1
-    table = sign * np.array(scores, dtype=float, ndmin=2)
-    table = table[np.isfinite(table).all(axis=1)]
-    folds = table.shape[1] // repeats
-    if not len(table) or folds < 2:
-        return None
-    # Folds of different repeats hold the same rows, so they must not vouch for each other.
-    parts = np.hsplit(table, repeats)
-    runs = [(part, resample(part, np.ones(folds))) for part in parts]
-    best = float(table.mean(axis=1).max())
-    score = min(best, float(np.mean([p.mean(axis=1).max() - run.optimism for p, run in runs])))
-    margin = float(np.mean([winners_margin(part, run) for part, run in runs]))
-    centre = sign * score
-    return Estimate(centre, centre - margin, centre + margin, best - score, "BBC-F")
-
-
-def bbc_cv(table: Floats, totals: Floats, weights: Floats, *, repeats: int = 1) -> Estimate:
-    """The estimate from finite fold scores and from each unit's part in them. Higher is better."""
-    run = resample(totals, weights)
-    # A few folds can agree by luck, so the spread of the resamples sets a least width.
-    margin = student(int(np.count_nonzero(weights)) - 1) * run.deviation
-    if table.shape[1] // repeats > 1:
-        margins = [winners_margin(part, run) for part in np.hsplit(table, repeats)]
-        margin = max(margin, float(np.mean(margins)))
-    score = float(table.mean(axis=1).max()) - run.optimism
-    return Estimate(score, score - margin, score + margin, run.optimism, "BBC-CV")
-
-
-def winners_margin(table: Floats, run: Bootstrap) -> float:
-    """Half the t interval, from how the resamples' winners vary between folds."""
-    variance = table.var(axis=1, ddof=1)[run.winners].mean()
-    return fold_margin(float(np.sqrt(variance)), table.shape[1])
+    means = np.mean(scores, axis=1) * (1 if maximise else -1)
+    found = from_fold_scores(
+        scores, int(np.nan_to_num(means, nan=-np.inf).argmax()), maximise=maximise
+    )
+    return None if isinstance(found, str) else found

@@ -8,10 +8,17 @@ from typing import Any
 from sklearn import get_config
 from sklearn.utils import get_tags
 
-from tuneaudit.search.aliases import Model, Params, Split
-from tuneaudit.search.engine.job import Job
+from tuneaudit.search.aliases import Model, Params
+from tuneaudit.search.boosters import fitter_of
+from tuneaudit.search.engine.job import FoldRows, Job
 from tuneaudit.search.shortcuts import depths, ensembles, kernels
-from tuneaudit.search.steps import CandidateStep, can_be_unpacked, check_names
+from tuneaudit.search.steps import (
+    CandidateStep,
+    can_be_unpacked,
+    check_names,
+    is_plain_pipeline,
+    steps_of,
+)
 
 FitAll = Callable[..., Iterator[tuple[Model, float]]]
 Path = tuple[Hashable, ...]
@@ -30,20 +37,26 @@ class Family:
     """Equal for families that differ only in a depth limit, and may turn out to be the same."""
     members: list[tuple[int, CandidateStep]] = field(default_factory=list)
     """Each candidate's number and last step, by falling value of the shortcut's parameter."""
+    params: dict[int, Params] = field(default_factory=dict)
+    """Each member's parameters, by its number."""
     branch_points: tuple[int, ...] = ()
     """The lengths of the prefix at which its output is worth keeping for other families."""
 
 
-def families_of(job: Job, candidates: Sequence[Params], splits: Sequence[Split]) -> list[Family]:
+def families_of(job: Job, candidates: Sequence[Params], folds: Sequence[FoldRows]) -> list[Family]:
     routed = get_config()["enable_metadata_routing"] and bool(job.fit_params or job.score_params)
     unpack = not routed and can_be_unpacked(job.estimator, job.fit_params)
+    # Verbose steps announce every fit, which rules out sharing unless the booster must be reached.
+    unpack = unpack and (job.patience is not None or not job.estimator.verbose)
     _check(job.estimator, candidates)
-    training, testing = (max(map(len, side)) for side in zip(*splits, strict=True))
+    training, testing = (max(len(rows[side]) for rows in folds) for side in ("train", "test"))
     families: dict[Hashable, Family] = {}
     pairwise: dict[Hashable, Model | None] = {}
     sizes = {}
     for number, params in enumerate(candidates):
         *prefix, last = steps = steps_of(job.estimator, params, unpack=unpack)
+        if job.patience is not None:
+            _check_booster(last.source, routed=routed)
         path = tuple(step.key for step in prefix)
         if steps[0].key not in pairwise:
             pairwise[steps[0].key] = _if_pairwise(steps[0].build())
@@ -52,7 +65,9 @@ def families_of(job: Job, candidates: Sequence[Params], splits: Sequence[Split])
         shared = last.key_without(varied) if shortcut else number
         depth_group = last.key_without(varied, "max_depth") if depths.applies(last) else shared
         family = Family(tuple(prefix), path, pairwise[steps[0].key], shortcut, depth_group)
-        families.setdefault((path, shared), family).members.append((number, last))
+        family = families.setdefault((path, shared), family)
+        family.members.append((number, last))
+        family.params[number] = params
     for family in families.values():
         family.members.sort(key=lambda member: sizes[member[0]], reverse=True)
     return _ordered_by_prefix(list(families.values()))
@@ -69,6 +84,15 @@ def _check(estimator: Model, candidates: Sequence[Params]) -> None:
             check_names(estimator, params)
 
 
+def _check_booster(model: Model, *, routed: bool) -> None:
+    if routed and is_plain_pipeline(model):
+        raise ValueError(
+            "early_stopping cannot route metadata through a Pipeline. Turn enable_metadata_routing "
+            "off, and address each fit parameter to its step, as in model__sample_weight."
+        )
+    fitter_of(model)
+
+
 def _if_pairwise(model: Any) -> Model | None:
     return (
         model
@@ -82,7 +106,7 @@ def _shortcut(
 ) -> tuple[FitAll | None, str]:
     """A way to fit the step with others, and the one parameter in which they may differ."""
     # A shortcut's models predict exactly as ordinary ones do, but their attributes can differ.
-    if job.metrics is None:
+    if job.metrics is None or job.patience is not None:
         return None, ""
     if varied := ensembles.varied(step):
         return ensembles.fit_all, varied

@@ -6,48 +6,72 @@ from dataclasses import replace
 from time import perf_counter
 from traceback import format_exc
 
-from tuneaudit.search.aliases import Data, Model, Split
+from tuneaudit.search import boosters
+from tuneaudit.search.aliases import Data, Model
 from tuneaudit.search.engine.families import Family
-from tuneaudit.search.engine.job import FoldResult, Job
+from tuneaudit.search.engine.job import FitResult, FoldRows, Job
 from tuneaudit.search.engine.scoring import score
-from tuneaudit.search.engine.stages import RawFold, Stage
+from tuneaudit.search.engine.stages import NotShareableError, RawFold, Stage
 from tuneaudit.search.shortcuts import depths
-from tuneaudit.search.steps import CandidateStep
+from tuneaudit.search.steps import CandidateStep, steps_of
 
 
 class FoldEvaluator:
     """Keeps the preprocessing of the latest family, for the next one to start from."""
 
-    def __init__(self, job: Job, split: Split) -> None:
-        self.job, self.split = job, split
+    def __init__(self, job: Job, rows: FoldRows) -> None:
+        self.job, self.rows = job, rows
         self.kept: list[Stage] = []
-        self._unlimited: dict[Hashable, tuple[int, FoldResult]] = {}
-        """The depth and outcome of trees that stopped short of their limit."""
+        self._unlimited: dict[Hashable, tuple[int, FitResult]] = {}
+        """The depth and result of trees that stopped short of their limit."""
+        self._unshareable: set[Hashable] = set()
 
-    def evaluate(self, family: Family) -> Iterator[FoldResult]:
-        members = []
+    def evaluate(self, family: Family) -> Iterator[FitResult]:
+        waiting = {}
         for number, step in family.members:
             known = depths.applies(step) and self._unlimited.get(_any_depth(family, step))
             if known and known[0] < depths.limit(step):
                 yield known[1]._replace(candidate=number)
             else:
-                members.append((number, step))
-        if members:
-            yield from self._fit_and_score(replace(family, members=members))
+                waiting[number] = step
+        if waiting and family.path not in self._unshareable:
+            try:
+                for result in self._fit_and_score(replace(family, members=list(waiting.items()))):
+                    del waiting[result.candidate]
+                    yield result
+            except NotShareableError:
+                self._unshareable.add(family.path)
+                self.kept.clear()
+        for number in waiting:
+            yield self.evaluate_alone(family, number)
 
-    def _fit_and_score(self, family: Family) -> Iterator[FoldResult]:
-        raw, started = RawFold(self.job, self.split, family.pairwise), perf_counter()
+    def evaluate_alone(self, family: Family, number: int) -> FitResult:
+        """Fits and scores one member as a whole estimator, as scikit-learn would."""
+        (whole,) = steps_of(self.job.estimator, family.params[number], unpack=False)
+        alone = Family((), (), family.pairwise, None, number, [(number, whole)])
+        return next(FoldEvaluator(self.job, self.rows)._fit_and_score(alone))
+
+    def _fit_and_score(self, family: Family) -> Iterator[FitResult]:
+        raw, started = RawFold(self.job, self.rows, family.pairwise), perf_counter()
         try:
             stage = self._preprocess(raw, family)
+        except NotShareableError:
+            raise
         except Exception:
             yield from [self._failed(number, started) for number, _ in family.members]
             return
-        name = family.members[0][1].name
+        name, stopped = family.members[0][1].name, None
 
         def fit(model: Model) -> Model:
-            X, y = stage.training()
-            # A pipeline always passes `y` on, and a search only if there is one.
-            model.fit(*((X, y) if name or y is not None else (X,)), **raw.fit_params(name))
+            nonlocal stopped
+            (X, y), params = stage.training(), raw.fit_params(name)
+            if self.job.patience is None:
+                # A pipeline always passes `y` on, and a search only if there is one.
+                model.fit(*((X, y) if name or y is not None else (X,)), **params)
+            else:
+                weights = raw.fit_params(name, "validation").get("sample_weight")
+                held = stage.features("validation"), raw.labels("validation"), weights
+                stopped = boosters.fit_stopping_early(model, X, y, params, held, self.job.patience)
             return model
 
         shared = _shared_fits(family, stage, fit)
@@ -59,19 +83,19 @@ class FoldEvaluator:
                 yield self._failed(number, started)
                 continue
             started = perf_counter()
-            test, influence = score(raw, stage, name, model, "test")
+            test, part = score(raw, stage, name, model, "test")
             scoring = perf_counter() - started
             train = score(raw, stage, name, model, "train")[0] if self.job.train_scores else test
+            stage.check_unchanged()
             # A candidate's time includes its preprocessing, whoever paid for it.
-            outcome = FoldResult(
-                number, test, train, stage.seconds + seconds, scoring, None, influence
-            )
+            fitting = stage.seconds + seconds
+            result = FitResult(number, test, train, fitting, scoring, None, part, stopped)
             reusable = self.job.metrics is not None and depths.applies(step)
             if reusable and (depth := depths.reached(model)) < depths.limit(step):
-                self._unlimited[_any_depth(family, step)] = depth, outcome
+                self._unlimited[_any_depth(family, step)] = depth, result
             # Or it would stay in memory while the next one is fitted.
             del model
-            yield outcome
+            yield result
 
     def _preprocess(self, raw: RawFold, family: Family) -> RawFold | Stage:
         self.kept = [kept for kept in self.kept if kept.path == family.path[: len(kept.path)]]
@@ -83,11 +107,11 @@ class FoldEvaluator:
                     self.kept.append(stage)
         return stage
 
-    def _failed(self, number: int, started: float) -> FoldResult:
+    def _failed(self, number: int, started: float) -> FitResult:
         """To be called while handling the error."""
         if (value := self.job.error_score) == "raise":
             raise
-        return FoldResult(number, value, value, perf_counter() - started, fit_error=format_exc())
+        return FitResult(number, value, value, perf_counter() - started, fit_error=format_exc())
 
 
 def _any_depth(family: Family, step: CandidateStep) -> Hashable:
@@ -105,8 +129,8 @@ def _shared_fits(
 
 
 def evaluate_all(
-    job: Job, X: Data, y: Data, split: Split, families: Sequence[Family]
-) -> list[FoldResult]:
+    job: Job, X: Data, y: Data, rows: FoldRows, families: Sequence[Family]
+) -> list[FitResult]:
     """One task for a worker. The data comes apart from `job`, so that dask sends it only once."""
-    fold = FoldEvaluator(replace(job, X=X, y=y), split)
-    return [outcome for family in families for outcome in fold.evaluate(family)]
+    fold = FoldEvaluator(replace(job, X=X, y=y), rows)
+    return [result for family in families for result in fold.evaluate(family)]

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from tuneaudit.search.aliases import Array, Data, Model, Params
+from tuneaudit.search.aliases import Data, Indices, Model, Params
+from tuneaudit.search.boosters import Stopped
+from tuneaudit.search.contributions import FoldPart
 from tuneaudit.search.metrics import Metric
 from tuneaudit.search.units import Units
 
 Scores: TypeAlias = float | dict[str, float]
-Side: TypeAlias = Literal["train", "test"]
+Side: TypeAlias = Literal["train", "validation", "test"]
+FoldRows: TypeAlias = dict[Side, Indices]
+"""There are validation rows only under early stopping."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,13 @@ class Job:
     error_score: float | Literal["raise"]
     train_scores: bool
     units: Units
+    patience: int | None
+    """Of early stopping, if that was asked for."""
+    pooled: bool = False
+    """Whether the folds are too small for the target metric, so that predictions are kept."""
 
 
-class FoldResult(NamedTuple):
+class FitResult(NamedTuple):
     """One candidate on one fold."""
 
     candidate: int
@@ -39,5 +47,6 @@ class FoldResult(NamedTuple):
     fit_time: float
     score_time: float = 0.0
     fit_error: str | None = None
-    influence: Array | None = None
-    """Of each unit, on the target metric."""
+    part: FoldPart = None
+    """For the target metric."""
+    stopped: Stopped | None = None

@@ -15,7 +15,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from tuneaudit.search.engine import seeding
 from tuneaudit.search.engine.families import Family
 from tuneaudit.search.engine.folds import FoldEvaluator, evaluate_all
-from tuneaudit.search.engine.job import FoldResult
+from tuneaudit.search.engine.job import FitResult
+from tuneaudit.search.engine.randomness import outside_generators
 
 MAX_KEPT_BYTES = 32 * 2**20
 """The most preprocessed data to hold for all the folds at once."""
@@ -29,28 +30,35 @@ def streaming(n_jobs: int | None, pre_dispatch: int | str = "2*n_jobs") -> Any:
     return Parallel(n_jobs, pre_dispatch=pre_dispatch, return_as="generator" if able else "list")
 
 
-def outcomes(
+def fit_results(
     folds: Sequence[FoldEvaluator],
     families: Sequence[Family],
     n_jobs: int | None,
     pre_dispatch: int | str,
-) -> Iterator[tuple[int, FoldResult]]:
-    """Every candidate's outcome on every fold, with the fold's number."""
+) -> Iterator[tuple[int, FitResult]]:
+    """Every candidate's result on every fold, with the fold's number."""
     if (workers := effective_n_jobs(n_jobs)) == 1:
-        shared = _in_turn(folds, families)
-        yield from (
-            seeding.with_sklearn_draws(shared, folds, families) if seeding.is_global() else shared
-        )
+        shared, job = _in_turn(folds, families), folds[0].job
+        values = [
+            value
+            for family in families
+            for params in family.params.values()
+            for value in params.values()
+        ]
+        generators = outside_generators([job.estimator, *values]) if job.patience is None else []
+        if generators:
+            shared = seeding.with_sklearn_draws(shared, generators, folds, families)
+        yield from shared
         return
     families = _divided(families, ceil(workers / len(folds)))
     tasks = list(product(_batches(families, ceil(2 * workers / len(folds))), range(len(folds))))
     job = folds[0].job
     light = replace(job, X=None, y=None)
     done = streaming(n_jobs, pre_dispatch)(
-        delayed(evaluate_all)(light, job.X, job.y, folds[at].split, batch) for batch, at in tasks
+        delayed(evaluate_all)(light, job.X, job.y, folds[at].rows, batch) for batch, at in tasks
     )
     for (_, at), batch in zip(tasks, done, strict=True):
-        yield from ((at, outcome) for outcome in batch)
+        yield from ((at, fit) for fit in batch)
 
 
 def _divided(families: Sequence[Family], wanted: int) -> list[Family]:
@@ -75,7 +83,7 @@ def _batches(families: Sequence[Family], wanted: int) -> Iterator[list[Family]]:
 
 def _in_turn(
     folds: Sequence[FoldEvaluator], families: Sequence[Family]
-) -> Iterator[tuple[int, FoldResult]]:
+) -> Iterator[tuple[int, FitResult]]:
     """Finishes one family before the next, unless the folds' data is too large to keep.
 
     Then a run of families goes through one fold at a time, so one fold's data is held at once.
@@ -89,7 +97,7 @@ def _in_turn(
         batch, started = [], perf_counter()
         while True:
             batch.append(waiting.popleft())
-            yield from ((0, outcome) for outcome in first.evaluate(batch[-1]))
+            yield from ((0, fit) for fit in first.evaluate(batch[-1]))
             if not (large := too_large(first)):
                 break
             related = waiting and waiting[0].path[:1] == batch[-1].path[:1]
@@ -97,6 +105,6 @@ def _in_turn(
                 break
         for at, fold in enumerate(folds):
             if at:
-                yield from ((at, outcome) for family in batch for outcome in fold.evaluate(family))
+                yield from ((at, fit) for family in batch for fit in fold.evaluate(family))
             if large:
                 fold.kept.clear()

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.metrics._scorer import _MultimetricScorer
 from sklearn.model_selection._validation import _score
 
-from tuneaudit.search.aliases import Array, Data, Model
+from tuneaudit.search.aliases import Data, Model
+from tuneaudit.search.contributions import FoldPart, FoldPredictions, fold_part
 from tuneaudit.search.engine.job import Job, Scores, Side
 from tuneaudit.search.engine.stages import RawFold, Stage
 from tuneaudit.search.metrics import own_metric
@@ -16,8 +17,8 @@ from tuneaudit.search.metrics import own_metric
 
 def score(
     raw: RawFold, stage: RawFold | Stage, name: str, model: Model, side: Side
-) -> tuple[Scores, Array | None]:
-    """The scores of the last step `model` after `stage`, and the units' influence if known."""
+) -> tuple[Scores, FoldPart]:
+    """The scores of the last step `model` after `stage`, and the fold's part in the estimate."""
     job = raw.job
     if job.metrics is not None:
         # On any trouble scikit-learn scores again below, and warns or raises in its own words.
@@ -37,21 +38,23 @@ def _pipeline(job: Job, fitted: dict[str, Model]) -> Model:
 
 def _from_predictions(
     raw: RawFold, stage: RawFold | Stage, model: Model, side: Side
-) -> tuple[Scores, Array | None]:
+) -> tuple[Scores, FoldPart]:
     job, y = raw.job, raw.labels(side)
     params = raw.cut(job.score_params, side)
     weights = params.get("sample_weight")
     responses: dict[object, Data] = {}
-    scores, influence = {}, None
+    scores = {}
+    part: FoldPart = None
     for name, chosen in (job.metrics or {}).items():
         if (metric := chosen or own_metric(model)) is None:
             scores[name] = float(model.score(stage.features(side), y, **params))
             continue
-        if (asked := (metric.methods, metric.pos_label)) not in responses:
+        if (asked := (metric.method_of(model), metric.pos_label)) not in responses:
             responses[asked] = metric.respond(model, stage.features(side))
         scores[name] = metric.score(y, responses[asked], weights)
         if side == "test" and name == job.target and isfinite(scores[name]):
-            of_rows = metric.influence(y, responses[asked], weights)
-            if of_rows is not None:
-                influence = job.units.add_up(raw.rows[side], of_rows).astype(np.float32)
-    return scores if isinstance(job.scorer, _MultimetricScorer) else scores[job.target], influence
+            if job.pooled and not isinstance(responses[asked], list):
+                part = FoldPredictions(metric, np.asarray(responses[asked]), weights)
+            else:
+                part = fold_part(metric, y, responses[asked], weights, raw.rows[side], job.units)
+    return scores if isinstance(job.scorer, _MultimetricScorer) else scores[job.target], part

@@ -1,50 +1,35 @@
-"""Gives a program that is seeded by `np.random.seed` the draws that scikit-learn would give it."""
+"""Gives a program that draws from a generator of its own the draws of scikit-learn's search."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product
-
-import numpy as np
+from typing import Any
 
 from tuneaudit.search.engine.families import Family
 from tuneaudit.search.engine.folds import FoldEvaluator
-from tuneaudit.search.engine.job import FoldResult
-
-
-def is_global() -> bool:
-    """Whether `np.random.seed` has been called, which discards the generator's own entropy."""
-    return np.random.get_bit_generator().seed_seq is None  # type: ignore[attr-defined]
+from tuneaudit.search.engine.job import FitResult
+from tuneaudit.search.engine.randomness import position, restore, save
 
 
 def with_sklearn_draws(
-    shared: Iterator[tuple[int, FoldResult]],
+    shared: Iterator[tuple[int, FitResult]],
+    generators: Sequence[Any],
     folds: Sequence[FoldEvaluator],
     families: Sequence[Family],
-) -> Iterator[tuple[int, FoldResult]]:
-    """Shares work until a fit draws from the global generator, and then fits the rest in order."""
-    state, start, done = np.random.get_state(), _position(), set()
-    for at, outcome in shared:
-        if _position() != start:
+) -> Iterator[tuple[int, FitResult]]:
+    """Shares work until a fit draws from one of the generators, and then fits the rest in order."""
+    states, start, done = list(map(save, generators)), list(map(position, generators)), set()
+    for at, result in shared:
+        if list(map(position, generators)) != start:
             break
-        done.add((outcome.candidate, at))
-        yield at, outcome
+        done.add((result.candidate, at))
+        yield at, result
     else:
         return
-    np.random.set_state(state)
+    for generator, state in zip(generators, states, strict=True):
+        restore(generator, state)
     for fold in folds:
         fold.kept.clear()
-    alone = {
-        member[0]: replace(family, members=[member], shortcut=None, branch_points=())
-        for family in families
-        for member in family.members
-    }
-    for number, (at, fold) in product(sorted(alone), enumerate(folds)):
+    family_of = {number: family for family in families for number, _ in family.members}
+    for number, (at, fold) in product(sorted(family_of), enumerate(folds)):
         if (number, at) not in done:
-            yield from (
-                (at, o) for o in FoldEvaluator(fold.job, fold.split).evaluate(alone[number])
-            )
-
-
-def _position() -> tuple[object, ...]:
-    _, key, *rest = np.random.get_state()
-    return np.asarray(key).tobytes(), *rest
+            yield at, fold.evaluate_alone(family_of[number], number)

@@ -4,7 +4,7 @@ Every reader gets its own copy. A step that writes into its input, by `copy=Fals
 assigning a column of a frame, would otherwise corrupt the data of the next candidate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from sys import getsizeof
 from time import perf_counter
@@ -16,9 +16,14 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _check_method_params
 
-from tuneaudit.search.aliases import Data, Indices, Model, Split
-from tuneaudit.search.engine.job import Job, Side
+from tuneaudit.search.aliases import Data, Indices, Model
+from tuneaudit.search.engine.job import FoldRows, Job, Side
+from tuneaudit.search.engine.randomness import state_of
 from tuneaudit.search.steps import CandidateStep
+
+
+class NotShareableError(Exception):
+    """What these steps give one candidate is not what they would give the next."""
 
 
 class RawFold:
@@ -28,9 +33,11 @@ class RawFold:
     steps: tuple[tuple[str, Model], ...] = ()
     seconds = 0.0
 
-    def __init__(self, job: Job, split: Split, pairwise: Model | None) -> None:
-        self.job, self.pairwise = job, pairwise
-        self.rows: dict[Side, Indices] = {"train": split[0], "test": split[1]}
+    def __init__(self, job: Job, rows: FoldRows, pairwise: Model | None) -> None:
+        self.job, self.rows, self.pairwise = job, rows, pairwise
+
+    def check_unchanged(self) -> None:
+        """No step has been fitted yet."""
 
     def features(self, side: Side) -> Data:
         if self.pairwise is None:
@@ -43,15 +50,15 @@ class RawFold:
     def training(self) -> tuple[Data, Data]:
         return self.features("train"), self.labels("train")
 
-    def fit_params(self, step: str) -> dict[str, Any]:
-        """Those addressed to the named step, cut to the training rows."""
+    def fit_params(self, step: str, side: Side = "train") -> dict[str, Any]:
+        """Those addressed to the named step, cut to the rows of one side."""
         start = f"{step}__" if step else ""
         params = {
             name.removeprefix(start): value
             for name, value in self.job.fit_params.items()
             if name.startswith(start)
         }
-        return self.cut(params, "train")
+        return self.cut(params, side)
 
     def cut(self, params: Any, side: Side) -> dict[str, Any]:
         return _check_method_params(self.job.X, params, self.rows[side]) if params else {}
@@ -74,11 +81,25 @@ class Stage:
                 X = model.fit_transform(X, y, **params)
             else:
                 X = model.fit(X, y, **params).transform(X)
+        # Under early stopping there are no scores of scikit-learn's to match.
+        exact = raw.job.patience is None
+        if exact and not _is_reusable(X):
+            raise NotShareableError
         self.path: tuple[object, ...] = (*parent.path, *(step.key for step in steps))
         self.steps: tuple[tuple[str, Model], ...] = (*parent.steps, *fitted)
         self.seconds: float = parent.seconds + perf_counter() - started
         self._parent, self._X, self._y = parent, X, y
         self._features: dict[Side, Data] = {}
+        self._state = self._current_state() if exact else None
+
+    def check_unchanged(self) -> None:
+        """Raises if the first use of the steps changed them, as a draw in `transform` does."""
+        if self._state is not None and self._state != self._current_state():
+            raise NotShareableError
+        self._state = None
+
+    def _current_state(self) -> list[object]:
+        return state_of(model for _, model in self.steps)
 
     def training(self) -> tuple[Data, Data]:
         return _copy(self._X), _copy(self._y)
@@ -95,6 +116,13 @@ class Stage:
 
     def nbytes(self) -> int:
         return sum(map(_nbytes, (self._X, *self._features.values())))
+
+
+def _is_reusable(data: Data) -> bool:
+    """Whether it is a kind of table that can be copied and read again, unlike a generator."""
+    if isinstance(data, list | tuple):
+        return not any(isinstance(row, Iterator) for row in data[:1])
+    return isinstance(data, dict) or hasattr(data, "shape")
 
 
 def _take(data: Data, rows: Indices) -> Data:
