@@ -11,9 +11,9 @@ import libcst as cst
 
 from tuneaudit.libraries.table import Entry, parse_entry
 from tuneaudit.static.python import modules
-from tuneaudit.static.python.branches import new_branching
 from tuneaudit.static.python.definitions import Class, Function, Instance, Module
 from tuneaudit.static.python.interpreter import Interpreter
+from tuneaudit.static.python.joins import new_branching
 from tuneaudit.static.sources.parsing import ParsedFile
 from tuneaudit.static.sources.project import Project
 from tuneaudit.static.taints import Loop

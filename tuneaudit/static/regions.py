@@ -47,7 +47,17 @@ class Side:
 
 
 class Cut:
-    __slots__ = ("bound", "equals", "how", "loops", "sides", "signature", "split", "vague")
+    __slots__ = (
+        "bound",
+        "equals",
+        "how",
+        "joined",
+        "loops",
+        "sides",
+        "signature",
+        "split",
+        "vague",
+    )
 
     def __init__(self, how: How, sides: int = 2) -> None:
         self.how = how
@@ -60,9 +70,11 @@ class Cut:
         self.signature: Hashable = None
         """Equal for the same cut of other rows."""
         self.vague = False
-        """Whether a side may miss one of the sources that were joined before the cut."""
+        """Whether a side may miss a given part of the rows, such as one of several sources."""
         self.loops: Taints = NO_TAINTS
         """The loops that move the cut on each pass."""
+        self.joined: dict[Cut, Cut] = {}
+        """For each cut that another branch makes in place of this one, the cut for either."""
 
 
 Part = tuple[Side, ...]
@@ -121,6 +133,52 @@ def union(regions: Iterable[Region]) -> Region:
     while whole := next((p[:-1] for p in parts if _all_sides_among(p, parts)), None):
         parts = [whole, *(part for part in parts if not _covers(whole, part))]
     return Region(tuple(p for p in parts if not any(q is not p and _covers(q, p) for q in parts)))
+
+
+def either(a: Region, b: Region) -> Region | None:
+    """The rows after a branch that gives `a` or `b`, if both are cut from the same rows.
+
+    Like sides of two cuts become a side of a third, so two splits still have two sides.
+    """
+    if len(a.parts) != len(b.parts):
+        return None
+    pairs = list(zip(a.parts, b.parts, strict=True))
+    if any(p[0] is not q[0] for p, q in pairs):
+        return None
+    some = _vague_cut(2).sides[0]
+    return Region(tuple(_either_part(p, q, some) for p, q in pairs))
+
+
+def _either_part(a: Part, b: Part, some: Side) -> Part:
+    shared = [side for side in a if side in b]
+    rest_a, rest_b = ([side for side in part if side not in shared] for part in (a, b))
+    sides = [_either_side(x, y) for x, y in zip(reversed(rest_a), reversed(rest_b), strict=False)]
+    if not sides or None in sides:
+        return (*shared, some)
+    return (*shared, *filter(None, reversed(sides)))
+
+
+def _either_side(x: Side, y: Side) -> Side | None:
+    if x.cut is None or y.cut is None or x.cut is y.cut:
+        return None
+    index = x.cut.sides.index(x)
+    if index != y.cut.sides.index(y) or len({x.role, y.role} - {None}) > 1:
+        return None
+    if y.cut not in x.cut.joined:
+        x.cut.joined[y.cut] = cut = _vague_cut(len(x.cut.sides))
+        cut.split, cut.loops = x.cut.split, x.cut.loops | y.cut.loops
+    side = x.cut.joined[y.cut].sides[index]
+    if side.role is None:
+        known = x if x.role else y
+        side.role, side.name, side.depth = known.role, known.name, known.depth
+        side.labelled, side.fold = x.labelled or y.labelled, x.fold or y.fold
+    return side
+
+
+def _vague_cut(sides: int) -> Cut:
+    cut = Cut(How.OTHER, sides)
+    cut.vague = True
+    return cut
 
 
 def _all_sides_among(part: Part, parts: list[Part]) -> bool:

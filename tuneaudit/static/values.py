@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
+from itertools import count
 from typing import TYPE_CHECKING, ClassVar, Self
 from weakref import WeakValueDictionary
 
@@ -68,6 +69,12 @@ class Formula:
 
 
 class Const(Value):
+    option: Hashable = None
+    """Set if the value is only a default, which a run may override. Equal for one setting.
+
+    A default names files, columns and classes as any constant does, but decides no branch.
+    """
+
     def __init__(self, value: str | float | bool | None) -> None:
         self.value = value
 
@@ -94,9 +101,11 @@ class Scalar(Value):
 class Option(Scalar):
     """A setting, or a group of settings, whose value is not known. It is never rows."""
 
+    _tokens = (("option", number) for number in count())
+
     def __init__(self, name: str = "") -> None:
         super().__init__()
-        self.name = name
+        self.name, self.token = name, next(self._tokens)
         self.fields: dict[Hashable, Value] = {}
         """The settings below it that have been read or written, each the same every time."""
 
@@ -161,6 +170,10 @@ class Dict(Container):
 
     def members(self) -> Iterable[Value]:
         return [*self.entries.values(), *(value for _, value in self.others)]
+
+
+class Config(Dict):
+    """A group of settings, whose keys also read as attributes. A missing one is an `Option`."""
 
 
 class External(Value):
@@ -355,6 +368,30 @@ class Distribution(Value):
 NONE = Const(None)
 
 
+def default(value: Value, option: Hashable) -> Value:
+    """`value` as the default of a setting."""
+    if not isinstance(value, Const):
+        return value
+    result = Const(value.value).tainted(value.taints)
+    result.option = option
+    return result
+
+
+def computed(result: str | float | bool | None, operator: str, *operands: Value) -> Const:
+    """A constant that is computed from others. It is a default if one of them is."""
+    found = Const(result)
+    for operand in operands:
+        found.taints |= operand.taints
+        if type(operand) is Const and operand.option is not None:
+            found.option = Formula.of(operator, *operands)
+    return found
+
+
+def certain(value: Value) -> bool:
+    """Whether the value is the same constant in every run."""
+    return type(value) is Const and value.option is None
+
+
 def summary(taints: Taints = NO_TAINTS) -> Data:
     return Table(Region(), Rank.SUMMARY, taints)
 
@@ -401,6 +438,8 @@ def identity(value: Value | None) -> Hashable:
     match value:
         case Const():
             return value.value
+        case Option():
+            return value.token
         case Scalar(text=str(text)):
             return text
         case Scalar(size_of=Region() as region):
@@ -416,6 +455,8 @@ def subject(value: Value) -> Hashable:
     """Like `identity`, but also equal for two reads of one field, as in `args.mode`."""
     if isinstance(value, Data) and value.view_of and value.column:
         return (value.region, value.column)
+    if isinstance(value, Const) and value.option is not None:
+        return value.option
     return identity(value)
 
 
@@ -459,5 +500,20 @@ def length(value: Value) -> int | None:
 
 def path_of(value: Value | None) -> str | None:
     """The normalised text of a path, with placeholders for its unknown parts."""
-    text = value.text if isinstance(value, Scalar) else string(value)
+    known = isinstance(value, Scalar) and (value.text is not None or isinstance(value, Option))
+    text = text_of(value) if value and known else string(value)
     return posixpath.normpath(text.replace("\\", "/")) if text else None
+
+
+def text_of(value: Value) -> str:
+    """What `str` gives, with a placeholder between NULs for each unknown part."""
+    if isinstance(value, Const):
+        return str(value.value)
+    if isinstance(value, Scalar) and value.text is not None:
+        return value.text
+    return f"\0{hash(subject(value))}\0"
+
+
+def wildcards(text: str) -> str:
+    """A pattern for `fnmatch` in which each placeholder is a star."""
+    return "*".join(piece.replace("[", "[[]") for piece in text.split("\0")[::2])

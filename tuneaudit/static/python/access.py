@@ -1,12 +1,22 @@
 """Attributes and subscripts of any value."""
 
 from tuneaudit.static.data import api
-from tuneaudit.static.python import containers, modules, strings
-from tuneaudit.static.python.definitions import Class, Function, Instance, Module, Partial, Super
-from tuneaudit.static.python.joins import join
+from tuneaudit.static.python import containers, modules, paths
+from tuneaudit.static.python.definitions import (
+    Alternatives,
+    Class,
+    Function,
+    Instance,
+    Module,
+    Partial,
+    Super,
+)
+from tuneaudit.static.python.handlers import CONSTANTS
+from tuneaudit.static.python.joins import join, join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import (
+    Config,
     Const,
     Data,
     Dict,
@@ -29,9 +39,22 @@ _PROPERTIES = frozenset({"property", "cached_property"})
 def attribute(machine: Machine, owner: Value, name: str, site: Site) -> Value:
     match owner:
         case External():
-            return External(f"{owner.dotted}.{name}")
+            dotted = f"{owner.dotted}.{name}"
+            return CONSTANTS[dotted](machine) if dotted in CONSTANTS else External(dotted)
         case Option():
             return owner.field(name)
+        case Config() if name == "__dict__":
+            return owner
+        case Config() if name in owner.entries or name != "get":
+            return containers.read_dict(owner, Const(name))
+        case Alternatives():
+            return join_all([attribute(machine, option, name, site) for option in owner.options])
+        case Function() if name == "__name__":
+            return Const(owner.name)
+        case Object() if name == "__dict__":
+            return containers.namespace_of(owner)
+        case Instance() if name == "__class__":
+            return owner.cls
         case Module():
             return modules.member(machine, owner, name)
         case Object():
@@ -46,13 +69,15 @@ def attribute(machine: Machine, owner: Value, name: str, site: Site) -> Value:
             return owner.instance.bound(member) if member else Scalar()
         case Seq() | Dict() if name in ("get", "__getitem__", "append"):
             return Method(owner, name)
-        case Const():
-            return strings.attribute(owner, name)
+        case Const() | Scalar(text=str()):
+            return paths.attribute(owner, name)
     return api.attribute(machine, owner, name, site)
 
 
 def _of_object(machine: Machine, owner: Object, name: str, site: Site) -> Value:
     if not owner.defines(name):
+        if owner.defines("__getattr__") and not name.startswith("__"):
+            return machine.send(owner, "__getattr__", Call(site, [Const(name)]))
         if owner.estimator:
             return api.attribute(machine, owner.estimator, name, site)
         # Set by code that we have not read. It is unknown, but the same each time.
@@ -66,12 +91,20 @@ def _of_object(machine: Machine, owner: Object, name: str, site: Site) -> Value:
 
 def set_attribute(machine: Machine, owner: Value, name: str, value: Value, site: Site) -> None:
     match owner:
-        case Object() | Class():
-            names = owner.attributes if isinstance(owner, Object) else owner.names
+        case Object():
             api.stored(machine, value, name, site)
-            if machine.frame.undecided and isinstance(value, Const) and name in names:
-                value = join(names[name], value)
-            names[name] = value
+            machine.store(owner, name, value)
+        case Class():
+            api.stored(machine, value, name, site)
+            if machine.frame.undecided and isinstance(value, Const) and name in owner.names:
+                value = join(owner.names[name], value)
+            owner.names[name] = value
+        case Config():
+            api.stored(machine, value, name, site)
+            owner.entries[name] = value
+        case Alternatives():
+            for option in owner.options:
+                set_attribute(machine, option, name, value, site)
         case Option():
             api.stored(machine, value, name, site)
             owner.fields[name] = value
@@ -90,6 +123,10 @@ def subscript(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
 
 def _item(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
     match owner:
+        case External(dotted="os.environ"):
+            return Option()
+        case External(dotted="sys.modules"):
+            return modules.loaded(machine, key)
         case Option() if isinstance(key, Const):
             return owner.field(key.value)
         case Dict():

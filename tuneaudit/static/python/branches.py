@@ -2,27 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import count
 from typing import NamedTuple
 
 import libcst as cst
 
 from tuneaudit.static.data import api
-from tuneaudit.static.python.joins import join, join_all
+from tuneaudit.static.python.definitions import Alternatives
+from tuneaudit.static.python.joins import join, join_all, new_branching
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
 from tuneaudit.static.values import (
     Const,
     Container,
     Data,
     External,
+    Object,
+    Scalar,
     Value,
-    identity,
+    certain,
+    computed,
+    default,
     leaves,
+    literal,
+    string,
     subject,
 )
-
-new_branching = count().__next__
-"""Numbers are unique across programs, as one program's events can reach another through a file."""
 
 Arm = tuple[int, int]
 
@@ -31,6 +34,8 @@ class Condition(NamedTuple):
     value: Value
     holds: bool | None
     negated: bool = False
+    by_default: bool | None = None
+    """Whether it holds when no setting is overridden."""
 
 
 def test(machine: Machine, node: cst.BaseExpression) -> Condition:
@@ -38,9 +43,8 @@ def test(machine: Machine, node: cst.BaseExpression) -> Condition:
     while isinstance(node, cst.UnaryOperation) and type(node.operator) is cst.Not:
         node, negated = node.expression, not negated
     value = machine.evaluate(node)
-    return Condition(
-        value, bool(value.value) != negated if isinstance(value, Const) else None, negated
-    )
+    truth = bool(value.value) != negated if isinstance(value, Const) else None
+    return Condition(value, truth if certain(value) else None, negated, truth)
 
 
 def _arms(machine: Machine, condition: Condition) -> tuple[tuple[Arm, ...], tuple[Arm, ...]]:
@@ -55,45 +59,97 @@ def _arms(machine: Machine, condition: Condition) -> tuple[tuple[Arm, ...], tupl
     return (false, true) if condition.negated else (true, false)
 
 
+class _Outcome(NamedTuple):
+    """What reading one arm of a branching did."""
+
+    jump: Jump | None
+    names: dict[str, Value]
+    attributes: dict[tuple[Object, str], Value]
+    returned: list[Value]
+    taken: tuple[Arm, ...]
+
+
 def fork(
-    machine: Machine, arms: Sequence[tuple[tuple[Arm, ...], Callable[[], Jump | None]]]
+    machine: Machine,
+    arms: Sequence[tuple[tuple[Arm, ...], Callable[[], Jump | None]]],
+    usual: int | None = None,
 ) -> Jump | None:
-    """Read each arm from the same state of the names, and join those that go on."""
-    scope, outer, journal = machine.scope, machine.context, machine.scope.journal
-    results: list[tuple[Jump | None, dict[str, Value], tuple[Arm, ...]]] = []
+    """Read each arm from the same state, and join those that go on.
+
+    The `usual` arm is the one that the defaults take. Where a join must choose, it prevails.
+    """
+    scope, frame, outer = machine.scope, machine.frame, machine.context
+    saved = scope.journal, machine.journal, frame.returned
+    outcomes: list[_Outcome] = []
     events_in_dead_ends = False
-    machine.frame.undecided += 1
+    frame.undecided += 1
     try:
         for taken, body in arms:
-            scope.journal, before = {}, len(machine.workflow.events)
+            scope.journal, machine.journal, frame.returned = {}, {}, []
             machine.context = outer._replace(branches=outer.branches + taken)
+            before = len(machine.workflow.events)
             jump = body()
-            results.append((jump, scope.undo(), taken))
+            outcomes.append(_Outcome(jump, scope.undo(), machine.undo(), frame.returned, taken))
             events_in_dead_ends |= jump is Jump.RETURN and len(machine.workflow.events) > before
     finally:
-        scope.journal, machine.context = journal, outer
-        machine.frame.undecided -= 1
-    alive = [result for result in results if result[0] is not Jump.RETURN]
-    for name in dict.fromkeys(name for _, bound, _ in alive for name in bound):
-        held = (bound.get(name) or scope.names.get(name) for _, bound, _ in alive)
-        scope.bind(name, join_all([value for value in held if value is not None]))
+        scope.journal, machine.journal, frame.returned = saved
+        machine.context = outer
+        frame.undecided -= 1
+    if usual is not None:
+        outcomes.insert(0, outcomes.pop(usual))
+    for number, outcome in enumerate(outcomes):
+        unusual = usual is not None and number
+        (frame.returned_otherwise if unusual else frame.returned).extend(outcome.returned)
+    alive = [outcome for outcome in outcomes if outcome.jump is not Jump.RETURN]
+    for name in dict.fromkeys(name for outcome in alive for name in outcome.names):
+        held = [outcome.names.get(name) or scope.names.get(name) for outcome in alive]
+        scope.bind(name, _joined(held, usual is not None))
+    lasting = [outcome for outcome in outcomes if outcome in alive or outcome.attributes]
+    for owner, name in dict.fromkeys(key for outcome in outcomes for key in outcome.attributes):
+        held = [o.attributes.get((owner, name)) or owner.attributes.get(name) for o in lasting]
+        machine.store(owner, name, _joined(held, usual is not None))
     if events_in_dead_ends and len(alive) == 1:
-        machine.context = outer._replace(branches=outer.branches + alive[0][2])
-    return (alive or results)[0][0] if all(jump for jump, _, _ in results) else None
+        machine.context = outer._replace(branches=outer.branches + alive[0].taken)
+    return (alive or outcomes)[0].jump if all(outcome.jump for outcome in outcomes) else None
+
+
+def _joined(held: Sequence[Value | None], first_is_usual: bool) -> Value:
+    values = [value for value in held if value is not None]
+    found = join_all(values)
+    if first_is_usual and isinstance(found, Scalar) and literal(values[0]) is not None:
+        return default(values[0].tainted(found.taints), found)
+    return found
+
+
+def for_each_option(machine: Machine, choice: Alternatives, run: Callable[[Value], Value]) -> Value:
+    """Do something with each of the alternatives, as branches that exclude each other."""
+    results: list[Value] = []
+
+    def arm(option: Value) -> Callable[[], None]:
+        return lambda: results.append(run(option))
+
+    taken = dict(machine.context.branches).get(choice.branching)
+    options = [(n, option) for n, option in enumerate(choice.options) if taken in (None, n)]
+    fork(machine, [(((choice.branching, n),), arm(option)) for n, option in options])
+    found = join_all(results)
+    if isinstance(found, Alternatives) and found.options == results and taken is None:
+        found.branching = choice.branching  # the instance of a class goes with that class
+    return found
 
 
 def branch(
     machine: Machine,
+    condition: Condition,
     node: cst.If | cst.IfExp,
     then: Callable[[], Jump | None],
     otherwise: Callable[[], Jump | None],
 ) -> Jump | None:
-    condition = test(machine, node.test)
     if condition.holds is not None:
         return then() if condition.holds else otherwise()
     true, false = _arms(machine, condition)
     with api.under_condition(machine, condition.value, machine.site(node.test)):
-        return fork(machine, [(true, then), (false, otherwise)])
+        usual = None if condition.by_default is None else int(not condition.by_default)
+        return fork(machine, [(true, then), (false, otherwise)], usual)
 
 
 @executes(cst.If)
@@ -101,7 +157,11 @@ def _if(machine: Machine, node: cst.If) -> Jump | None:
     orelse = node.orelse
     rest = [orelse] if isinstance(orelse, cst.If) else orelse.body.body if orelse else ()
     return branch(
-        machine, node, lambda: machine.execute(node.body.body), lambda: machine.execute(rest)
+        machine,
+        test(machine, node.test),
+        node,
+        lambda: machine.execute(node.body.body),
+        lambda: machine.execute(rest),
     )
 
 
@@ -112,18 +172,25 @@ def _conditional(machine: Machine, node: cst.IfExp) -> Value:
     def arm(expression: cst.BaseExpression) -> Callable[[], None]:
         return lambda: values.append(api.conditioned(machine, machine.evaluate(expression)))
 
-    branch(machine, node, arm(node.body), arm(node.orelse))
-    return join_all(values)
+    condition = test(machine, node.test)
+    branch(machine, condition, node, arm(node.body), arm(node.orelse))
+    usual = condition.by_default
+    return _joined(values[::-1] if usual is False else values, usual is not None)
 
 
 @evaluates(cst.BooleanOperation)
 def _boolean(machine: Machine, node: cst.BooleanOperation) -> Value:
     left, is_or = machine.evaluate(node.left), isinstance(node.operator, cst.Or)
-    if isinstance(left, Const):
-        return left if bool(left.value) == is_or else machine.evaluate(node.right)
+    settles = bool(literal(left)) == is_or
+    if certain(left):
+        return left if settles else machine.evaluate(node.right)
     right = machine.evaluate(node.right)
+    if isinstance(left, Const) and isinstance(right, Const):
+        return computed((left if settles else right).value, "or" if is_or else "and", left, right)
+    if isinstance(left, Const):
+        return left if settles and string(left) else right
     if isinstance(right, Const) and isinstance(right.value, bool):
-        return right if right.value == is_or else left
+        return right if right.value == is_or and certain(right) else left
     if is_or and not any(isinstance(side, Data) and side.mask for side in (left, right)):
         return join(left, right).tainted(left.taints | right.taints)
     return api.mix([side for side in (left, right) if not isinstance(side, Container)])
@@ -131,14 +198,28 @@ def _boolean(machine: Machine, node: cst.BooleanOperation) -> Value:
 
 @executes(cst.Match)
 def _match(machine: Machine, node: cst.Match) -> Jump | None:
-    subject, branching = machine.evaluate(node.subject), new_branching()
-    for case in node.cases:
-        if isinstance(subject, Const) and isinstance(case.pattern, cst.MatchValue):
-            if identity(machine.evaluate(case.pattern.value)) == subject.value:
-                return machine.execute(case.body.body)
-
+    value, branching, usual = machine.evaluate(node.subject), new_branching(), None
+    if isinstance(value, Const):
+        answers = [_matches(machine, case.pattern, value) for case in node.cases]
+        usual = next((n for n, answer in enumerate(answers) if answer is not False), None)
+        if usual is not None and answers[usual] and certain(value) and not node.cases[usual].guard:
+            return machine.execute(node.cases[usual].body.body)
     blocks = enumerate(case.body.body for case in node.cases)
-    return fork(machine, [(((branching, n),), partial(machine.execute, b)) for n, b in blocks])
+    arms = [(((branching, n),), partial(machine.execute, block)) for n, block in blocks]
+    return fork(machine, arms, usual)
+
+
+def _matches(machine: Machine, pattern: cst.MatchPattern, value: Const) -> bool | None:
+    match pattern:
+        case cst.MatchValue() | cst.MatchSingleton():
+            other = machine.evaluate(pattern.value)
+            return other.value == value.value if isinstance(other, Const) else None
+        case cst.MatchOr():
+            answers = {_matches(machine, option.pattern, value) for option in pattern.patterns}
+            return True if True in answers else None if None in answers else False
+        case cst.MatchAs(pattern=None):
+            return True
+    return None
 
 
 @executes(cst.Try, cst.TryStar)

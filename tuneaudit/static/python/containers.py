@@ -1,25 +1,31 @@
 """Lists, tuples, sets and dictionaries."""
 
 from collections.abc import Hashable
+from typing import cast
 
 from tuneaudit.static.data import api
 from tuneaudit.static.python.definitions import Class, Instance
-from tuneaudit.static.python.joins import join, join_all
+from tuneaudit.static.python.joins import is_alternative, join, join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
 from tuneaudit.static.taints import Loop, SortedByScore, only, without
 from tuneaudit.static.values import (
     NONE,
+    Config,
     Const,
     Data,
     Dict,
+    Formula,
     Numbers,
     Object,
+    Option,
     Rank,
     Scalar,
     Seq,
     Slice,
     Value,
+    certain,
+    default,
     literal,
     number,
     string,
@@ -109,23 +115,37 @@ def read_seq(seq: Seq, key: Value) -> Value:
     return _with_key_taints(join_all(seq.items), key, seq)
 
 
-def read_dict(table: Dict, key: Value, default: Value | None = None) -> Value:
+def read_dict(table: Dict, key: Value, fallback: Value | None = None) -> Value:
     name = constant_key(key)
+    if name in table.entries and not certain(key) and isinstance(key, Const):
+        if all(map(is_alternative, table.members())):  # a registry, chosen from by a setting
+            return join_all([table.entries[name], *table.members()])
     if name in table.entries:
         return _with_key_taints(table.entries[name], key, table)
     if same := [value for other, value in table.others if other is key]:
         return same[-1]
-    possible = [value for _, value in table.others]
+    possible = [value for other, value in table.others if not _differ(key, other)]
     possible += table.entries.values() if name is None else ()
-    if not possible and default is not None:
-        return default
+    if not possible and fallback is not None:
+        return fallback
     if not possible and table.factory is not None:
         store(table, key, fresh := table.factory())
         return fresh
+    if not possible and isinstance(table, Config) and name is not None:
+        table.entries[name] = Option(str(name))
+        return _with_key_taints(table.entries[name], key, table)
+    if isinstance(key, Option) and possible and all(map(string, possible)):
+        return default(possible[0], Formula.of("[]", table, key))
     found = join_all(possible)
     if isinstance(key, Data) and key.rank is not Rank.SUMMARY and isinstance(found, Const | Scalar):
         return key.derived(found.taints | table.taints)
     return _with_key_taints(found, key, table)
+
+
+def _differ(a: Value, b: Value) -> bool:
+    """Whether two keys that are only partly known, such as `("train", fold)`, cannot be equal."""
+    pairs = zip(a.members(), b.members(), strict=False) if isinstance(a, Seq) else ()
+    return any(certain(x) and certain(y) and literal(x) != literal(y) for x, y in pairs)
 
 
 def store(table: Dict, key: Value, value: Value) -> None:
@@ -205,9 +225,9 @@ def dict_method(machine: Machine, table: Dict, name: str, call: Call) -> Value:
         case "get" | "pop":
             return read_dict(table, first, call.get(1) or NONE)
         case "setdefault":
-            found = read_dict(table, first, default := call.get(1) or NONE)
-            if found is default:
-                store(table, first, default)
+            found = read_dict(table, first, fallback := call.get(1) or NONE)
+            if found is fallback:
+                store(table, first, fallback)
             return found
         case "keys":
             return items_of(machine, table)
@@ -217,7 +237,9 @@ def dict_method(machine: Machine, table: Dict, name: str, call: Call) -> Value:
             pairs = zip(items_of(machine, table).items, table.members(), strict=True)
             return Seq([tuple_of(*pair) for pair in pairs], not table.others).tainted(table.taints)
         case "copy":
-            return merged(Dict(), table)
+            return merged(type(table)(), table)
+        case "to_dict" | "as_dict" | "clone" if isinstance(table, Config):
+            return merged(Config(), table)
         case "update":
             merged(merged(table, first), Dict(dict(call.kwargs.items())))
             return NONE
@@ -257,3 +279,10 @@ def repeated(seq: Seq, times: Value) -> Seq:
     exact = seq.exact and isinstance(count, int) and count <= MAX_ITEMS
     extend(result, seq.items * (count if exact and isinstance(count, int) else 2), exact=exact)
     return result.tainted(times.taints | seq.taints)
+
+
+def namespace_of(owner: Object) -> Dict:
+    """`vars(owner)`, through which its attributes can be changed."""
+    table = Dict()
+    table.entries = cast("dict[Hashable, Value]", owner.attributes)
+    return table

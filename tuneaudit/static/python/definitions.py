@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import libcst as cst
@@ -10,7 +10,7 @@ import libcst as cst
 from tuneaudit.static.python.scopes import Scope
 from tuneaudit.static.sources.parsing import Unit
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Const, External, Object, UserCode, Value
+from tuneaudit.static.values import Const, Container, External, Object, UserCode, Value
 from tuneaudit.workflow.places import Site
 
 
@@ -92,6 +92,23 @@ class Instance(Object):
         if not isinstance(member, Function) or "staticmethod" in member.decorators:
             return member
         return Partial(member, [self.cls if "classmethod" in member.decorators else self], {})
+
+
+class Builtin(Value):
+    """A function or method of a library, carried out by an adapter."""
+
+    def __init__(self, run: Callable[[Call], Value]) -> None:
+        self.run = run
+
+
+class Alternatives(Container):
+    """One of several functions, classes, instances or modules, chosen when the program runs."""
+
+    def __init__(self, options: list[Value], branching: int) -> None:
+        self.options, self.branching = options, branching
+
+    def members(self) -> Iterable[Value]:
+        return self.options
 
 
 class Super(Value):

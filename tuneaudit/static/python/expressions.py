@@ -10,24 +10,31 @@ import libcst as cst
 
 from tuneaudit.libraries import arrays
 from tuneaudit.static.data import api
-from tuneaudit.static.python import access, containers, strings
+from tuneaudit.static.python import access, containers, paths, strings
 from tuneaudit.static.python.assignment import assign, key_of
 from tuneaudit.static.python.definitions import Instance
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call
+from tuneaudit.static.taints import NO_TAINTS
 from tuneaudit.static.values import (
     NONE,
+    Config,
     Const,
     Data,
     Dict,
     External,
     Form,
+    Option,
     Rank,
     Scalar,
     Seq,
     Value,
+    certain,
+    computed,
+    literal,
     number,
     string,
+    subject,
 )
 from tuneaudit.workflow.places import Site
 
@@ -147,7 +154,11 @@ def _yield(machine: Machine, node: cst.Yield) -> Value:
 def _unary(machine: Machine, node: cst.UnaryOperation) -> Value:
     value = machine.evaluate(node.expression)
     if type(node.operator) is cst.Not:
-        return Const(not value.value) if isinstance(value, Const) else Scalar(value.taints)
+        return (
+            computed(not value.value, "not", value)
+            if isinstance(value, Const)
+            else Scalar(value.taints)
+        )
     if type(node.operator) is cst.BitInvert:
         return api.inverse(machine, value)
     if type(node.operator) is cst.Minus:
@@ -174,7 +185,7 @@ def binary(machine: Machine, left: Value, name: str, right: Value, site: Site) -
         with suppress(ArithmeticError):
             result = compute(a, b)
             if isinstance(result, int | float) and abs(result) < MAX_NUMBER:
-                return Const(result).tainted(left.taints | right.taints)
+                return computed(result, symbol, left, right)
     if symbol == "%" and (template := string(left)) is not None:
         return strings.assembled(machine, strings.percent_parts(template, right), site)
     if strings.is_text(left) or strings.is_text(right):
@@ -183,7 +194,7 @@ def binary(machine: Machine, left: Value, name: str, right: Value, site: Site) -
                 machine, [string(left) or left, string(right) or right], site
             ).tainted(api.as_text([left, right]).taints)
         if symbol == "/":
-            return strings.joined_path(machine, [left, right], site)
+            return paths.joined(machine, [left, right], site)
     if symbol == "|" and isinstance(left, Dict):
         return containers.merged(containers.merged(Dict(), left), right)
     if isinstance(left, Seq) and symbol == "*" and not isinstance(right, Data):
@@ -208,8 +219,16 @@ def _comparison(machine: Machine, node: cst.Comparison) -> Value:
     )
     if compute and not (repeating and string(left) is None):
         if (known := _decided(left, symbol, compute, right)) is not None:
-            return Const(known)
+            return _answer(known, left, symbol, right)
     return api.comparison(machine, left, symbol, right, machine.site(node))
+
+
+def _answer(holds: bool, left: Value, symbol: str, right: Value) -> Const:
+    answer = computed(holds, symbol, left, right)
+    answer.taints = NO_TAINTS
+    if answer.option is not None and symbol == "==" and certain(right):
+        answer.equals = (subject(left), literal(right))
+    return answer
 
 
 def _decided(
@@ -223,6 +242,9 @@ def _decided(
     elif right is NONE and symbol.startswith("is"):
         unknown = isinstance(left, Scalar) or (isinstance(left, Data) and left.rank is Rank.OPAQUE)
         return None if unknown else symbol == "is not"
+    elif isinstance(left, Const) and isinstance(right, Config) and symbol.endswith("in"):
+        if not isinstance(right.entries.get(left.value, Option()), Option):
+            return symbol == "in"
     elif isinstance(left, Const) and isinstance(right, Seq) and symbol.endswith("in"):
         if right.exact and right.items and all(isinstance(item, Const) for item in right.items):
             return bool(compute(left.value, [getattr(item, "value", None) for item in right.items]))

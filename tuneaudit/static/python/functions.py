@@ -1,6 +1,6 @@
 """Calling the user's functions and classes. A function is read again at each call."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 import libcst as cst
 
@@ -24,6 +24,9 @@ from tuneaudit.static.values import (
     Table,
     Unknown,
     Value,
+    absent,
+    certain,
+    default,
     tuple_of,
 )
 from tuneaudit.workflow.places import Site
@@ -53,7 +56,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     machine.fitting += fitting
     caller, machine.function = machine.function, function.name
     try:
-        with machine.inside(_bound(function, call), frame):
+        with machine.inside(_bound(machine, function, call), frame):
             machine.cursor = function.cursor
             machine.context = machine.context._replace(calls=(*machine.context.calls, call.site))
             if isinstance(node, cst.Lambda):
@@ -69,7 +72,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     if frame.yielded:
         yielded = Seq(frame.yielded, exact=False)
         return frame.yielded[0] if "contextmanager" in function.decorators else yielded
-    return join_all(frame.returned or [NONE])
+    return join_all(frame.returned + frame.returned_otherwise or [NONE])
 
 
 def _within_budget(machine: Machine, node: cst.CSTNode, call: Call) -> bool:
@@ -91,7 +94,7 @@ def _within_budget(machine: Machine, node: cst.CSTNode, call: Call) -> bool:
     return False
 
 
-def _kind_of(argument: Value) -> Hashable:
+def _kind_of(argument: Value) -> object:
     """Differs for two arguments that could send a function down different paths."""
     match argument:
         case Const():
@@ -117,7 +120,7 @@ def _taught(machine: Machine, function: Function) -> Entry | None:
     return next((e for name, e in machine.taught.items() if dotted.endswith(f".{name}")), None)
 
 
-def _bound(function: Function, call: Call) -> Scope:
+def _bound(machine: Machine, function: Function, call: Call) -> Scope:
     scope, params = function.scope.child(), function.node.params
     positional = [param.name.value for param in (*params.posonly_params, *params.params)]
     kwargs = dict(call.kwargs)
@@ -127,7 +130,7 @@ def _bound(function: Function, call: Call) -> Scope:
         value = kwargs.pop(name, None) or function.defaults.get(name)
         if value is None and call.open and call.args and isinstance(call.args[-1], Data):
             value = call.args[-1].derived()  # the rest of a starred pair such as `*batch`
-        value = value or Unknown()
+        value = value or machine.unknown(name)
         scope.names[name] = (
             value.tainted(unlisted.taints) if unlisted and name not in call.kwargs else value
         )
@@ -157,8 +160,9 @@ def call_with(
         params = function.node.params
         listed = [*params.posonly_params, *params.params][len(given.args) :]
         for name in (param.name.value for param in (*listed, *params.kwonly_params)):
-            if name not in given.kwargs and isinstance(function.defaults.get(name, NONE), Const):
-                call.kwargs[name] = argument(name)
+            usual = function.defaults.get(name, NONE)
+            if name not in given.kwargs and certain(usual):
+                call.kwargs[name] = argument(name) if absent(usual) else default(usual, object())
         if params.star_kwarg:
             call.kwargs["**"] = argument("")
     return machine.invoke(callee, call)

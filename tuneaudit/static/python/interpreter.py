@@ -11,12 +11,24 @@ from tuneaudit.static.python import (
     loops,
     modules,
     ordering,
+    paths,
+    reflection,
     standard,
     statements,
     stdlib,
     strings,
 )
-from tuneaudit.static.python.definitions import Class, Function, Instance, Partial, Super
+from tuneaudit.static.python.definitions import (
+    Alternatives,
+    Builtin,
+    Class,
+    Function,
+    Instance,
+    Partial,
+    Super,
+)
+from tuneaudit.static.python.handlers import HANDLERS, registered
+from tuneaudit.static.python.joins import join
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import (
@@ -27,14 +39,16 @@ from tuneaudit.static.values import (
     External,
     Method,
     Numbers,
+    Option,
     Scalar,
     Seq,
     Value,
+    string,
 )
 from tuneaudit.workflow.places import Site
 
 # Importing these modules registers their handlers.
-_HANDLERS = (branches, loops, statements, stdlib)
+_HANDLERS = (loops, reflection, statements, stdlib)
 
 _MAGICS = frozenset({"run_cell_magic", "run_line_magic", "magic"})
 
@@ -50,6 +64,10 @@ class Interpreter(Machine):
                 return self.invoke(callee.function, callee.completed(call))
             case Class():
                 return functions.instantiate(self, callee, call)
+            case Builtin():
+                return callee.run(call)
+            case Alternatives():
+                return branches.for_each_option(self, callee, lambda one: self.invoke(one, call))
             case Method():
                 return self.send(callee.receiver, callee.name, call)
             case Instance():
@@ -57,7 +75,7 @@ class Interpreter(Machine):
         return api.call_value(self, callee, call)
 
     def _external(self, dotted: str, call: Call) -> Value:
-        if handler := standard.HANDLERS.get(dotted):
+        if handler := registered(HANDLERS, dotted):
             return handler(self, dotted.rpartition(".")[2], call)
         if dotted.startswith("logging."):
             return standard.show(self, dotted, call)
@@ -67,6 +85,13 @@ class Interpreter(Machine):
         if name in _MAGICS:
             return modules.magic(self, name, call)
         match receiver:
+            case Const() | Scalar(text=str()) | Option() if name in paths.METHODS:
+                return paths.call_method(self, receiver, name, call)
+            case Option() if name == "get" and isinstance(key := call.get(0), Const):
+                found, fallback = receiver.field(key.value), call.get(1, "default")
+                return join(found, fallback) if fallback and string(fallback) else found
+            case Alternatives():
+                return branches.for_each_option(self, receiver, lambda o: self.send(o, name, call))
             case Data() | External() | Estimator() | Scalar() | Numbers():
                 return api.call_method(self, receiver, name, call)
             case Seq() if name == "sort":

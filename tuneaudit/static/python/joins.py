@@ -1,9 +1,11 @@
 """One value for several that a name may hold."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import reduce
+from itertools import count
 
-from tuneaudit.static.regions import Region
+from tuneaudit.static.python.definitions import Alternatives, Instance, Module
+from tuneaudit.static.regions import Region, either, union
 from tuneaudit.static.taints import only
 from tuneaudit.static.values import (
     MAX_NESTING,
@@ -11,16 +13,29 @@ from tuneaudit.static.values import (
     Data,
     Dict,
     Numbers,
+    Option,
     Rank,
     Scalar,
     Seq,
+    Unknown,
+    UserCode,
     Value,
+    default,
+    string,
+    subject,
 )
 from tuneaudit.workflow.events import Learn, Resample
 from tuneaudit.workflow.rows import Answer
 
 MAX_NESTED_WIDTH = 8
 """Wider containers are joined one level deep, which bounds the work."""
+
+
+MAX_ALTERNATIVES = 8
+"""How many of the classes or functions that a setting chooses among are followed."""
+
+new_branching = count().__next__
+"""Numbers are unique across programs, as one program's events can reach another through a file."""
 
 
 def join_all(values: Sequence[Value]) -> Value:
@@ -50,14 +65,42 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
         for key in a.entries.keys() & b.entries.keys():
             merged.entries[key] = join(a.entries[key], b.entries[key], depth - 1)
         return merged
+    if is_alternative(a) and is_alternative(b):
+        return _alternatives(a, b)
+    for known, other in ((a, b), (b, a)):
+        if string(known) and _may_stand_in(known, other):
+            return default(known, subject(other))
     plain = Const | Scalar | Numbers
     if isinstance(a, plain) and isinstance(b, plain):
         if isinstance(a, Const) and isinstance(b, Const) and a.value == b.value:
-            return a.tainted(b.taints)
+            return (a if a.option else b).tainted(a.taints | b.taints)
         unknown = Scalar(a.taints | b.taints)
         unknown.element = any(isinstance(side, Const) for side in (a, b))
         return unknown
     return max(a, b, key=_detail)
+
+
+def is_alternative(value: Value) -> bool:
+    """Whether the value is code that is worth following for each choice. Networks are all alike."""
+    if isinstance(value, Instance):
+        return not (value.estimator or value.cls.choices or value.defines("__len__"))
+    return isinstance(value, UserCode | Module | Alternatives)
+
+
+def _alternatives(a: Value, b: Value) -> Value:
+    found: dict[Hashable, Value] = {}
+    for value in (a, b):
+        for option in value.options if isinstance(value, Alternatives) else [value]:
+            found.setdefault(option.cls if isinstance(option, Instance) else option, option)
+    options = list(found.values())[:MAX_ALTERNATIVES]
+    return options[0] if len(options) == 1 else Alternatives(options, new_branching())
+
+
+def _may_stand_in(text: Value, other: Value) -> bool:
+    """Whether `text` is the fallback for a setting or a path that may not be given."""
+    if isinstance(other, Unknown):
+        return not other.tabular and not {"/", "."}.isdisjoint(string(text) or "")
+    return isinstance(other, Option) and not other.taints
 
 
 def _detail(value: Value) -> int:
@@ -79,7 +122,7 @@ def _join_rows(a: Data, b: Data) -> Data:
     elif _is_plain_file(a) != _is_plain_file(b):
         region = b.region if _is_plain_file(a) else a.region  # a cache, and how it is made
     else:
-        region = Region()
+        region = either(a.region, b.region) or _of_other_sources(a, b)
     both = a.derived(b.taints)
     both.region, both.estimator = region, a.estimator or b.estimator
     if a.schema is not b.schema:
@@ -89,6 +132,22 @@ def _join_rows(a: Data, b: Data) -> Data:
         extra = {k: taints | a.columns.get(k, taints) for k, taints in b.columns.items()}
         both.columns = {**a.columns, **extra}
     return both
+
+
+def _of_other_sources(a: Data, b: Data) -> Region:
+    """One of two data sets. They are kept where what was done to them could matter later."""
+    sources = [{part[0] for part in data.region.parts} for data in (a, b)]
+    role = a.region.last.role
+    if role is not b.region.last.role or not sources[0].isdisjoint(sources[1]):
+        return Region()
+    if all(data.region.last.cut for data in (a, b)):
+        return union((a.region, b.region))
+    learned = only(a.all_taints() | b.all_taints(), Learn, Resample)
+    if learned and role is None and not (a.region.last.cut or b.region.last.cut):
+        return union((a.region, b.region))
+    fresh = Region()
+    fresh.last.role = role
+    return fresh
 
 
 def _is_plain_file(data: Data) -> bool:

@@ -15,9 +15,9 @@ from tuneaudit.libraries.table import Entry
 from tuneaudit.static.data import api
 from tuneaudit.static.python.definitions import Class, Cursor, Function, Module
 from tuneaudit.static.python.scopes import Frame, Scope
-from tuneaudit.static.sources.project import Project
+from tuneaudit.static.sources.project import Project, absolute
 from tuneaudit.static.state import State
-from tuneaudit.static.values import Option, Scalar, Unknown, Value
+from tuneaudit.static.values import Object, Option, Scalar, Unknown, Value
 from tuneaudit.workflow.places import Site
 
 
@@ -75,11 +75,15 @@ class Machine(State):
         self.running: list[cst.CSTNode] = []
         self.calls: dict[cst.CSTNode, int] = {}
         """How often each function has been read."""
-        self.quiet_calls: Counter[Hashable] = Counter()
+        self.quiet_calls: Counter[object] = Counter()
         """How often each uneventful function has been read, by call and kind of arguments."""
         self.eventful: set[cst.CSTNode] = set()
         """The functions that have split, fitted or scored anything."""
         self.evaluated: list[tuple[cst.CSTNode, Value]] = []
+        self.journal: dict[tuple[Object, str], Value | None] | None = None
+        """Inside a branch: what each attribute that it sets held before."""
+        self.import_path: list[Path] = []
+        """The folders that the program has put on `sys.path`."""
         self.importing = 0
         self.constants: dict[str, str] = {}
         """The name that an imported module gives to a path."""
@@ -106,6 +110,28 @@ class Machine(State):
             if handler and (jump := handler(self, statement)):
                 return jump
         return None
+
+    def places_of(self, path: str) -> list[Path]:
+        """Where a path may lead in the project, from its top or any folder of the script."""
+        root = self.project.layout.root(self.path.parent)
+        starts = [root, *(folder for folder in self.path.parents if root in folder.parents)]
+        found = (absolute(start / path.replace("\\", "/")) for start in starts if "\0" not in path)
+        return [place for place in dict.fromkeys(found) if place.is_relative_to(root)]
+
+    def store(self, owner: Object, name: str, value: Value) -> None:
+        """Set an attribute, so that a branch can undo it."""
+        if self.journal is not None:
+            self.journal.setdefault((owner, name), owner.attributes.get(name))
+        owner.attributes[name] = value
+
+    def undo(self) -> dict[tuple[Object, str], Value]:
+        """Put back what the journal recorded, and return what was set since."""
+        stored = {}
+        for (owner, name), old in reversed((self.journal or {}).items()):
+            stored[owner, name] = owner.attributes.pop(name)
+            if old is not None:
+                owner.attributes[name] = old
+        return stored
 
     def unknown(self, name: str) -> Value:
         """A value of which only the name is known."""

@@ -1,16 +1,28 @@
 """Imports, and magics that run other code. Only first-party modules are read."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import libcst as cst
 
 from tuneaudit.libraries.table import is_library
 from tuneaudit.static.python.definitions import Cursor, Module
+from tuneaudit.static.python.handlers import CONSTANTS
+from tuneaudit.static.python.joins import MAX_ALTERNATIVES, join_all
 from tuneaudit.static.python.machine import Jump, Machine, executes
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.sources.parsing import ParsedFile, parse_snippet
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Const, External, Scalar, Unknown, Value, string
+from tuneaudit.static.values import (
+    Const,
+    External,
+    Scalar,
+    Unknown,
+    Value,
+    string,
+    text_of,
+    wildcards,
+)
 
 MAX_IMPORT_DEPTH = 100
 _CODE_MAGICS = frozenset({"time", "timeit", "capture", "prun"})
@@ -44,9 +56,44 @@ def _module_at(machine: Machine, path: Path) -> Module:
 def _import(machine: Machine, name: str, level: int = 0) -> Value:
     if level or not is_library(name):
         path = machine.project.resolve(machine.scope.path, name, level)
+        for folder in () if level else machine.import_path:
+            path = path or machine.project.resolve(folder / "__main__.py", name, 1)
         if path and (path != machine.scope.path or level):
             return _module_at(machine, path)
     return External(name)
+
+
+def named(machine: Machine, text: str) -> Value:
+    """The module that a string names. If part of its last name is unknown, each one that fits."""
+    name = text.lstrip(".")
+    level = len(text) - len(name)
+    if "\0" not in name:
+        return _import(machine, name, level)
+    package, _, last = name.rpartition(".")
+    pattern = wildcards(last)
+    parent = _import(machine, package, level) if package and "\0" not in package else None
+    if isinstance(parent, Module):
+        folder = parent.scope.path.parent if parent.scope.path.suffix else parent.scope.path
+    elif not package and pattern != "*":
+        folder = machine.scope.path.parent
+    else:
+        return Unknown()
+    paths = machine.project.modules_in(folder)
+    fitting = [path for path in paths if fnmatchcase(path.stem, pattern)][:MAX_ALTERNATIVES]
+    return join_all([_module_at(machine, path) for path in fitting])
+
+
+def loaded(machine: Machine, name: Value) -> Value:
+    """`sys.modules[name]`."""
+    own = machine.scope.module
+    return Module(own) if name is own.names.get("__name__") else named(machine, text_of(name))
+
+
+def located(machine: Machine, dotted: str) -> Value:
+    """What a string such as `package.module.Class` names."""
+    module, _, name = dotted.replace(":", ".").rpartition(".")
+    found = named(machine, module or "builtins")
+    return member(machine, found, name) if isinstance(found, Module) else External(dotted)
 
 
 def member(machine: Machine, module: Module, name: str) -> Value:
@@ -90,7 +137,8 @@ def _from(machine: Machine, node: cst.ImportFrom) -> Jump | None:
         if isinstance(module, Module):
             value = member(machine, module, name)
         else:
-            value = External(f"{_dotted(node.module) or '.'}.{name}")
+            dotted = f"{_dotted(node.module) or '.'}.{name}"
+            value = CONSTANTS[dotted](machine) if dotted in CONSTANTS else External(dotted)
         machine.scope.bind(_dotted(alias.asname.name) if alias.asname else name, value)
     return None
 

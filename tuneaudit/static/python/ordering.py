@@ -2,9 +2,9 @@
 
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers, loops
+from tuneaudit.static.python.handlers import first_argument, handles
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
-from tuneaudit.static.python.standard import first_argument, handles
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import NONE, Data, Object, Scalar, Seq, Value, length
 

@@ -56,11 +56,21 @@ class Scope:
 
 
 class Frame:
-    __slots__ = ("function", "receiver", "repeating", "returned", "undecided", "yielded")
+    __slots__ = (
+        "function",
+        "receiver",
+        "repeating",
+        "returned",
+        "returned_otherwise",
+        "undecided",
+        "yielded",
+    )
 
     def __init__(self, function: Function | None = None, receiver: Value | None = None) -> None:
         self.function, self.receiver = function, receiver
         self.returned: list[Value] = []
+        self.returned_otherwise: list[Value] = []
+        """What is returned only if a default is overridden."""
         self.yielded: list[Value] = []
         self.repeating = 0
         """How many loops of this frame are run once in place of many times."""

@@ -1,13 +1,13 @@
 """Built-in functions, and library functions that work like them."""
 
-from collections.abc import Callable
+import re
 from itertools import product
 
-from tuneaudit.libraries import modelling
 from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.data import api
-from tuneaudit.static.python import access, containers, loops, strings
+from tuneaudit.static.python import containers, loops, strings
 from tuneaudit.static.python.definitions import Instance, Super
+from tuneaudit.static.python.handlers import first_argument, handles
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
@@ -17,7 +17,6 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Dict,
-    Estimator,
     External,
     Form,
     Numbers,
@@ -26,26 +25,12 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
+    computed,
     length,
     number,
     string,
     tuple_of,
 )
-
-Handler = Callable[[Machine, str, Call], Value]
-HANDLERS: dict[str, Handler] = {}
-
-
-def handles(module: str, names: str) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
-        HANDLERS.update({f"{module}.{name}": handler for name in names.split()})
-        return handler
-
-    return register
-
-
-def first_argument(call: Call) -> Value:
-    return call.get(0, "iterable") or Seq([])
 
 
 @handles("builtins", "print")
@@ -160,18 +145,22 @@ def _sum(machine: Machine, name: str, call: Call) -> Value:
 @handles("math", "floor ceil")
 def _numeric(machine: Machine, name: str, call: Call) -> Value:
     value = call.get(0) or Const(0)
+    if re.fullmatch(r"-?\d{1,15}(\.\d{1,15})?", text := string(value) or ""):
+        value = computed(float(text), name, value)
     if (known := number(value)) is not None and len(call.args) == 1 and abs(known) < 1e15:
         result = abs(known) if name == "abs" else known if name == "float" else int(known)
-        return Const(result).tainted(value.taints)
+        return computed(result, name, value)
     return api.mix([value]) if isinstance(value, Const | Data) else value
 
 
 @handles("builtins", "str repr format open")
+@handles("io", "open")
+@handles("gzip", "open")
+@handles("codecs", "open")
 @handles("tqdm", "tqdm tqdm_notebook")
 @handles("tqdm.auto", "tqdm")
 @handles("tqdm.notebook", "tqdm")
 @handles("joblib", "delayed")
-@handles("os.path", "abspath realpath expanduser")
 @handles("torch", "compile")
 @handles("torch.nn", "DataParallel")
 @handles("torch.nn.parallel", "DataParallel DistributedDataParallel")
@@ -179,21 +168,9 @@ def _unchanged(machine: Machine, name: str, call: Call) -> Value:
     return call.get(0, "iterable", "file", "module") or Scalar()
 
 
-@handles("builtins", "isinstance callable type id any all bool")
+@handles("builtins", "callable id any all bool")
 def _question(machine: Machine, name: str, call: Call) -> Value:
     return Scalar(call.taints() if name in ("any", "all", "bool") else frozenset())
-
-
-@handles("builtins", "getattr setattr")
-def _reflect(machine: Machine, name: str, call: Call) -> Value:
-    attribute = string(call.get(1))
-    if attribute and name == "getattr":
-        return access.attribute(machine, first_argument(call), attribute, call.site)
-    if attribute:
-        access.set_attribute(
-            machine, first_argument(call), attribute, call.get(2) or NONE, call.site
-        )
-    return Scalar()
 
 
 @handles("builtins", "super")
@@ -216,18 +193,6 @@ def _map(machine: Machine, name: str, call: Call) -> Value:
     return loops.mapped(
         machine, rows, call.site, lambda row: machine.invoke(function, call.passing(*row.members()))
     )
-
-
-@handles("builtins", "hasattr")
-def _hasattr(machine: Machine, name: str, call: Call) -> Value:
-    """Decided where it asks whether something has been fitted or set up yet."""
-    owner, attribute = call.get(0), string(call.get(1)) or ""
-    if isinstance(owner, Estimator) and attribute.endswith("_"):
-        fitted = owner.fit or owner.learned or owner.steps
-        return Scalar() if fitted and attribute in modelling.WEIGHTS else Const(bool(fitted))
-    if isinstance(owner, Object) and owner.defines(attribute):
-        return Const(True)
-    return Scalar()
 
 
 @handles("builtins", "slice")

@@ -1,12 +1,15 @@
 """Simple statements, and the definitions of functions and classes."""
 
+from collections.abc import Sequence
+
 import libcst as cst
 
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers
 from tuneaudit.static.python.assignment import assign, key_of
 from tuneaudit.static.python.definitions import Class, Function
-from tuneaudit.static.python.expressions import binary
+from tuneaudit.static.python.expressions import arguments, binary
+from tuneaudit.static.python.handlers import DECORATORS, registered
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import NONE, Const, Data, External, Scalar, Seq, UserCode, Value
@@ -139,17 +142,23 @@ def _last_name(node: cst.BaseExpression) -> str:
     return node.value if isinstance(node, cst.Name) else ""
 
 
+def _decorate(machine: Machine, decorators: Sequence[cst.Decorator], target: Value) -> None:
+    """Read decorators for what they register. Calls skip wrappers, as most pass them on."""
+    for node in (decorator.decorator for decorator in reversed(decorators)):
+        head = machine.evaluate(node.func if isinstance(node, cst.Call) else node)
+        if isinstance(head, UserCode):
+            machine.invoke(machine.evaluate(node), Call(machine.site(node), [target]))
+        elif isinstance(head, External) and isinstance(target, Function):
+            if adapter := registered(DECORATORS, head.dotted):
+                given = node.args if isinstance(node, cst.Call) else ()
+                adapter(machine, arguments(machine, node, given), target)
+
+
 @executes(cst.FunctionDef)
 def _define(machine: Machine, node: cst.FunctionDef) -> Jump | None:
     function = _function(machine, node)
     function.decorators = frozenset(_last_name(d.decorator) for d in node.decorators)
-    for decorator in node.decorators:
-        # Read for what it registers. Calls skip the wrapper, as most just pass them on.
-        head = decorator.decorator
-        head = head.func if isinstance(head, cst.Call) else head
-        if isinstance(machine.evaluate(head), UserCode):
-            wrap = machine.evaluate(decorator.decorator)
-            machine.invoke(wrap, Call(machine.site(decorator.decorator), [function]))
+    _decorate(machine, node.decorators, function)
     if "setter" not in function.decorators:
         machine.scope.bind(function.name, function)
     if machine.scope.path == machine.path:
@@ -176,6 +185,7 @@ def _class(machine: Machine, node: cst.ClassDef) -> Jump | None:
     ]
     if any(base.dotted.startswith("enum.") for base in cls.library_bases()):
         cls.make_members()
+    _decorate(machine, node.decorators, cls)
     machine.scope.bind(cls.name, cls)
     if machine.scope.path == machine.path:
         machine.defined.append(cls)

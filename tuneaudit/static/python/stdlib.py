@@ -1,16 +1,13 @@
 """The parts of the standard library that move values about."""
 
-import posixpath
-
 from tuneaudit.static.data import api
-from tuneaudit.static.python import access, containers, loops, strings
+from tuneaudit.static.python import access, containers, loops
 from tuneaudit.static.python.definitions import Class, Partial
+from tuneaudit.static.python.handlers import first_argument, handles
 from tuneaudit.static.python.machine import Machine
-from tuneaudit.static.python.standard import first_argument, handles
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import (
     NONE,
-    Const,
     Data,
     Dict,
     External,
@@ -33,18 +30,6 @@ def _defaultdict(machine: Machine, name: str, call: Call) -> Value:
 @handles("joblib", "Parallel")
 def _parallel(machine: Machine, name: str, call: Call) -> Value:
     return External("builtins.list")
-
-
-@handles("os.path", "join")
-@handles("pathlib", "Path PurePath")
-def _path(machine: Machine, name: str, call: Call) -> Value:
-    return strings.joined_path(machine, call.args, call.site)
-
-
-@handles("os.path", "dirname")
-def _folder(machine: Machine, name: str, call: Call) -> Value:
-    path = string(call.get(0))
-    return Scalar() if path is None else Const(posixpath.dirname(path))
 
 
 @handles("functools", "partial")

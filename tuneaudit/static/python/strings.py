@@ -1,6 +1,5 @@
 """String literals and formatting, which matter for paths, column names and the labels of scores."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 from string import Formatter
@@ -11,14 +10,31 @@ from tuneaudit.static.data import api
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import WinningScore, of
-from tuneaudit.static.values import Const, Data, Dict, Rank, Scalar, Seq, Value, string, subject
+from tuneaudit.static.values import (
+    Const,
+    Data,
+    Dict,
+    Rank,
+    Scalar,
+    Seq,
+    Value,
+    computed,
+    number,
+    string,
+    text_of,
+    tuple_of,
+)
 from tuneaudit.workflow.places import Site
 
 MAX_TEXT = 1000
 _PERCENT = r"%(?:\((\w+)\))?[-+ #0]*\d*(?:\.\d+)?[a-zA-Z]"
-_PURE = frozenset(
-    {"lower", "upper", "strip", "title", "capitalize", "replace", "startswith", "endswith"}
-)
+_PURE = {
+    **dict.fromkeys(("lower", "upper", "title", "capitalize"), (0,)),
+    **dict.fromkeys(("strip", "lstrip", "rstrip"), (0, 1)),
+    **dict.fromkeys(("startswith", "endswith", "removeprefix", "removesuffix"), (1,)),
+    "replace": (2,),
+}
+"""Methods of strings that are carried out, with the numbers of arguments that they take."""
 
 
 @evaluates(cst.SimpleString)
@@ -66,19 +82,13 @@ def assembled(state: State, parts: Sequence[str | Value], site: Site) -> Value:
     result = api.as_text(values)
     if any(value.taints and of(WinningScore, value.taints) for value in values):
         api.shown(state, parts, site)
-    text = "".join(part if isinstance(part, str) else _text(part) for part in parts)[:MAX_TEXT]
+    text = "".join(part if isinstance(part, str) else text_of(part) for part in parts)[:MAX_TEXT]
     if all(isinstance(value, Const) for value in values):
-        return Const(text).tainted(result.taints)
+        known = computed(text, text, *values)
+        known.taints = result.taints
+        return known
     result.text, result.element = text, True
     return result
-
-
-def _text(value: Value) -> str:
-    if isinstance(value, Const):
-        return str(value.value)
-    if isinstance(value, Scalar) and value.text is not None:
-        return value.text
-    return f"\0{hash(subject(value))}\0"
 
 
 def is_text(value: Value) -> bool:
@@ -112,35 +122,28 @@ def _format_parts(template: str, call: Call) -> list[str | Value]:
     return parts
 
 
-def joined_path(state: State, pieces: Sequence[Value], site: Site) -> Value:
-    parts: list[str | Value] = [part for piece in pieces for part in ("/", piece)]
-    return assembled(state, parts[1:], site)
-
-
 def call_method(state: State, receiver: Const, name: str, call: Call) -> Value:
     text = string(receiver)
     if text is None:
         return Scalar(receiver.taints)
     if name == "format":
         return assembled(state, _format_parts(text, call), call.site)
-    if name in ("resolve", "absolute", "expanduser", "open", "as_posix"):
-        return receiver
-    if name == "joinpath":
-        return joined_path(state, [receiver, *call.args], call.site)
+    pieces = call.get(0)
+    if name == "join" and isinstance(pieces, Seq) and pieces.exact:
+        parts: list[str | Value] = [part for piece in pieces.items for part in (text, piece)]
+        if not any(isinstance(piece, Data) for piece in pieces.items):
+            return assembled(state, parts[1:], call.site)
+    if name in ("split", "rsplit") and len(call.args) == 2 and (separator := string(pieces)):
+        words = getattr(text, name)(separator, int(number(call.args[1]) or 0))
+        return Seq([computed(word, word, receiver) for word in words])
     known = [found for value in call.args if (found := string(value)) is not None]
     if len(known) == len(call.args):
         if name == "split" and len(known) < 2 and all(known):
-            return Seq([Const(word) for word in text.split(known[0] if known else None)])
-        arity = 2 if name == "replace" else int(name.endswith("with"))
-        if name in _PURE and len(known) == arity:
+            return Seq([computed(w, w, receiver) for w in text.split(known[0] if known else None)])
+        if name in ("partition", "rpartition") and len(known) == 1 and known[0]:
+            return tuple_of(*(computed(w, w, receiver) for w in getattr(text, name)(known[0])))
+        if len(known) in _PURE.get(name, ()):
             result = getattr(text, name)(*known)
-            return Const(result[:MAX_TEXT] if isinstance(result, str) else result).tainted(
-                receiver.taints
-            )
+            result = result[:MAX_TEXT] if isinstance(result, str) else result
+            return computed(result, name, receiver, *call.args)
     return api.mix([receiver, *call.values()])
-
-
-def attribute(receiver: Const, name: str) -> Value:
-    """Paths are held as their text."""
-    text = string(receiver)
-    return Const(posixpath.dirname(text)) if text and name == "parent" else Scalar(receiver.taints)

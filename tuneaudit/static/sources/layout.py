@@ -39,6 +39,10 @@ class Layout:
             namespace = namespace or found
         return namespace
 
+    def modules_in(self, folder: Path) -> list[Path]:
+        names = sorted(self._names(folder))
+        return [folder / name for name in names if name.endswith(".py") and name[0] != "_"]
+
     def _find_root(self, folder: Path) -> Path:
         lineage = (folder, *folder.parents)
         for candidate in lineage:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -92,6 +92,12 @@ class Project:
         self.asked["resolve", str(importer), module, str(level)] = str(found)
         return found
 
+    def modules_in(self, folder: Path) -> list[Path]:
+        """The public modules of a package."""
+        found = self.layout.modules_in(folder)
+        self.asked["modules_in", str(folder)] = _digest_of(found)
+        return found
+
     def possible_writers(self, near: Path, name: str) -> Sequence[Path]:
         """The project's other programs that save something, and use `name` other than to read."""
         near = absolute(near)
@@ -119,6 +125,8 @@ class Project:
                 return self.digest(Path(path))
             case ("resolve", importer, module, level):
                 self.resolve(Path(importer), module, int(level))
+            case ("modules_in", folder):
+                self.modules_in(Path(folder))
             case ("possible_writers", near, name):
                 self.possible_writers(Path(near), name)
             case ("possible_importers", path):
@@ -187,6 +195,10 @@ class Project:
         for path in paths:
             with suppress(Unreadable):
                 yield self.read(path)
+
+
+def _digest_of(paths: Iterable[Path]) -> str:
+    return xxh3_128_hexdigest(os.fsencode("\0".join(map(str, paths))))
 
 
 def absolute(path: Path | str) -> Path:

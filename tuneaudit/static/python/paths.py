@@ -1,0 +1,117 @@
+"""Paths, which are held as their text, with a placeholder for each unknown part."""
+
+import posixpath
+from collections.abc import Sequence
+
+from tuneaudit.static.data import api
+from tuneaudit.static.python import strings
+from tuneaudit.static.python.handlers import CONSTANTS, handles
+from tuneaudit.static.python.machine import Machine
+from tuneaudit.static.state import Call, State
+from tuneaudit.static.values import (
+    Const,
+    Data,
+    Scalar,
+    Seq,
+    Table,
+    Value,
+    computed,
+    string,
+    text_of,
+    tuple_of,
+)
+from tuneaudit.workflow.places import Site
+
+CONSTANTS.update({f"{module}.sep": lambda _: Const("/") for module in ("os", "os.path")})
+CONSTANTS.update({f"{module}.pardir": lambda _: Const("..") for module in ("os", "os.path")})
+
+_UNCHANGED = frozenset({"resolve", "absolute", "expanduser", "as_posix", "open", "__str__"})
+_CONTENT = frozenset({"read", "read_text", "read_bytes"})
+"""An open file and its content stand for its path, which is what a loader is asked about."""
+METHODS = _UNCHANGED | _CONTENT | {"joinpath", "with_suffix", "with_name", "with_stem"}
+
+
+def _like(text: str, source: Value) -> Value:
+    """A text that was made from that of `source`."""
+    if "\0" not in text:
+        return computed(text, text, source)
+    result = Scalar(source.taints)
+    result.text, result.element = text, True
+    return result
+
+
+def joined(state: State, pieces: Sequence[Value], site: Site) -> Value:
+    """`a / b`, or `os.path.join(a, b)`."""
+    start = max((n for n, piece in enumerate(pieces) if text_of(piece)[:1] == "/"), default=0)
+    pieces = [piece for piece in pieces[start:] if string(piece) != ""] or [Const(".")]
+    parts: list[str | Value] = [part for piece in pieces for part in ("/", piece)]
+    return strings.assembled(state, parts[1:], site)
+
+
+def _parent(path: Value) -> Value:
+    text = posixpath.normpath(text_of(path).replace("\\", "/"))
+    folder, name = posixpath.split(text)
+    return _like(f"{text}/.." if name in (".", "..") else folder or _above(name), path)
+
+
+def _above(name: str) -> str:
+    """The folder of a path of one part, which may be a placeholder for several."""
+    return f"\0{hash(('parent', name))}\0" if name.startswith("\0") else "."
+
+
+def attribute(path: Value, name: str) -> Value:
+    if isinstance(path, Const) and not string(path):
+        return Scalar(path.taints)
+    if name == "parent":
+        return _parent(path)
+    if name == "parents":
+        parents = [_parent(path)]
+        while len(parents) < 8:
+            parents.append(_parent(parents[-1]))
+        return Seq(parents)
+    last = posixpath.basename(text_of(path))
+    stem, suffix = posixpath.splitext(last)
+    part = {"name": last, "stem": stem, "suffix": suffix}.get(name)
+    return Scalar(path.taints) if part is None else _like(part, path)
+
+
+def call_method(state: State, path: Value, name: str, call: Call) -> Value:
+    """One of `METHODS`."""
+    if name == "joinpath":
+        return joined(state, [path, *call.args], call.site)
+    if not name.startswith("with_"):
+        return path
+    text, new = text_of(path), text_of(call.get(0) or Scalar())
+    stem, suffix = posixpath.splitext(text)
+    if name == "with_suffix":
+        return _like(stem + new, path)
+    return _like(
+        posixpath.join(posixpath.dirname(text), new + suffix * (name == "with_stem")), path
+    )
+
+
+@handles("os.path", "join abspath realpath normpath expanduser relpath")
+@handles("os", "fspath")
+@handles("pathlib", "Path PurePath PosixPath WindowsPath")
+def _path(machine: Machine, name: str, call: Call) -> Value:
+    pieces = call.args[:1] if name == "relpath" else call.args
+    if len(pieces) == 1 and isinstance(pieces[0], Data) and name.islower():
+        return pieces[0]
+    return joined(machine, pieces, call.site)
+
+
+@handles("os", "getcwd")
+@handles("pathlib.Path", "cwd")
+def _working_folder(machine: Machine, name: str, call: Call) -> Value:
+    return Const(".")
+
+
+@handles("os.path", "dirname basename split splitext")
+def _part(machine: Machine, name: str, call: Call) -> Value:
+    path = call.get(0) or Scalar()
+    if isinstance(path, Table):
+        return api.mix([path])
+    if name == "splitext":
+        return tuple_of(*(_like(part, path) for part in posixpath.splitext(text_of(path))))
+    folder, last = _parent(path), attribute(path, "name")
+    return {"dirname": folder, "basename": last}.get(name) or tuple_of(folder, last)
