@@ -7,7 +7,7 @@ import pytest
 from tuneaudit.libraries import arrays, modelling, tuning
 from tuneaudit.libraries.table import entries
 from tuneaudit.static.data import estimators, methods
-from tuneaudit.static.python import interpreter, standard
+from tuneaudit.static.python import handlers, interpreter
 
 PRELUDE = """
 import builtins, collections, dataclasses, functools, heapq, itertools, math, operator, os, pathlib
@@ -73,7 +73,7 @@ ATOMS = [
     *("frame.groupby('a')", "frame.a > 1", "model.predict(test)", "optuna.create_study()"),
     *("np.array_split(frame, 5)", "pl.col('a')", "np.zeros(3)", "Trainer()", "slice(1, None)"),
 ]
-FUNCTIONS = sorted({*entries(), *standard.HANDLERS})
+FUNCTIONS = sorted({*entries(), *handlers.HANDLERS})
 NAMES = sorted(
     {
         *methods._HANDLERS,
