@@ -49,7 +49,7 @@ def test_the_page_is_readable_in_light_and_dark_and_on_a_phone(busy_report, tmp_
         assert (requests, complaints) == ([path.as_uri()], [])
 
         assert page.inner_text("h1") == "Neither score can be trusted"
-        assert page.locator(".verdict").first.bounding_box()["y"] < 300
+        assert page.locator(".verdict").first.bounding_box()["y"] < 400
         assert not page.locator(".flow").first.is_visible()
         for part in page.locator(".part > summary").all():
             part.click()

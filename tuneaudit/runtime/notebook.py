@@ -40,6 +40,8 @@ class KernelGuard:
 
     def before_cell(self, info: object) -> None:
         OBSERVER.recover()
+        # A kernel names code by its text, so the same positions now stand for a new execution.
+        self.session.sources._contexts.clear()
 
     def after_cell(self, result: Any) -> None:
         if result is None or result.execution_count is None:
