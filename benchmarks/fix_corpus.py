@@ -23,7 +23,7 @@ from tuneaudit.fixes import FIXABLE
 from tuneaudit.static.sources.project import Project
 
 LEAKS = ("TUN101", "TUN102", "TUN103", "TUN105")
-SCRIPT = Path(__file__).resolve().parents[1] / "fixtures" / "fixes" / "split_scaler.py"
+SCRIPT = Path(__file__).resolve().parents[1] / "fixtures" / "fixes" / "after_split" / "scaler.py"
 CHECK = """\
 import sys
 from tuneaudit.cli import main

@@ -1,22 +1,26 @@
 """Writes random programs from common parts, fixes them, and runs each before and after.
 
-    python benchmarks/fix_safety.py --programs 2000
+    python benchmarks/fix_safety.py --programs 3000
 
-A program that fails before the fix is left out. One that fails only after it is printed.
+A program that fails before the fix is left out. One is printed as broken if it fails afterwards,
+or differs by more than the leak: in its comments, the number of lines that it prints, its test
+rows (unless they held copies), or if `train_rows` are not the rows that it trains on.
 """
 
 import argparse
-import contextlib
-import io
 import random
+import re
 import tempfile
 import warnings
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
-from tuneaudit.lint.api import lint_file
 from tuneaudit.lint.fixing import fix_file
 from tuneaudit.lint.settings import settings_for
 from tuneaudit.static.sources.project import Project
@@ -46,6 +50,9 @@ BEFORE = (
     "df[['bmi']] = StandardScaler().fit_transform(df[['bmi']])",
     "top = df.pulse.quantile(0.9)\ndf['pulse'] = df['pulse'].clip(upper=top)",
     "df = df[df.age != 50]",
+    "df.drop(df.index[:5], inplace=True)",
+    "df.loc[999] = df.iloc[0]",
+    "df['ill'] = 1 - df['ill']",
     "df.index = df.index * 2 + 7",
     "df = df.sort_values('bmi')",
     "df = df.dropna().reset_index(drop=True)",
@@ -72,6 +79,9 @@ STEPS = (
     "@S = SelectKBest(k=2)\n@Z = @S.fit_transform(@X, @y)",
     "@Z = VarianceThreshold().fit_transform(@X)",
     "@Z = preprocessing.scale(@X)",
+    "# about it\n@Z = (\n    StandardScaler()  # a\n    .fit_transform(@X)  # b\n)  # c",
+    "@S = StandardScaler().set_output(transform='pandas')\n@Z = @S.fit_transform(@X)",
+    "@S = make_pipeline(SimpleImputer(), PCA(0.9))\n@Z = @S.fit_transform(@X)  # both",
     "@Z = (@X - @X.mean(axis=0)) / @X.std(axis=0)",
     "@S = np.mean(@X, axis=0)\n@Z = @X - @S",
     "@S = SMOTE(random_state=0)\n@Z, @z = @S.fit_resample(@X, @y)",
@@ -96,10 +106,17 @@ ASIDES = (
     "@y = np.asarray(@y)",
     "if len(@X) > 5:\n    @X = @X * 2",
     "print(list(@X.columns))",
+    "assert np.allclose(np.mean(@X, axis=0), 0) or np.min(@X) >= 0",
+    "print(np.sqrt(@X).astype(int).shape)",
+    "@X[:2] = 0",
+    "df.sort_values('age', inplace=True)",
+    "np.random.seed(3)",
+    "print(eval('@X').shape)",
 )
 SPLITS = (
     "X_train, X_test, y_train, y_test = train_test_split(@X, @y, random_state=0)",
     "X_train, X_test, y_train, y_test = train_test_split(@X, @y, stratify=@y, test_size=0.3)",
+    "X_train, X_test, y_train, y_test = train_test_split(@X, @y, stratify=@y, random_state=1)",
     "s = 4\nX_train, X_test, y_train, y_test = train_test_split(\n    @X, @y, random_state=s)",
     "n = int(len(@X) * 0.7)\nX_train, X_test, y_train, y_test = @X[:n], @X[n:], @y[:n], @y[n:]",
 )
@@ -174,13 +191,47 @@ def program(rng: random.Random) -> str:
     return PRELUDE + "\n".join(lines) + "\n"
 
 
-def failure(code: str) -> Exception | None:
-    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+def run(code: str) -> dict:
+    """The program's variables, with what it `printed` and any `error`."""
+    names, printed = {}, []
+    names["print"] = lambda *_: printed.append(1)
+
+    def recording_split(*arrays, **options):
+        if isinstance(arrays[0], range):
+            return train_test_split(*arrays, **options)
+        *sides, names["trained on"], _ = train_test_split(
+            *arrays, range(len(arrays[-1])), **options
+        )
+        return sides
+
+    np.random.seed(0)
+    recording = mock.patch("sklearn.model_selection.train_test_split", recording_split)
+    with recording, warnings.catch_warnings(action="ignore"):
         try:
-            exec(code, {})
+            exec(code, names)
         except Exception as error:
-            return error
+            names["error"] = error
+    return names | {"printed": len(printed)}
+
+
+def difference(before: str, after: str, old: dict, new: dict, resampled: bool) -> object:
+    if "error" in new or old["printed"] != new["printed"]:
+        return new.get("error", "it prints something else")
+    if lost := Counter(re.findall("#.*", before)) - Counter(re.findall("#.*", after)):
+        return f"it lost {list(lost)}"
+    if "y_test" in old and not resampled:
+        tests = (pd.DataFrame(names["y_test"]) for names in (old, new))
+        if not next(tests).equals(next(tests)):
+            return "it has other test rows"
+    for name in (name for name in new if name.startswith("train_rows")):
+        if list(new[name]) != list(new["trained on"]):
+            return f"`{name}` are not the rows that it trains on"
     return None
+
+
+def without_notes(findings, _):
+    """A new seed would give other test rows, on purpose."""
+    return [finding for finding in findings if finding.code != "TUN303"]
 
 
 def main() -> int:
@@ -188,25 +239,23 @@ def main() -> int:
     parser.add_argument("--programs", type=int, default=500)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    failure(PRELUDE)
+    run(PRELUDE)
     counts = Counter[str](broken=0, withdrawn=0, unsettled=0)
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         path = Path(folder, "train.py")
         settings = settings_for(path)
 
         def fix(code: str):
-            return fix_file(path, code.encode(), settings, Project(), lambda found, _: found)
+            return fix_file(path, code.encode(), settings, Project(), without_notes)
 
         for seed in range(options.first_seed, options.first_seed + options.programs):
-            path.write_text(before := program(random.Random(seed)))
-            leaks = (f for f in lint_file(path, settings) if f.code != "TUN303")
-            if not any(finding.fixable for finding in leaks) or failure(before):
-                continue
-            fixed = fix(before)
+            fixed = fix(before := program(random.Random(seed)))
             after = fixed.data.decode()
+            if (after == before and not fixed.withdrawn) or "error" in (old := run(before)):
+                continue
             counts["run before and after"] += 1
             problems = {
-                "broken": failure(after),
+                "broken": difference(before, after, old, run(after), "resample(" in before),
                 "withdrawn": [(finding.code, reason) for finding, reason in fixed.withdrawn],
                 "unsettled": fix(after).data != fixed.data,
             }

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from tuneaudit.fixes import split_first
-from tuneaudit.fixes.draft import Do, Draft
+from tuneaudit.fixes.after_split import move
+from tuneaudit.fixes.editing.patch import Patch, Placement
+from tuneaudit.fixes.planner import STRATEGIES
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "fixes"
-LEAKY, FIXED = ((FIXTURES / f"split_scaler{end}.py").read_text() for end in ("", ".fixed"))
+LEAKY, FIXED = ((FIXTURES / f"after_split/scaler{end}.py").read_text() for end in ("", ".fixed"))
 
 
 def test_a_plain_check_offers_the_fix_and_writes_nothing(folder):
@@ -79,16 +80,20 @@ def test_only_what_would_be_reported_is_fixed(folder):
     ],
 )
 def test_a_faulty_fix_is_withdrawn(folder, monkeypatch, line, reason):
-    sound = split_first.split_first
+    sound = move.move_transformer
 
-    def faulty(flow, fault):
-        draft = sound(flow, fault) if line else Draft(flow)
-        draft.insert(Do.AFTER, flow.module.statements[-2], [line or "pass"])
+    def faulty(facts, fault):
+        patch, statements = (
+            sound(facts, fault) if line else Patch(facts.flow),
+            facts.flow.module.statements,
+        )
+        patch.insert(Placement.AFTER, statements[-2], [line or "pass"])
         if line and "fit" in line:
-            draft.insert(Do.BEFORE, flow.module.statements[-1], [line])
-        return draft
+            patch.insert(Placement.BEFORE, statements[-1], [line])
+        return patch
 
-    monkeypatch.setattr(split_first, "split_first", faulty)
+    monkeypatch.setattr(move, "move_transformer", faulty)
+    monkeypatch.delitem(STRATEGIES, "training_rows.restrict:fit_on_training_rows")
     path = folder.write(LEAKY)
     assert reason in folder.check("--fix").stderr
     assert path.read_text() == LEAKY
@@ -102,7 +107,7 @@ def test_a_faulty_fix_is_withdrawn(folder, monkeypatch, line, reason):
     ],
 )
 def test_a_trial_draws_on_a_log_scale(folder, linear, logarithmic):
-    program = (FIXTURES / "pipeline_in_an_objective.fixed.py").read_text()
+    program = (FIXTURES / "pipeline/in_an_objective.fixed.py").read_text()
     program = program.replace('trial.suggest_float("C", 0.001, 100, log=True)', linear)
     assert logarithmic in folder.fixed(program)
 
@@ -144,7 +149,7 @@ def test_a_clean_check_imports_no_planner(folder):
 
 
 def test_a_file_with_very_many_fixes_gets_them_in_turns(folder, monkeypatch):
-    monkeypatch.setattr("tuneaudit.fixes.offers.MAX_PLANS", 2)
+    monkeypatch.setattr("tuneaudit.fixes.planner.MAX_PLANS", 2)
     monkeypatch.setattr("tuneaudit.lint.fixing.MAX_FIXES", 2)
     folder.write(LEAKY * 3)
     offers = [f["fixable"] for f in folder.findings("--select", "TUN101")]

@@ -55,6 +55,12 @@ def test_tabs_and_a_moved_comment(folder):
     assert folder.fixed(nested(before)) == nested(after)
 
 
+def test_a_deleted_line_leaves_its_comment(folder):
+    head = HEAD.replace("import train_test_split", "import cross_val_score")
+    folds = "print(cross_val_score(SVC(), X, y))\n"
+    assert "scaler = StandardScaler()\n# déjà\nprint(" in folder.fixed(head + SCALE + folds)
+
+
 def notebook(cells, *, joined, text, **layout):
     stored = [{"cell_type": "markdown", "metadata": {}, "source": ["X = scaler\n", text]}]
     for cell in cells:

@@ -1,247 +1,242 @@
-"""Where an edit could break the program or only hide the leak, none is offered."""
+"""Where an edit could change more than the leak, there is none.
 
-import textwrap
+Each case is a program with a hazard between « and ». With the hazard it is refused for the stated
+reason. Without it, or with the text after a ¦ in its place, it is fixed.
+"""
+
+import re
 
 import pytest
+
+from tuneaudit.fixes import Refusal
+from tuneaudit.lint.api import lint_source
+from tuneaudit.lint.fixing import edits_for
+from tuneaudit.lint.settings import Settings
+from tuneaudit.static.sources.reading import Cell, Source
 
 PRELUDE = """\
 import numpy as np
 import pandas as pd
 from imblearn.over_sampling import SMOTE
+from scipy.stats import uniform
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.manifold import TSNE
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, train_test_split
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, KFold, RandomizedSearchCV
+from sklearn.model_selection import cross_val_score, cross_validate, train_test_split
+from sklearn.naive_bayes import CategoricalNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.svm import SVC
 df = pd.read_csv("patients.csv")
 scaler = StandardScaler()
 """
-XY = 'X, y = df.drop(columns="ill"), df["ill"]\n'
-SPLIT = "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)\n"
-SCORE = "print(SVC().fit(X_train, y_train).score(X_test, y_test))\n"
-FILL = 'df["age"] = df["age"].fillna(df["age"].mean())\n'
-SCALE = "X = scaler.fit_transform(X)\n"
-SEARCH = 'search = GridSearchCV(SVC(), {"C": [1, 2]})\nsearch.fit(X, y)\n'
-SMOTE = "X, y = SMOTE().fit_resample(X, y)\n"
-UPSAMPLE = """\
-rare, common = df[df.ill == 1], df[df.ill == 0]
-more = rare.sample(88, replace=True)
-df = pd.concat([common, more])
-"""
-
-UNSAFE = {
-    "no transform": ("TUN101", XY + "X = TSNE().fit_transform(X)\n" + SPLIT + SCORE),
-    "unseen category": (
-        "TUN101",
-        XY
-        + "encode = make_column_transformer((OneHotEncoder(), ['age']), (scaler, ['bmi']))\n"
-        + "X = encode.fit_transform(X)\n"
-        + SPLIT
-        + SCORE,
-    ),
-    "width written down": (
-        "TUN101",
-        XY
-        + "X = CountVectorizer().fit_transform(df.text)\nDense(8, input_dim=412)\n"
-        + SPLIT
-        + SCORE,
-    ),
-    "chosen columns named": (
-        "TUN101",
-        XY
-        + "X = pd.DataFrame(SelectKBest(k=2).fit_transform(X, y), columns=['a', 'b'])\n"
-        + SPLIT
-        + SCORE,
-    ),
-    "range relied on": (
-        "TUN101",
-        XY + "X = MinMaxScaler().fit_transform(X)\nprint(chi2(X, y))\n" + SPLIT + SCORE,
-    ),
-    **{
-        f"rows and index change: {change}": ("TUN101", FILL + change + "\n" + XY + SPLIT + SCORE)
-        for change in (
-            "df = df.dropna().reset_index(drop=True)",
-            "df.dropna(inplace=True, ignore_index=True)",
-            "df = df.sample(frac=1)\ndf.index = range(len(df))",
-            "df = df.sort_values('bmi').set_index('pulse')",
-            "df = df[df.age > 18].merge(towns, on='town')",
-            "other = df\nother.dropna(inplace=True)\nother.reset_index(inplace=True)",
-            "if QUICK:\n    df = df.dropna().reset_index()",
-            "def tidy(table):\n    table.dropna(inplace=True)\ntidy(df)",
-            "def tidy(table):\n    return table.dropna().reset_index()\ndf = tidy(df)",
-            "def tidy():\n    df.dropna(inplace=True, ignore_index=True)\ntidy()",
-        )
-    },
-    **{
-        f"rows change before a split with {option}": (
-            "TUN101",
-            FILL + "df = df.dropna()\n" + XY + SPLIT.replace("=0", f"=0, {option}") + SCORE,
-        )
-        for option in ("stratify=y", "test_size=30")
-    },
-    "seed is a generator": (
-        "TUN101",
-        FILL + XY + "rng = np.random.RandomState(0)\n" + SPLIT.replace("=0", "=rng") + SCORE,
-    ),
-    "strata made later": (
-        "TUN101",
-        FILL
-        + "df['ill'] = df['ill'].map(CODES)\n"
-        + XY
-        + SPLIT.replace("=0", "=0, stratify=y")
-        + SCORE,
-    ),
-    "maximum sizes a table": (
-        "TUN101",
-        "size = df.age.max()\ndf['code'] = np.eye(size + 1)[df.age].argmax(1) + size\n"
-        + XY
-        + SPLIT
-        + SCORE,
-    ),
-    "one range for all": (
-        "TUN301",
-        XY
-        + "import optuna\ndef goal(trial):\n"
-        + "    ranges = {'C': (0.001, 10), 'coef0': (0, 1)}\n    chosen = {}\n"
-        + "    for name, (low, high) in ranges.items():\n"
-        + "        chosen[name] = trial.suggest_float(name, low, high)\n"
-        + "    return cross_val_score(SVC(**chosen), X, y).mean()\n"
-        + "optuna.create_study().optimize(goal, n_trials=5)\n",
-    ),
-    "group may be missing": (
-        "TUN101",
-        "df['mean'] = df.town.map(df.groupby('town')['ill'].mean())\n" + XY + SPLIT + SCORE,
-    ),
-    **{
-        f"resampled rows: {use}": ("TUN103", XY + SMOTE + use + "\n" + SPLIT + SCORE)
-        for use in (
-            "X.to_csv('balanced.csv')",
-            "plot(X.iloc[150])",
-            "table = pd.concat([pd.DataFrame(np.asarray(X)), y], axis=1)",
-            "X = pd.DataFrame(np.asarray(X))\nplot(X[y == 1])",
-            "final = SVC().fit(X, y)",
-        )
-    },
-    "resampled rows reshaped": (
-        "TUN103",
-        XY + SMOTE + SPLIT + SCORE + "cube = X_train.values.reshape(132, 4, 1)\n",
-    ),
-    "upsampled rows cut by position": (
-        "TUN103",
-        UPSAMPLE + XY + SPLIT.replace("random_state=0", "shuffle=False") + SCORE,
-    ),
-    "upsampled rows sliced": (
-        "TUN103",
-        UPSAMPLE
-        + XY
-        + "X_train, X_test, y_train, y_test = X[:99], X[99:], y[:99], y[99:]\n"
-        + SCORE,
-    ),
-    "upsampled by another column": (
-        "TUN103",
-        UPSAMPLE.replace("df.ill", "df.sex") + XY + SPLIT + SCORE,
-    ),
-    "upsampled rows have another use": (
-        "TUN103",
-        UPSAMPLE + "save(more)\n" + XY + SPLIT + SCORE,
-    ),
-    **{
-        f"gaps reach {use}": ("TUN102", FILL + XY + use + "\n" + SEARCH)
-        for use in ("SVC().fit(X, y)", "X = X.dropna()", "X['age'] = X['age'].astype(int)")
-    },
-    "gaps in the labels": ("TUN102", "df = df.fillna(df.mean())\n" + XY + SEARCH),
-    "the caller needs the fill": (
-        "TUN102",
-        "def score(df):\n"
-        + textwrap.indent(FILL + XY + "print(cross_val_score(SVC(), X, y))\n", "    ")
-        + "score(df)\nplot(df.age.astype(int))\n",
-    ),
-    "mean and median": (
-        "TUN102",
-        FILL + FILL.replace("age", "bmi").replace("mean", "median") + XY + SEARCH,
-    ),
-    "resampled rows in a function": (
-        "TUN103",
-        XY + SMOTE + "def save():\n    X.to_csv('x.csv')\n" + SPLIT + SCORE,
-    ),
-    "resampled rows in a magic": (
-        "TUN103",
-        XY
-        + "Xr, y = SMOTE().fit_resample(X, y)\n%store Xr\n"
-        + SPLIT.replace("(X,", "(Xr,")
-        + SCORE,
-    ),
-    "size counts copies": ("TUN103", XY + SMOTE + SPLIT.replace("=0", "=0, test_size=150") + SCORE),
-    "folds count copies": (
-        "TUN103",
-        XY + SMOTE + "print(cross_val_score(SVC(), X, y, cv=list(KFold().split(X))))\n",
-    ),
-    "search is saved": ("TUN102", XY + SCALE + SEARCH + "dump(search, 'model.joblib')\n"),
-    "search predicts other rows": ("TUN102", XY + SCALE + SEARCH + "search.predict(load())\n"),
-    "result named at run time": (
-        "TUN102",
-        XY + SCALE + SEARCH + "table = pd.DataFrame(search.cv_results_)\nprint(table.param_C)\n",
-    ),
-    "edited after the step": ("TUN102", XY + SCALE + "X[X > 3] = 3\n" + SEARCH),
-    "scorer reads the model": (
-        "TUN102",
-        XY + SCALE + "cross_val_score(SVC(), X, y, scoring=lambda m, X, y: m.n_support_[0])\n",
-    ),
-    "step is refitted in between": (
-        "TUN105",
-        XY
-        + SPLIT
-        + "X_train = scaler.fit_transform(X_train)\nscaler.fit(df[['bmi']].head())\n"
-        + "X_test = scaler.fit_transform(X_test)\n"
-        + SCORE,
-    ),
-    "columns may differ": (
-        "TUN105",
-        XY
-        + SPLIT
-        + "X_train = PCA(2).fit_transform(X_train)\n"
-        + "X_test = PCA(2).fit_transform(X_test.drop(columns='age'))\n"
-        + SCORE,
-    ),
-    "winner has other settings": (
-        "TUN202",
-        XY + SEARCH + "cross_val_score(SVC(kernel='poly', **search.best_params_), X, y)\n",
-    ),
-    "one seed for every call": (
-        "TUN303",
-        XY
-        + "def trial():\n    "
-        + SPLIT.replace(", random_state=0", "")
-        + "    "
-        + SCORE
-        + "trial()\ntrial()\n",
-    ),
+PARTS = {
+    "XY": 'X, y = df.drop(columns="ill"), df["ill"]',
+    "SIDES": "X_train, X_test, y_train, y_test",
+    "SPLIT": "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)",
+    # Without a seed a step can only move, so no other strategy takes over.
+    "UNSEEDED": "X_train, X_test, y_train, y_test = train_test_split(X, y)",
+    "SCORE": "model = SVC().fit(X_train, y_train)\nprint(model.score(X_test, y_test))",
+    "FILL": 'df["age"] = df["age"].fillna(df["age"].mean())',
+    "SCALE": "X = scaler.fit_transform(X)",
+    "SELECT": "selector = SelectKBest(k=2)\nX = selector.fit_transform(X, y)",
+    "SMOTE_": "X, y = SMOTE().fit_resample(X, y)",
+    "FOLDS": "print(cross_val_score(SVC(), X, y))",
+    "SEARCH": 'search = GridSearchCV(SVC(), {"C": [1, 2]})\nsearch.fit(X, y)',
+    "FIRST": "X_train = scaler.fit_transform(X_train)",
+    "AGAIN": "X_test = scaler.fit_transform(X_test)",
 }
 
+STEPS = {
+    "`TSNE` is not known to work on new rows": "XY;X = «TSNE()¦PCA(2)».fit_transform(X);SPLIT",
+    "fails on a new category": "XY;encoder = OneHotEncoder(«¦handle_unknown='ignore'»);"
+    "X = make_column_transformer((encoder, ['sex']), (scaler, ['bmi'])).fit_transform(X);SPLIT",
+    "is given `copy`": "XY;X = StandardScaler(«copy=False»).fit_transform(X);SPLIT",
+    "is not a constant": "XY;X = PCA(«len(X)¦2»).fit_transform(X);SPLIT",
+    "settings are not known": "XY;X = PCA(«**load()¦2»).fit_transform(X);SPLIT",
+    "further arguments": "XY;X = scaler.fit_transform(X«, sample_weight=df.w»);SPLIT",
+}
+USES = {
+    "range of `X`": "XY;X = MinMaxScaler().fit_transform(X);«print(chi2(X, y))¦print(X)»;SPLIT",
+    "range of `X_test`": "XY;X = MinMaxScaler().fit_transform(X);SPLIT;print(X_test «**¦*» 0.5)",
+    "range of `X_train`": "XY;X = MinMaxScaler().fit_transform(X);SPLIT;"
+    "«CategoricalNB¦SVC»().fit(X_train, y_train)",
+    "columns of `X_train`": "XY;SELECT;SPLIT;print(X_train«[:, 1]»)",
+    "columns of `X_test`": "XY;SELECT;SPLIT;table = pd.DataFrame(X_test«, columns=['a', 'b']»)",
+    "columns of `model.coef_`": "XY;SELECT;SPLIT;SCORE;print(model.coef_«[0, 1]»)",
+    "did not go through the step": "XY;SELECT;SPLIT;SCORE;model.predict(«load()¦X_test»)",
+    "`X_test` is used by code that cannot": "XY;SELECT;SPLIT;if False:\n  «plot¦print»(X_test)",
+    "asserts something of `X_test`": "XY;SCALE;SPLIT;assert «X_test.max() < 9¦len(X_test)»",
+    "asserts something of `X_train`": "XY;SCALE;SPLIT;if X_train.mean() > 0:\n  «raise E¦pass»",
+    "asserts something of `table`": "def check(table):\n  «assert¦return» table.mean() == 0;"
+    "XY;SCALE;SPLIT;check(X_train)",
+}
+MOVES = {
+    "`X` is needed for all rows": "XY;SCALE;«print(X)»;UNSEEDED",
+    "`X` is needed for all": "«def show():\n  print(X)»;XY;SCALE;UNSEEDED",
+    "`X` may be used by code that cannot": "XY;SCALE;UNSEEDED;«print(eval('X'))»",
+    "may be used by code": "XY;SCALE;UNSEEDED;«%store X¦%matplotlib inline»",
+    "not go straight to `train_test_split`": "XY;SCALE;«X = X * 2»;UNSEEDED",
+    "not a variable of its own": "XY;X = «2 * »scaler.fit_transform(X);UNSEEDED",
+    "in another block": "XY;SCALE;«with open('log'):\n  »UNSEEDED",
+    "thrown away": "XY;SCALE;SIDES, «_, _¦a, b» = train_test_split(X, y, df)",
+    "`X` is bound again": "XY;Z = scaler.fit_transform(X);«X = None»;"
+    "SIDES = train_test_split(Z, y)",
+    "changed in place": "XY;other = X;Z = scaler.fit_transform(X);«other['age'] = 0»;"
+    "SIDES = train_test_split(Z, y)",
+    "cannot be followed runs in between": "from elsewhere import tidy;XY;SCALE;«tidy()»;UNSEEDED",
+    "computed where it is used": "XY;X = scaler.fit_transform(X«.apply(noise)»);UNSEEDED",
+    "used before the split": "XY;SCALE;«print(scaler.mean_)»;UNSEEDED",
+    "may be an iterator": "XY;texts = «(t for t in df.text)¦[t for t in df.text]»;"
+    "X = CountVectorizer().fit_transform(texts);UNSEEDED",
+    "whose index would change": "XY;«X = X.values»;scaler.set_output(transform='pandas');"
+    "SCALE;UNSEEDED",
+    "would draw other rows": "np.random.seed(0);XY;X = «PCA(2)¦scaler».fit_transform(X);UNSEEDED",
+    "labels are not split": "XY;X = SelectKBest(k=2).fit_transform(X, «df.ill¦y»);UNSEEDED",
+    "shares its line": "XY;SCALE«§ n = 1»;UNSEEDED",
+}
+IN_PLACE = {
+    "no fixed seed": "np.random.seed(0);FILL;XY;«UNSEEDED¦SPLIT»",
+    "has no fixed seed": "seed = «np.random.RandomState(0)¦0»;FILL;XY;"
+    "SIDES = train_test_split(X, y, random_state=seed)",
+    "rows that are not split": "FILL;«df = df[df.age > 18]»;XY;SPLIT",
+    "in another order": "FILL;df = df.«sort_values('bmi')¦drop(columns='bmi')»;XY;SPLIT",
+    "may be dropped or moved": "other = df;FILL;other.«dropna(¦fillna(0, »inplace=True);XY;SPLIT",
+    "dropped or moved before": "def tidy():\n  df.«sort_values('a', ¦fillna(0, »inplace=True);"
+    "FILL;tidy();XY;SPLIT",
+    "rows may be dropped": "FILL;df.loc[«999¦df.age > 9, 'bmi'»] = 0;XY;SPLIT",
+    "`stratify` changes": "FILL;df[«'ill'¦'bmi'»] = 1 - df['sex'];XY;"
+    "SIDES = train_test_split(X, y, stratify=y, random_state=0)",
+    "`test_size` is not ready": "FILL;XY;size = «float(input())¦0.3»;"
+    "SIDES = train_test_split(X, y, test_size=size, random_state=0)",
+    "a frame or an array": "«df = load()»;FILL;XY;SPLIT",
+    "the true `max`": "df['age'] = df['age'] / df['age'].«max¦std»();XY;SPLIT",
+    "more than filling gaps": "edge = df.age.median();"
+    "df['old'] = «np.digitize(df.age, [edge]) + edge¦df.age > edge»;XY;SPLIT",
+    "fit and transform at once": "XY;X = «TargetEncoder¦SelectKBest»().fit_transform(X, y);"
+    "print(X);SPLIT",
+    "several splits": "FILL;XY;SPLIT;SCORE;«SIDES = train_test_split(X, y, random_state=1)»",
+    "split more than once": "FILL;XY;SPLIT;«SPLIT»",
+}
+SAMPLERS = {
+    "meant for all the rows": "XY;X, y = SMOTE(sampling_strategy=«{1: 90}¦'auto'»)"
+    ".fit_resample(X, y);SPLIT",
+    "`y` is needed for all rows": "XY;SMOTE_;«print(y.value_counts())»;SPLIT",
+    "cut by position": "XY;SMOTE_;SIDES = train_test_split(X, y«, shuffle=False»)",
+    "other arrays are split": "XY;SMOTE_;SIDES«, a, b» = train_test_split(X, y«, weights»)",
+    "size of `X`": "XY;SMOTE_;SIDES = train_test_split(X, y, test_size=«150¦0.2»)",
+    "size of `X_train`": "XY;SMOTE_;SPLIT;cube = X_train«.reshape(132, 4, 1)»",
+}
+REFITS = {
+    "a comment would be lost": "XY;SPLIT;FIRST;X_test = scaler.fit_transform(«  # again»\nX_test)",
+    "fitted again in between": "XY;SPLIT;FIRST;scaler.«fit¦transform»(df.head());AGAIN",
+    "columns may differ": "XY;SPLIT;FIRST;«X_test = X_test.drop(columns='age')»;AGAIN",
+    "the columns may": "XY;SPLIT;FIRST;«del X_test['age']»;AGAIN",
+    "of another name": "other = StandardScaler();XY;SPLIT;FIRST;"
+    "X_test = «other¦scaler».fit_transform(X_test)",
+    "`scaler` is bound again": "XY;SPLIT;FIRST;«scaler = StandardScaler()»;AGAIN",
+    "may not have run": "XY;SPLIT;«if input():\n  »FIRST;AGAIN",
+}
+PIPELINES = {
+    "straight to the model": "XY;SCALE;«X = X * 2»;FOLDS",
+    "changed in place": "XY;SCALE;«X[X > 3] = 3»;FOLDS",
+    "looks into the model": "XY;SCALE;"
+    "cross_val_score(SVC(), X, y, scoring=«lambda m, X, y: 1¦'f1'»)",
+    "given `return_estimator`": "XY;SCALE;cross_validate(SVC(), X, y«, return_estimator=True»)",
+    "a plain cross-validation": "XY;SCALE;«Halving»GridSearchCV(SVC(), {'C': [1]}).fit(X, y)",
+    "further arguments": "XY;SCALE;GridSearchCV(SVC(), {'C': [1]}).fit(X, y«, sample_weight=w»)",
+    "end of a pipeline": "from mine import MyClassifier;XY;SCALE;"
+    "cross_val_score(«MyClassifier¦SVC»(), X, y)",
+    "may rely on the columns": "XY;SELECT;first = «make_column_transformer((scaler, [0]))¦scaler»;"
+    "cross_val_score(make_pipeline(first, SVC()), X, y)",
+    "other labels": "XY;X = SelectKBest().fit_transform(X, «df.sex¦y»);FOLDS",
+    "may be set later": "XY;SCALE;«scaler.set_output(transform='pandas')»;FOLDS",
+    "`scaler` is bound again": "XY;SCALE;«scaler = PCA()»;FOLDS",
+    "may be an iterator": "XY;X = CountVectorizer().fit_transform(«iter(df.text)¦df.text»);FOLDS",
+    "asserts something of `scores`": "XY;SELECT;scores = cross_val_score(SVC(), X, y);"
+    "«assert scores.mean() > 0.9»",
+    "a comment would be lost": "XY;X = scaler.fit_transform(«  # all»\nX);FOLDS",
+    "block would be left empty": "XY;with open('log'):\n  SCALE«¦\n  pass»;FOLDS",
+    "`search` would be a pipeline's": "XY;SCALE;SEARCH;«dump¦print»(search, 'model.joblib')",
+    "`search.best_estimator_.C` would": "XY;SCALE;SEARCH;print(search.best_estimator_«.C»)",
+    "does not go straight": "XY;SCALE;SEARCH;search.predict(«load()¦scaler.transform(df)»)",
+    "under their old names": "XY;SCALE;SEARCH;print(«'{C}'.format(**search.best_params_)¦"
+    "search.best_params_['C']»)",
+    "name is computed": "XY;SCALE;name = 'C';GridSearchCV(SVC(), {«name¦'C'»: [1]}).fit(X, y)",
+    "grid has other uses": "XY;SCALE;grid = {'C': [1]};«print(grid['C'])»;"
+    "GridSearchCV(SVC(), grid).fit(X, y)",
+    "not written out": "XY;SCALE;GridSearchCV(SVC(), «dict(C=[1])¦{'C': [1]}»).fit(X, y)",
+}
+RANGES = {
+    "not a constant": "import optuna;XY;def goal(trial):\n"
+    "  for name, low in [('C', 0.001)«, ('coef0', 0)»]:\n"
+    "    model = SVC(**{name: trial.suggest_float(name, low, 10)})\n"
+    "  return cross_val_score(model, X, y).mean();optuna.create_study().optimize(goal)",
+    "other options": "XY;"
+    "GridSearchCV(SVC(), {'C': np.linspace(0.001, 9«, dtype=float»)}).fit(X, y)",
+    "have other uses": "XY;values = np.linspace(0.001, 10);«plot(values)»;"
+    "GridSearchCV(SVC(), {'C': values}).fit(X, y)",
+}
+SEEDS = {
+    "the call is repeated": "XY;def trial():\n  UNSEEDED\n  SCORE0;trial();«trial()»",
+    "comes from a variable": "XY;seed = None;"
+    "SIDES = train_test_split(X, y, random_state=«seed¦None»)",
+}
+TABLES = (
+    ("TUN101", STEPS | USES | MOVES | IN_PLACE),
+    ("TUN102", PIPELINES),
+    ("TUN103", SAMPLERS),
+    ("TUN105", REFITS),
+    ("TUN301", RANGES),
+    ("TUN303", SEEDS),
+)
+CASES = [(code, *case) for code, table in TABLES for case in table.items()]
 
-@pytest.mark.parametrize("code, program", UNSAFE.values(), ids=UNSAFE)
-def test_no_fix(folder, code, program):
-    folder.write(PRELUDE + program)
-    findings = [finding for finding in folder.findings() if finding["code"] == code]
-    assert findings and not any(finding["fixable"] for finding in findings)
-    assert folder.fixed(PRELUDE + program, "--select", code) == PRELUDE + program
+
+def program(case, *, hazard):
+    """Statements are set apart by `;`, and `§` is a real one. A split is scored at the end."""
+    if re.search("SPLIT|UNSEEDED|SIDES", case) and "SCORE0" not in case:
+        case += ";SCORE"
+    case = re.sub("«(.*?)(?:¦(.*?))?»", lambda m: m[1 if hazard else 2] or "", case, flags=re.S)
+    case = case.replace("SCORE0", "print(SVC().fit(X_train, y_train).score(X_test, y_test))")
+    code = re.sub(r"\b[A-Z]+_?\b", lambda m: PARTS.get(m[0], m[0]), case)
+    return PRELUDE + code.replace(";", "\n").replace("§", ";") + "\n"
+
+
+def fix(path, code, text):
+    """Whether a check offers a fix for the first finding of the rule, and what making it gives."""
+    findings = lint_source(path, [(None, text)], Settings()).findings
+    finding = next(finding for finding in findings if finding.code == code)
+    try:
+        return finding.fixable, edits_for(Source(path, (Cell(None, text),)), finding, Settings())
+    except Refusal as refusal:
+        return finding.fixable, str(refusal)
+
+
+@pytest.mark.parametrize("code, reason, case", CASES, ids=[f"{c[0]} {c[1]}" for c in CASES])
+def test_the_hazard_is_refused_and_its_twin_is_fixed(folder, code, reason, case):
+    path = folder.write("")
+    offered, refusal = fix(path, code, program(case, hazard=True))
+    assert not offered and reason in refusal
+    offered, edits = fix(path, code, program(case, hazard=False))
+    assert offered and isinstance(edits, list), edits
 
 
 @pytest.mark.parametrize(
-    "case, shape",
-    [
-        ("rows change before a split with stratify=y", '`X_train["age"].mean()`'),
-        ("range relied on", "`X_test = step.transform(X_test)`"),
-        ("resampled rows in a function", "`SMOTE(...).fit_resample(X_train, ...)`"),
-        ("search is saved", "`make_pipeline(scaler, "),
-        ("step is refitted in between", "`scaler.transform(X_test)`"),
-        ("winner has other settings", "`cross_val_score(search, X, ...)`"),
-    ],
+    "remark", ["# TODO: try NMF one day", "note = 'eval, globals() and sqrt(X) of input_dim'"]
 )
-def test_the_help_shows_the_corrected_shape(folder, case, shape):
-    code, program = UNSAFE[case]
-    folder.write(PRELUDE + program)
-    assert shape in next(f["help"] for f in folder.findings() if f["code"] == code)
+def test_words_in_comments_and_strings_refuse_nothing(folder, remark):
+    text = program("XY;X = MinMaxScaler().fit_transform(X);UNSEEDED", hazard=False)
+    assert fix(folder.write(""), "TUN101", text + remark)[0]
+
+
+@pytest.mark.parametrize("importer", ["from train import X", "import train", "%run train.py"])
+def test_a_name_that_another_file_may_use_is_kept(folder, importer):
+    path, text = folder.write(""), program("XY;SCALE;UNSEEDED", hazard=False)
+    folder.write("from sklearn.model_selection import train_test_split  # train\n", "other.py")
+    assert fix(path, "TUN101", text)[0]
+    folder.write(importer, "plot.py")
+    assert "another file may use `X`" in fix(path, "TUN101", text)[1]

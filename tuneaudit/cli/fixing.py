@@ -8,9 +8,9 @@ from typing import NamedTuple
 import click
 
 from tuneaudit.cli.terminal import show, wants_colour, with_progress
-from tuneaudit.fixes.diffs import unified
-from tuneaudit.fixes.saving import replace_file
-from tuneaudit.fixes.syntax import Refusal
+from tuneaudit.fixes import Refusal
+from tuneaudit.fixes.editing.diffs import unified
+from tuneaudit.fixes.editing.saving import replace_file
 from tuneaudit.lint.fixing import MAX_FIXES, Chooser, fix_file
 from tuneaudit.lint.settings import SettingsFinder
 from tuneaudit.report.full import painted

@@ -69,10 +69,6 @@ def lint_source(
     return LintedSource(findings, workflows[0] if workflows else Workflow())
 
 
-def lint_file(path: Path, settings: Settings) -> list[Finding]:
-    return lint_source(path, None, settings).findings
-
-
 def _silencer(text_of: TextOf | None) -> Silencer:
     return Silencer(_cells_of(text_of))
 

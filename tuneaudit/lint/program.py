@@ -90,9 +90,10 @@ def _check(task: Task, project: Project, workflows: list[Workflow] | None) -> Re
             problems += analysis.problems
             faults, silenced = remaining_faults(analysis.workflow, task.max_fits, silencer)
             if any(fault.code in FIXABLE for fault in faults):
-                from tuneaudit.fixes.offers import with_offers
+                from tuneaudit.fixes.planner import findings_of
+                from tuneaudit.fixes.reading.facts import Facts
 
-                findings = with_offers(faults, file, project, analysis.workflow)
+                findings = findings_of(Facts(file, project, analysis), faults)
             else:
                 findings = [fault.finding() for fault in faults]
     shown = [problem for problem in problems if not silencer.silences_finding(problem)]

@@ -1,0 +1,1 @@
+"""Moves a step to just after the split that takes its result."""

@@ -1,0 +1,1 @@
+"""Fixes that change the arguments of one call."""

@@ -1,0 +1,1 @@
+"""From the edits that a fix describes to a diff, or to the new bytes of a file."""

@@ -1,0 +1,1 @@
+"""Wraps a step and a cross-validated model in a pipeline."""

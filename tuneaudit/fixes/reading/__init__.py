@@ -1,0 +1,1 @@
+"""What is known of a program. Nothing here edits it."""

@@ -1,0 +1,1 @@
+"""Leaves a step where it is, and has it learn from the training rows alone."""
