@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-RUNTIME_ONLY = {"TUN206", "TUN306", "TUN307", "TUN308"}
+RUNTIME_ONLY = {"TUN111", "TUN112", "TUN206", "TUN306", "TUN307", "TUN308"}
 PAGES = [
     page
     for page in sorted((Path(__file__).parents[2] / "rules").glob("TUN[123]*.md"))

@@ -7,6 +7,7 @@ from itertools import chain
 
 from tuneaudit.checks import (
     comparisons,
+    data,
     features,
     overlap,
     preprocessing,
@@ -34,6 +35,7 @@ CHECKS: tuple[Callable[[Workflow], Iterable[Fault]], ...] = (
     features.skewed_preprocessing,
     splits.shuffled_time_series,
     splits.groups_across_split,
+    data.leaks_in_the_data,
     comparisons.unequal_comparison,
     comparisons.stale_predictions,
     spaces.linear_scale_range,

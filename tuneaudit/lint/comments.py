@@ -18,7 +18,7 @@ _DIRECTIVE = (
     r"|(?P<malformed>tuneaudit\s*:[^#]*))"
 )
 # Only a run can show these, so `check` cannot tell that a comment is unused.
-_SEEN_ONLY_AT_RUN_TIME = ("TUN206", "TUN306", "TUN307", "TUN308")
+_SEEN_ONLY_AT_RUN_TIME = ("TUN111", "TUN112", "TUN206", "TUN306", "TUN307", "TUN308")
 
 
 class Ignore(NamedTuple):

@@ -14,6 +14,8 @@ from tuneaudit.workflow.catalogue import RULES
 from tuneaudit.workflow.findings import Related
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+# GitHub computes `primaryLocationLineHash` itself, and warns of any other value under that key.
+_FINGERPRINT = "tuneauditCause/v1"
 _MAX_STEPS = 100  # GitHub shows no more locations than this for one result.
 
 # In a message, brackets make a link and braces a placeholder (sections 3.11.5 and 3.11.6).
@@ -56,7 +58,7 @@ def _result(tracked: Tracked, codes: list[str], in_file: InFile) -> Json:
         "level": str(finding.severity),
         "message": _message(f"{text.rstrip('.')}. {finding.help}".rstrip()),
         "locations": [_location(cause, in_file)],
-        "partialFingerprints": {"primaryLocationLineHash": tracked.fingerprint},
+        "partialFingerprints": {_FINGERPRINT: tracked.fingerprint},
     }
     if story := [_location(mark, in_file) for mark in finding.related[: _MAX_STEPS - 1]]:
         steps = [{"location": step} for step in (_location(cause, in_file), *story)]

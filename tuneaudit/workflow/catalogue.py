@@ -35,6 +35,8 @@ RULES = {
         Rule("TUN107", "shuffled-time-series", Severity.WARNING),
         Rule("TUN108", "group-across-split", Severity.WARNING),
         Rule("TUN109", "skewed-preprocessing", Severity.WARNING),
+        Rule("TUN111", "duplicates-across-split", Severity.WARNING),
+        Rule("TUN112", "target-proxy", Severity.WARNING),
         Rule("TUN201", "selection-score-as-test", Severity.ERROR),
         Rule("TUN202", "non-nested-cv", Severity.ERROR),
         Rule("TUN203", "tuned-on-test", Severity.ERROR),
