@@ -138,8 +138,9 @@ def _proxy(proxy: Proxy, inspection: Inspection, scores: list[Score]) -> Fault:
     columns = ", ".join(c if c.startswith("column ") else f"`{c}`" for c in proxy.columns)
     code, which = "TUN112", "one of them" if proxy.columns[1:] else "it"
     advice = (
-        f"If {which} is recorded after the outcome, or computed from it, drop it from the features. "
-        "If it is known when the prediction is made, add `# tuneaudit: ignore[TUN112]`."
+        f"If {which} is recorded after the outcome, or computed from it, drop it from the "
+        "features. If it is known when the prediction is made, add "
+        "`# tuneaudit: ignore[TUN112]`."
     )
     match proxy.how:
         case Giveaway.DECLARED:

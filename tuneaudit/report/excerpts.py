@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tuneaudit.workflow.findings import Related
+from tuneaudit.workflow.secrets import mask_text
 
 TextOf = Callable[[str, int | None], str | None]
 """The code of a file, or of one of its cells."""
@@ -69,4 +70,17 @@ def _lines(marks: list[Related], cause: Related, source: Sequence[str]) -> list[
             end = span.end_column - 1 if row == span.end_row else len(text.rstrip())
             underline = Underline(start, end, mark.label * (row == last), span == cause.span)
             lines.setdefault(row, Line(row, text, [])).underlines.append(underline)
-    return [lines[row] for row in sorted(lines)]
+    return [_masked(lines[row]) for row in sorted(lines)]
+
+
+def _masked(line: Line) -> Line:
+    """The line without its credentials, and its underlines moved to fit."""
+    text = mask_text(line.text)
+    if text == line.text:
+        return line
+
+    def moved(column: int) -> int:
+        return min(len(mask_text(line.text[:column])), len(text))
+
+    underlines = [u._replace(start=moved(u.start), end=moved(u.end)) for u in line.underlines]
+    return Line(line.row, text, underlines)

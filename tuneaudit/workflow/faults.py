@@ -7,6 +7,7 @@ from tuneaudit.workflow.catalogue import RULES, Severity
 from tuneaudit.workflow.events import Event
 from tuneaudit.workflow.findings import Finding, Related
 from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.secrets import mask_text
 
 
 class Label(NamedTuple):
@@ -37,16 +38,16 @@ class Fault:
 
     def finding(self) -> Finding:
         further, story = (
-            dict.fromkeys(Related(label.site.span(), label.text) for label in labels)
+            dict.fromkeys(Related(label.site.span(), mask_text(label.text)) for label in labels)
             for labels in (self.further_causes, self.story)
         )
         return Finding(
             self.code,
             self.level,
-            self.message,
+            mask_text(self.message),
             self.cause.site.span(),
-            self.cause.text,
+            mask_text(self.cause.text),
             (*further, *story),
-            self.help,
+            mask_text(self.help),
             further_causes=len(further),
         )
