@@ -1,195 +1,152 @@
-"""How close `estimate_` comes to the winner's true score, beside nested cross-validation.
+"""How close `estimate_` comes to the winner's true score, and how well its interval covers it.
 
-    python benchmarks/optimism.py [--repetitions 400] [--seed 0]
+    python benchmarks/optimism.py [--repetitions 400] [--seed 0] [FAMILY ...]
 
-Rows have 20 Gaussian features, with signal in 8 of them or in none. A candidate is a ridge
-classifier with its own random features and penalty, so candidates are correlated, all can be
-fitted at once, and a model's true score has a closed form. The estimates come from the code
-behind `estimate_`, and one real search checks that at the start.
+The cells are in simulation.py. The estimates come from the code behind `estimate_`, and one real
+search checks that at the start. Trees and nearest neighbours go through real searches.
 """
 
 import argparse
 import time
+import warnings
 from collections import defaultdict
-from itertools import product
 
 import numpy as np
-from scipy.stats import norm, rankdata
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import StratifiedKFold
+from simulation import CELLS, REGRESSION, Candidate, Cell, draw_candidates
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from tuneaudit.search import GridSearchCV
-from tuneaudit.search.evidence import Evidence, estimate
-from tuneaudit.search.units import units_of
-from tuneaudit.stats import influence
-from tuneaudit.stats.intervals import fold_margin
-from tuneaudit.stats.optimism import bbc_f, resample, winners_margin
-from tuneaudit.stats.ranges import PROPORTION
+from tuneaudit.search import GridSearchCV, summarize
+from tuneaudit.stats.budget import repeats_among
+from tuneaudit.stats.estimates import estimate, from_fold_scores
 
-FEATURES, FOLDS = 20, 5
-SHIFTS = {"signal": np.r_[np.linspace(0.45, 0.1, 8), np.zeros(12)], "coin": np.zeros(FEATURES)}
-ROWS, SIZES, METRICS = (100, 500, 2000), (10, 50, 200), ("accuracy", "roc_auc")
-
-
-def draw(random, shift, rows):
-    y = random.integers(2, size=rows)
-    return random.normal(size=(rows, FEATURES)) + np.outer(2 * y - 1, shift), y
+LEARNERS = {
+    "tree": (DecisionTreeClassifier(random_state=0), {"max_depth": [1, 3, 6, None]}),
+    "neighbours": (KNeighborsClassifier(), {"n_neighbors": [1, 5, 25]}),
+}
+REAL = [Cell(name, "accuracy", 300, 1.5, folds) for name in LEARNERS for folds in (2, 5)]
+METHODS = ("best_score_", "estimate_", "fold scores", "nested_cv")
+NONE = (np.nan,) * 3
 
 
-def draw_candidates(random, count):
-    masks = random.random((count, FEATURES)) < random.uniform(0.2, 0.9, (count, 1))
-    masks[np.arange(count), random.integers(FEATURES, size=count)] = True
-    return masks, 10 ** random.uniform(-1, 3, count)
+def simulated(cell, random):
+    """The truth, and each method's score and interval."""
+    X, y, groups = cell.draw(random)
+    candidates, splits = draw_candidates(random, cell.candidates), cell.splits(X, y, groups, random)
+    table, responses = cell.cross_validate(X, y, splits, candidates)
+    winner = int(table.mean(axis=1).argmax())
+    weights, intercepts = cell.fit(X, y, candidates)
+    by_folds = from_fold_scores(
+        table,
+        winner,
+        metric=cell.metric,
+        repeats=repeats_among(len(splits), sum(len(test) for _, test in splits) / len(y)),
+        rows=len(y),
+        class_counts=() if cell.metric in REGRESSION else np.bincount(y).tolist(),
+    )
+    evidence = cell.evidence(y, groups, splits, table, responses)
+    found = {
+        "truth": cell.truth(weights[winner], intercepts[winner]),
+        "best_score_": (table[winner].mean(), np.nan, np.nan),
+        "estimate_": estimate(evidence, winner, cell.metric)[:3],
+        "fold scores": NONE if isinstance(by_folds, str) else by_folds[:3],
+        "nested_cv": NONE,
+    }
+    # Nested cross-validation costs five times as much, so it runs on the smaller five-fold cells.
+    if len(splits) == 5 and cell.rows <= 600 and cell.positives == 0 and cell.candidates == 12:
+        winners = []
+        for train, _ in splits:
+            inner = cell.splits(
+                X[train], y[train], None if groups is None else groups[train], random
+            )
+            winners.append(
+                cell.cross_validate(X[train], y[train], inner, candidates)[0].mean(1).argmax()
+            )
+        outer = [fold[[at]] for fold, at in zip(responses, winners, strict=True)]
+        evidence = cell.evidence(y, groups, splits, table[winners, range(5)][None], outer)
+        found["nested_cv"] = estimate(evidence, 0, cell.metric)[:3]
+    return found
 
 
-def fit(X, y, masks, penalties):
-    """The weights of every candidate, a row each."""
-    grams = X.T @ X * masks[:, :, None] * masks[:, None, :]
-    grams += penalties[:, None, None] * np.eye(FEATURES)
-    return np.linalg.solve(grams, (masks * ((2 * y - 1) @ X))[..., None])[..., 0]
-
-
-def true_score(metric, weights, shift):
-    margin = weights @ shift / np.linalg.norm(weights)
-    return norm.cdf(margin if metric == "accuracy" else margin * np.sqrt(2))
-
-
-def score(metric, y, decisions):
-    if metric == "accuracy":
-        return ((decisions > 0) == y).mean(axis=-1)
-    hits = y.sum()
-    return (rankdata(decisions, axis=-1) @ y - hits * (hits + 1) / 2) / (hits * (len(y) - hits))
-
-
-class Candidate(ClassifierMixin, BaseEstimator):
-    """One of the same models, as an ordinary estimator."""
-
-    def __init__(self, mask=None, penalty=1.0):
-        self.mask, self.penalty = mask, penalty
-
-    def fit(self, X, y):
-        self.classes_ = np.array([0, 1])
-        self.weights_ = fit(X, y, np.array([self.mask]), np.array([self.penalty]))[0]
-        return self
-
-    def decision_function(self, X):
-        return X @ self.weights_
-
-    def predict(self, X):
-        return (X @ self.weights_ > 0).astype(int)
-
-
-def cross_validate(X, y, candidates):
-    """For each fold, its training rows, its test rows and every candidate's decisions on those."""
-    return [
-        (train, test, fit(X[train], y[train], *candidates) @ X[test].T)
-        for train, test in StratifiedKFold(FOLDS).split(X, y)
-    ]
-
-
-def table_of(metric, y, folds):
-    return np.column_stack([score(metric, y[test], decisions) for _, test, decisions in folds])
-
-
-def evidence_of(metric, y, folds):
-    units, parts = units_of(len(y)), []
-    for _, test, decisions in folds:
-        responses = decisions > 0 if metric == "accuracy" else decisions
-        of_rows = (getattr(influence, metric)(y[test], r, np.ones(len(test))) for r in responses)
-        parts.append([units.add_up(test, values) for values in of_rows])
-    shares = np.array([units.add_up(test) / len(test) for _, test, _ in folds])
-    return Evidence(table_of(metric, y, folds), np.mean(parts, axis=0), shares)
-
-
-def corrected(evidence, rows):
-    best = evidence.table.mean(axis=1).max()
-    return estimate(evidence, best, carried=0, repeats=1, limits=PROPORTION, rows=rows)
+def real(cell, random):
+    X, y, _ = cell.draw(random)
+    search = GridSearchCV(*LEARNERS[cell.family], cv=cell.folds).fit(X, y)
+    theirs = summarize(search.cv_results_, y, metric="accuracy").estimate
+    return {
+        "truth": search.score(*Cell("", cell.metric, 8000, cell.signal).draw(random)[:2]),
+        "best_score_": (search.best_score_, np.nan, np.nan),
+        "estimate_": search.estimate_[:3],
+        "fold scores": theirs[:3],
+        "nested_cv": NONE,
+    }
 
 
 def check_against_a_real_search(random):
-    (X, y), candidates = draw(random, SHIFTS["signal"], 500), draw_candidates(random, 10)
-    grid = [
-        {"mask": [mask], "penalty": [penalty]} for mask, penalty in zip(*candidates, strict=True)
-    ]
-    real = GridSearchCV(Candidate(), grid, scoring="roc_auc").fit(X, y).estimate_
-    simulated = corrected(evidence_of("roc_auc", y, cross_validate(X, y, candidates)), len(y))
-    np.testing.assert_allclose(real[:4], simulated[:4], atol=1e-6)
-
-
-def repetition(random, shift, rows):
-    """For each metric and size, the truth and each method's score and interval."""
-    (X, y), candidates = draw(random, shift, rows), draw_candidates(random, max(SIZES))
-    folds, refitted = cross_validate(X, y, candidates), fit(X, y, *candidates)
-    inner = [(y[train], cross_validate(X[train], y[train], candidates)) for train, _, _ in folds]
-    for metric in METRICS:
-        everything = evidence_of(metric, y, folds)
-        inner_means = np.array([table_of(metric, *each).mean(axis=1) for each in inner])
-        for size in SIZES:
-            table = everything.table[:size]
-            evidence = Evidence(table, everything.influence[:size], everything.shares)
-            means = table.mean(axis=1)
-            outer = table[inner_means[:, :size].argmax(axis=1), np.arange(FOLDS)]
-            margin = fold_margin(outer.std(ddof=1), FOLDS)
-            yield (
-                (metric, size),
-                {
-                    "truth": true_score(metric, refitted[means.argmax()], shift),
-                    "best_score_": (means.max(), np.nan, np.nan),
-                    "estimate_": corrected(evidence, rows)[:3],
-                    "BBC-F": bbc_f(table)[:3],
-                    "nested_cv": (outer.mean(), outer.mean() - margin, outer.mean() + margin),
-                    "t width": 2 * winners_margin(table, resample(*evidence.by_unit())),
-                },
-            )
+    for cell in (Cell("", "roc_auc", 500), Cell("", "accuracy", 500)):
+        (X, y, _), candidates = cell.draw(random), draw_candidates(random, 10)
+        grid = [{"mask": [m], "penalty": [p]} for m, p in zip(*candidates, strict=True)]
+        search = GridSearchCV(Candidate(), grid, scoring=cell.metric).fit(X, y)
+        splits = search.fold_indices_
+        evidence = cell.evidence(y, None, splits, *cell.cross_validate(X, y, splits, candidates))
+        found = estimate(evidence, search.best_index_, cell.metric)
+        np.testing.assert_allclose(search.estimate_[:4], found[:4], atol=1e-6)
 
 
 def figures(runs, method):
+    """`width` is relative to the narrowest interval of fixed width that covers 95% of the time."""
     truth, (value, low, high) = runs["truth"], runs[method].T
-    optimism = (runs["best_score_"][:, 0] - truth).mean()
-    errors, nested = value - truth, runs["nested_cv"][:, 0] - truth
+    errors, optimism = value - truth, runs["best_score_"][:, 0] - truth
     return {
-        "bias": 100 * errors.mean(),
-        "rmse/nested": np.sqrt((errors**2).mean() / (nested**2).mean()),
         "coverage": 100 * ((low <= truth) & (truth <= high)).mean(),
-        "width/t": np.median(high - low) / np.median(runs["t width"]),
-        "removed": 100 * (1 - errors.mean() / optimism),
+        "width": np.median(high - low) / (2 * np.quantile(abs(errors), 0.95)),
+        "rmse/best": np.sqrt((errors**2).mean() / (optimism**2).mean()),
+        "removed": 100 * (1 - errors.mean() / optimism.mean()),
     }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="*")
     parser.add_argument("--repetitions", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    random = np.random.default_rng(args.seed)
-    check_against_a_real_search(random)
-    cells = defaultdict(list)
-    for labels, rows, _ in product(SHIFTS, ROWS, range(args.repetitions)):
-        for key, run in repetition(random, SHIFTS[labels], rows):
-            cells[labels, rows, *key].append(run)
-    cells = {
-        cell: {name: np.array([run[name] for run in runs]) for name in runs[0]}
-        for cell, runs in cells.items()
-    }
-    print("estimate_ in each cell; bias, coverage and removed optimism in points")
-    for cell, runs in cells.items():
-        found = figures(runs, "estimate_")
-        print("{:7}{:5} rows  {:9}{:4}".format(*cell), *(f"{k} {v:6.2f}" for k, v in found.items()))
-    print(
-        "\nmethod       mean |bias|  RMSE/nested (worst)  worst coverage  widest/t  removed (coins)"
-    )
-    for method in ("best_score_", "estimate_", "BBC-F", "nested_cv"):
-        found = [figures(runs, method) for runs in cells.values()]
-        bias, rmse, coverage, width, removed = np.array([list(f.values()) for f in found]).T
-        coins = [labels == "coin" for labels, *_ in cells]
-        print(
-            f"{method:12}{abs(bias).mean():12.2f}{rmse.mean():13.2f} ({rmse.max():.2f})"
-            f"{coverage.min():16.1f}{width.max():10.2f}{removed[coins].mean():18.1f}"
+    check_against_a_real_search(np.random.default_rng(args.seed))
+    found = defaultdict(dict)
+    print("coverage and width of", ", ".join(METHODS[1:]))
+    for number, cell in enumerate([*CELLS, *REAL]):
+        if args.families and cell.family not in args.families:
+            continue
+        random, run = (
+            np.random.default_rng([args.seed, number]),
+            real if cell in REAL else simulated,
         )
+        runs = [run(cell, random) for _ in range(args.repetitions)]
+        runs = {name: np.array([each[name] for each in runs]) for name in runs[0]}
+        for method in METHODS:
+            if not np.isnan(runs[method][:, 0]).any():
+                found[method][cell] = figures(runs, method)
+        shown = (found[method].get(cell) for method in METHODS[1:])
+        texts = ["{coverage:5.1f} {width:4.2f}".format(**f) if f else " " * 10 for f in shown]
+        print(*texts, f"{cell.family}: {cell}", sep="   ", flush=True)
+    print(
+        "\nmethod       cells  worst coverage  median coverage  width  RMSE/best  removed (coins)"
+    )
+    groups = {method: found[method] for method in METHODS[1:]}
+    for family in dict.fromkeys(cell.family for cell in found["estimate_"]):
+        groups[f"- {family}"] = {c: f for c, f in found["estimate_"].items() if c.family == family}
+    for name, cells in groups.items():
+        if cells:
+            coverage, width, rmse, _ = np.array([list(f.values()) for f in cells.values()]).T
+            coins = [f["removed"] for c, f in cells.items() if c.signal == 0 and c.candidates > 1]
+            print(
+                f"{name:13}{len(cells):5}{coverage.min():16.1f}{np.median(coverage):17.1f}"
+                f"{np.median(width):7.2f}{rmse.mean():11.2f}{np.mean(coins or np.nan):17.0f}"
+            )
     print(f"{time.process_time():.0f} CPU seconds")
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     with threadpool_limits(1):
         main()

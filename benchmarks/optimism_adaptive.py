@@ -1,18 +1,20 @@
-"""How much optimism `estimate_` removes after each kind of search, on coin-flip labels.
+"""How much optimism `estimate_` removes after each kind of search.
 
-    python benchmarks/optimism_adaptive.py [--repetitions 60]
+    python benchmarks/optimism_adaptive.py [--repetitions 200] [--seed 0] [SEARCH ...]
 
-Every model's true accuracy is 0.5. The searches choose among 20 features of 500 rows.
+The searches choose among 20 features of 500 rows, whose labels are coin flips or hold a signal.
+"plain" is the bootstrap alone, without the allowance for steering.
 """
 
 import argparse
 import time
 
 import numpy as np
-from optimism import FEATURES, SHIFTS, Candidate, draw
+from simulation import FEATURES, Candidate, Cell
 from threadpoolctl import threadpool_limits
 
 from tuneaudit import search
+from tuneaudit.stats.estimates import estimate
 
 
 class Switched(Candidate):
@@ -25,32 +27,40 @@ class Switched(Candidate):
 
 SPACE = {f"f{at}": [False, True] for at in range(FEATURES)}
 SEARCHES = {
-    search.RandomizedSearchCV: {"n_iter": 45},
-    search.HalvingRandomSearchCV: {"n_candidates": 45, "min_resources": "exhaust"},
-    search.HyperbandSearchCV: {"min_resources": 18},
-    search.BayesSearchCV: {"n_iter": 45},
+    "random": (search.RandomizedSearchCV, {"n_iter": 45}),
+    "halving": (search.HalvingRandomSearchCV, {"n_candidates": 45, "min_resources": "exhaust"}),
+    "hyperband": (search.HyperbandSearchCV, {"min_resources": 18}),
+    "bayes": (search.BayesSearchCV, {"n_iter": 45}),
 }
+
+
+def errors(name, cell, seed):
+    """Of `best_score_`, the plain bootstrap, and `estimate_` with the ends of its interval."""
+    kind, options = SEARCHES[name]
+    X, y, _ = cell.draw(np.random.default_rng(seed))
+    fitted = kind(Switched(), SPACE, random_state=seed, return_train_score=False, **options)
+    fitted.fit(X, y)
+    evidence = fitted._evidence
+    plain = estimate(evidence, evidence.scores.argmax(), "accuracy").score
+    truth = cell.truth(fitted.best_estimator_.weights_, 0)
+    return np.array([fitted.best_score_, plain, *fitted.estimate_[:3]]) - truth
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repetitions", type=int, default=60)
-    repetitions = parser.parse_args().repetitions
-    print("search                 best_score_  estimate_  removed  coverage")
-    for kind, options in SEARCHES.items():
-        runs = []
-        for seed in range(repetitions):
-            X, y = draw(np.random.default_rng(seed), SHIFTS["coin"], 500)
-            fitted = kind(
-                Switched(), SPACE, random_state=seed, return_train_score=False, **options
-            ).fit(X, y)
-            runs.append((fitted.best_score_, *fitted.estimate_[:3]))
-        best, score, low, high = np.array(runs).T
-        removed = 1 - (score.mean() - 0.5) / (best.mean() - 0.5)
-        covered = ((low <= 0.5) & (high >= 0.5)).mean()
-        print(
-            f"{kind.__name__:23}{best.mean():11.3f}{score.mean():11.3f}{removed:9.0%}{covered:10.0%}"
-        )
+    parser.add_argument("searches", nargs="*", default=list(SEARCHES))
+    parser.add_argument("--repetitions", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    print("search    signal  bias and RMSE of best_score_, plain, estimate_   removed  coverage")
+    for name in args.searches:
+        for signal in (0, 0.4, 1):
+            cell, seeds = Cell("", "accuracy", 500, signal), range(args.repetitions)
+            *scores, low, high = np.transpose([errors(name, cell, args.seed + n) for n in seeds])
+            pairs = (f"{each.mean():+.4f} {np.sqrt((each**2).mean()):.4f}" for each in scores)
+            removed, covered = 1 - scores[2].mean() / scores[0].mean(), (low <= 0) & (high >= 0)
+            row = f"{name:10}{signal:6}  {'   '.join(pairs)}{removed:10.0%}{covered.mean():10.1%}"
+            print(row, flush=True)
     print(f"{time.process_time():.0f} CPU seconds")
 
 

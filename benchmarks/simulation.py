@@ -16,9 +16,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 
 from tuneaudit.search.contributions import FoldPredictions, ScoredRows, fold_part
+from tuneaudit.search.evidence import gather
 from tuneaudit.search.metrics import metric_of
-from tuneaudit.search.units import repeats_of, units_of
-from tuneaudit.stats.evidence import Evidence
+from tuneaudit.search.units import runs_forward, units_of
 
 FEATURES = 20
 SIGNAL = np.r_[np.linspace(0.45, 0.1, 8), np.zeros(12)]
@@ -115,38 +115,35 @@ class Cell:
             "f1": 2 / (1 / recall + 1 / precision),
         }[self.metric]
 
-    def search(self, random):
-        """The evidence that a search would gather, its winner, the truth, and the labels."""
-        X, y, groups = self.draw(random)
-        candidates = draw_candidates(random, self.candidates)
-        splits = self.splits(X, y, groups, random)
-        evidence, table = self.cross_validate(X, y, groups, splits, candidates)
-        winner = int(table.mean(axis=1).argmax())
-        weights, intercepts = self.fit(X, y, candidates)
-        return evidence, table, winner, self.truth(weights[winner], intercepts[winner]), y
-
-    def cross_validate(self, X, y, groups, splits, candidates):
-        metric = metric_of(get_scorer(self.metric))
-        units = units_of(len(y), groups, ordered=self.family == "time")
-        scored = ScoredRows([test for _, test in splits], y, units)
-        pooled = scored.are_small_for(metric.name)
-        table = np.empty((len(candidates[1]), len(splits)))
-        parts = [[] for _ in table]
-        for fold, (train, test) in enumerate(splits):
+    def cross_validate(self, X, y, splits, candidates):
+        """The table of fold scores, and for each fold every candidate's response."""
+        metric, responses = metric_of(get_scorer(self.metric)), []
+        for train, test in splits:
             weights, intercepts = self.fit(X[train], y[train], candidates)
-            responses = weights @ X[test].T + intercepts[:, None]
-            if self.metric not in (*REGRESSION, "roc_auc", "average_precision"):
-                responses = 1 * (responses > 0)
-            for at, response in enumerate(responses):
-                table[at, fold] = metric.score(y[test], response)
-                parts[at].append(
-                    FoldPredictions(metric, response, None)
-                    if pooled
-                    else fold_part(metric, y[test], response, None, test, units)
-                )
-        found = map(scored.contributions, table, parts)
-        scores, influence, support = map(np.array, zip(*found, strict=True))
-        return Evidence(scores, support, repeats_of(splits), influence, scored.weights), table
+            decisions = weights @ X[test].T + intercepts[:, None]
+            as_is = self.metric in (*REGRESSION, "roc_auc", "average_precision")
+            responses.append(decisions if as_is else 1 * (decisions > 0))
+        columns = [
+            [metric.score(y[test], response) for response in fold]
+            for (_, test), fold in zip(splits, responses, strict=True)
+        ]
+        return np.transpose(columns), responses
+
+    def evidence(self, y, groups, splits, table, responses):
+        """What a search would gather from those."""
+        metric = metric_of(get_scorer(self.metric))
+        scored = ScoredRows(splits, y, units_of(len(y), groups, ordered=runs_forward(splits)))
+        pooled = scored.are_small_for(metric.name)
+        known = []
+        for at, scores in enumerate(table):
+            parts = [
+                FoldPredictions(metric, fold[at], None)
+                if pooled
+                else fold_part(metric, y[test], fold[at], None, test, scored.units)
+                for (_, test), fold in zip(splits, responses, strict=True)
+            ]
+            known.append(scored.contributions(scores, parts))
+        return gather(table, known, scored, metric.name)
 
 
 def draw_candidates(random, count):

@@ -20,6 +20,8 @@ each_program = pytest.mark.parametrize("path", PROGRAMS, ids=lambda p: f"{p.pare
 @pytest.mark.filterwarnings("error::FutureWarning")
 @each_program
 def test_an_example_runs(path, capsys):
+    if "xgboost" in path.read_text():
+        pytest.importorskip("xgboost")
     runpy.run_path(str(path), run_name="__main__")
     expected = "95% interval" if path.stem == "corrected" else r"(accuracy:?|AUC) [01]\.\d{3}"
     assert re.search(expected, capsys.readouterr().out, re.IGNORECASE)

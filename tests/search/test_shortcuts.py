@@ -133,6 +133,63 @@ def test_only_a_seeded_ensemble_is_grown_once(data, calls, seed, fits):
     assert len(seen) == fits
 
 
+def lightgbm(task):
+    return getattr(pytest.importorskip("lightgbm"), f"LGBM{task}")(
+        verbose=-1, min_child_samples=3, n_jobs=1
+    )
+
+
+def xgboost(task):
+    return getattr(pytest.importorskip("xgboost"), f"XGB{task}")(n_jobs=1)
+
+
+SAMPLED = {"subsample": [0.6], "colsample_bytree": [0.5]}
+
+
+@pytest.mark.parametrize(
+    ("task", "classes"), [("Classifier", 2), ("Classifier", 3), ("Regressor", 2)]
+)
+@pytest.mark.parametrize(
+    ("make", "grid"),
+    [
+        (lightgbm, {"subsample_freq": [2], "random_state": [None, 1], **SAMPLED}),
+        (lightgbm, {"boosting_type": ["gbdt", "goss", "dart"], "learning_rate": [0.5]}),
+        (lightgbm, {"min_child_samples": [10], "subsample_freq": [1], "subsample": [0.7]}),
+        (lightgbm, {"num_iterations": [3]}),
+        (xgboost, {"random_state": [None, 1], **SAMPLED}),
+        (xgboost, {"max_bin": [4, 256], "tree_method": ["hist", "approx"]}),
+        (xgboost, {"booster": ["dart"], "rate_drop": [0.5]}),
+    ],
+)
+def test_boosting_rounds(same, make, grid, task, classes):
+    X, y, options = problem(classes, model := make(task), classes)
+    same(model, {"n_estimators": [2, 5, 9], **grid}, X, y, cv=2, return_train_score=True, **options)
+
+
+@pytest.mark.parametrize("make", [lightgbm, xgboost])
+def test_a_booster_is_trained_once_for_all_its_rounds(same, data, calls, make):
+    model = chain(PCA(), make("Classifier"))
+    grid = {"a__n_components": [1, 4], "b__n_estimators": [1, 2, 3], "b__max_depth": [1, 2]}
+    fits, weights = calls(type(model[-1])), {"b__sample_weight": np.linspace(0.1, 2, 120)}
+    same(model, grid, *data, cv=2, scoring="neg_log_loss", refit=False, fit=weights)
+    assert len(fits) == 24 + 8
+
+
+def test_xgboost_bins_a_fold_once(data, calls):
+    model = xgboost("Classifier").set_params(n_estimators=1)
+    matrices = calls(type(model), "_create_dmatrix")
+    GridSearchCV(model, {"max_depth": [1, 2, 3]}, cv=2, refit=False).fit(*data)
+    assert len(matrices) == 2
+
+
+@pytest.mark.parametrize(("options", "fits"), [({}, 2), ({"early_stopping": True}, 4)])
+def test_an_unseeded_booster_that_draws_nothing_is_grown_once(data, calls, options, fits):
+    seen = calls(ensemble.HistGradientBoostingClassifier)
+    model = ensemble.HistGradientBoostingClassifier(**options)
+    GridSearchCV(model, {"max_iter": [1, 2]}, cv=2, refit=False).fit(*data)
+    assert len(seen) == fits
+
+
 @examples(12)
 @given(
     seeds,

@@ -109,9 +109,9 @@ class SharedSearch(BaseSearchCV):
         return self
 
     def _fit(self, X: Data, y: Data, params: Params) -> None:
+        scorer, _ = self._get_scorers()
         if _num_samples(X) == 1:
             raise ValueError("A search needs rows to train on and rows to score, but n_samples=1.")
-        scorer, _ = self._get_scorers()
         self.scorer_ = scorer._scorers if isinstance(scorer, _MultimetricScorer) else scorer
         if isinstance(self.refit, TieBreaker):
             # A slip should stop the search now, not after its last fit.

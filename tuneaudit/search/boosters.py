@@ -27,6 +27,12 @@ LIGHTGBM_ROUNDS = (
 LIGHTGBM_PATIENCE = (
     *("early_stopping_round", "early_stopping_rounds", "early_stopping", "n_iter_no_change"),
 )
+_FAMILIES = {
+    "lightgbm": "LGBM",
+    "xgboost": "XGB",
+    "catboost": "CatBoost",
+    "sklearn": "HistGradientBoosting",
+}
 _CATBOOST_ROUNDS = ("iterations", "n_estimators", "num_boost_round", "num_trees")
 
 
@@ -49,11 +55,18 @@ def fit_stopping_early(
     return fitter_of(model)(model, X, y, dict(params), validation, patience)
 
 
+def library_of(kind: type) -> str | None:
+    """The package, if this very class is one of its boosters. Nothing is imported to find out."""
+    package = kind.__module__.partition(".")[0]
+    family = kind.__name__.removesuffix("Classifier").removesuffix("Regressor")
+    return package if _FAMILIES.get(package) == family else None
+
+
 def fitter_of(model: Model) -> Callable[..., Stopped]:
     """Raises a ValueError unless the model is a booster that can watch a validation set."""
     for kind in type(model).__mro__:
-        if fitter := _FITTERS.get((kind.__module__.partition(".")[0], kind.__name__)):
-            return fitter
+        if library := library_of(kind):
+            return _FITTERS[library]
     raise ValueError(
         "early_stopping needs a LightGBM, XGBoost, CatBoost or HistGradientBoosting model, alone "
         f"or as the last step of a Pipeline, but got {type(model).__name__}."
@@ -170,13 +183,9 @@ def _regression_loss(model: Model) -> Any:
     }.get(model.loss, metrics.mean_squared_error)
 
 
-_FITTERS: dict[tuple[str, str], Callable[..., Stopped]] = {
-    ("lightgbm", "LGBMClassifier"): _lightgbm,
-    ("lightgbm", "LGBMRegressor"): _lightgbm,
-    ("xgboost", "XGBClassifier"): _xgboost,
-    ("xgboost", "XGBRegressor"): _xgboost,
-    ("catboost", "CatBoostClassifier"): _catboost,
-    ("catboost", "CatBoostRegressor"): _catboost,
-    ("sklearn", "HistGradientBoostingClassifier"): _hist_gradient_boosting,
-    ("sklearn", "HistGradientBoostingRegressor"): _hist_gradient_boosting,
+_FITTERS: dict[str, Callable[..., Stopped]] = {
+    "lightgbm": _lightgbm,
+    "xgboost": _xgboost,
+    "catboost": _catboost,
+    "sklearn": _hist_gradient_boosting,
 }

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from tuneaudit.search.aliases import Model, Params
 from tuneaudit.search.boosters import fitter_of
 from tuneaudit.search.engine.job import FoldRows, Job
-from tuneaudit.search.shortcuts import depths, ensembles, kernels
+from tuneaudit.search.shortcuts import depths, ensembles, kernels, rounds
 from tuneaudit.search.steps import (
     CandidateStep,
     can_be_unpacked,
@@ -108,8 +108,10 @@ def _shortcut(
     # A shortcut's models predict exactly as ordinary ones do, but their attributes can differ.
     if job.metrics is None or job.patience is not None:
         return None, ""
-    if varied := ensembles.varied(step):
+    if varied := ensembles.varied(step, training):
         return ensembles.fit_all, varied
+    if rounds.applies(step, job.fit_params):
+        return rounds.fit_all, rounds.VARIED
     # Fit parameters can weigh rows at nothing, which a ready-made kernel does not survive.
     if not job.fit_params and kernels.applies(step, training, scored):
         return kernels.fit_all, kernels.VARIED

@@ -13,6 +13,7 @@ from tuneaudit.search.engine.job import FitResult, FoldRows, Job
 from tuneaudit.search.engine.scoring import score
 from tuneaudit.search.engine.stages import NotShareableError, RawFold, Stage
 from tuneaudit.search.shortcuts import depths
+from tuneaudit.search.shortcuts.bins import LatestBins
 from tuneaudit.search.steps import CandidateStep, steps_of
 
 
@@ -25,6 +26,7 @@ class FoldEvaluator:
         self._unlimited: dict[Hashable, tuple[int, FitResult]] = {}
         """The depth and result of trees that stopped short of their limit."""
         self._unshareable: set[Hashable] = set()
+        self._bins = LatestBins()
 
     def evaluate(self, family: Family) -> Iterator[FitResult]:
         waiting = {}
@@ -65,13 +67,14 @@ class FoldEvaluator:
         def fit(model: Model) -> Model:
             nonlocal stopped
             (X, y), params = stage.training(), raw.fit_params(name)
-            if self.job.patience is None:
-                # A pipeline always passes `y` on, and a search only if there is one.
-                model.fit(*((X, y) if name or y is not None else (X,)), **params)
-            else:
-                weights = raw.fit_params(name, "validation").get("sample_weight")
-                held = stage.features("validation"), raw.labels("validation"), weights
-                stopped = boosters.fit_stopping_early(model, X, y, params, held, self.job.patience)
+            with self._bins.serving(model, stage.token):
+                if (patience := self.job.patience) is None:
+                    # A pipeline always passes `y` on, and a search only if there is one.
+                    model.fit(*((X, y) if name or y is not None else (X,)), **params)
+                else:
+                    weights = raw.fit_params(name, "validation").get("sample_weight")
+                    held = stage.features("validation"), raw.labels("validation"), weights
+                    stopped = boosters.fit_stopping_early(model, X, y, params, held, patience)
             return model
 
         shared = _shared_fits(family, stage, fit)

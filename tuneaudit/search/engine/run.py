@@ -22,6 +22,8 @@ from tuneaudit.search.metrics import own_metric
 from tuneaudit.search.progress import Progress
 from tuneaudit.search.units import is_forward, runs_forward, units_of
 
+_NO_FITS = "No fits were performed. Was the CV iterator empty? Were there no candidates?"
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -56,6 +58,8 @@ class SearchRun:
     ) -> Results:
         """scikit-learn's `evaluate_candidates`: returns the results of all the rounds so far."""
         candidates = list(candidate_params)
+        if not candidates:
+            raise ValueError(_NO_FITS)
         folds, scored = self._folds_of(cv)
         if self.search.verbose > 0:
             print(
@@ -148,7 +152,7 @@ class SearchRun:
                 f"Expected {self.search.n_splits_} splits, got {len(splits)}"
             )
         if not splits:
-            raise ValueError("No fits were performed. Was the CV iterator empty?")
+            raise ValueError(_NO_FITS)
         return splits
 
     def _announce(self, fold: int, candidates: Sequence[Params], result: FitResult) -> None:

@@ -32,6 +32,8 @@ class RawFold:
     path: tuple[object, ...] = ()
     steps: tuple[tuple[str, Model], ...] = ()
     seconds = 0.0
+    token: object = None
+    """Within a fold, equal only for stages that hold the very same rows."""
 
     def __init__(self, job: Job, rows: FoldRows, pairwise: Model | None) -> None:
         self.job, self.rows, self.pairwise = job, rows, pairwise
@@ -88,6 +90,7 @@ class Stage:
         self.path: tuple[object, ...] = (*parent.path, *(step.key for step in steps))
         self.steps: tuple[tuple[str, Model], ...] = (*parent.steps, *fitted)
         self.seconds: float = parent.seconds + perf_counter() - started
+        self.token = object()
         self._parent, self._X, self._y = parent, X, y
         self._features: dict[Side, Data] = {}
         self._state = self._current_state() if exact else None

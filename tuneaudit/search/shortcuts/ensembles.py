@@ -25,14 +25,23 @@ _GROWN: dict[type, tuple[str, ...]] = {
     }.items()
     for task in ("Classifier", "Regressor")
 }
+_MOST_UNSTOPPED, _MOST_BINNED = 10_000, 200_000
 
 
-def varied(step: CandidateStep) -> str | None:
-    """The size parameter, if its values can share one fit."""
+def varied(step: CandidateStep, rows: float) -> str | None:
+    """The size parameter, if its values can share one fit on at most that many rows."""
     if (layout := _GROWN.get(type(step.source))) is None:
         return None
     size, seed = step.setting(layout[0]), step.setting("random_state")
-    sound = isinstance(size, Integral) and int(size) > 0 and isinstance(seed, Integral)
+    # Unless it samples features, this one draws only rows, to bin or to validate on, in large data.
+    draws_nothing = (
+        layout[0] == "max_iter"
+        and step.setting("max_features") == 1
+        and step.setting("early_stopping") in (False, "auto")
+        and rows <= (_MOST_BINNED if step.setting("early_stopping") is False else _MOST_UNSTOPPED)
+    )
+    repeatable = isinstance(seed, Integral) or (seed is None and draws_nothing)
+    sound = isinstance(size, Integral) and int(size) > 0 and repeatable
     return layout[0] if sound else None
 
 
