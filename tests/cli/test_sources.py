@@ -174,7 +174,7 @@ def test_imports_resolve_to_first_party_files(checkout, importer, module, level,
 
 
 def test_a_possible_writer_saves_and_names_the_file(checkout):
-    reader = checkout.write("train/fit.py", "save(load('clean.csv'))")
+    reader = checkout.write("train/fit.py", "fit(load('clean.csv'))")
     writer = checkout.notebook("prepare.ipynb", "name = 'clean.csv'", "table.to_csv(name)")
     checkout.write("other_reader.py", "pd.read_csv('clean.csv').to_csv('more.csv')")
     checkout.notebook("notes.ipynb", {"cell_type": "markdown", "source": "save('clean.csv')"})

@@ -6,10 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from tuneaudit.lint.settings import SettingsFinder
-from tuneaudit.static.sources.outline import JUDGES, TRAINS, Outline, outline
+from tuneaudit.static.sources.outline import (
+    JUDGES,
+    TRAINS,
+    Outline,
+    imported_files,
+    outline,
+    reachable,
+)
 from tuneaudit.static.sources.problems import Unreadable
-from tuneaudit.static.sources.project import Project, absolute
-from tuneaudit.static.sources.reading import SUFFIXES
+from tuneaudit.static.sources.project import Project
 
 _FEW = 50
 
@@ -55,13 +61,7 @@ class ImportGraph:
         return False
 
     def _with_importers(self, files: Iterable[Path]) -> set[Path]:
-        pending = list(files)
-        found = set(pending)
-        while pending:
-            new = self._importers[pending.pop()] - found
-            found |= new
-            pending += new
-        return found
+        return reachable(files, self._importers)
 
     def _explore(self, files: Iterable[Path]) -> None:
         pending = list(files)
@@ -70,7 +70,7 @@ class ImportGraph:
             if path not in self._signs:
                 shape = self._outline(path)
                 self._signs[path] = shape.signs
-                for target in self._targets(path, shape):
+                for target in imported_files(self._project.layout, path, shape):
                     self._importers[target].add(path)
                     pending.append(target)
 
@@ -81,11 +81,3 @@ class ImportGraph:
             )
         except Unreadable:
             return Outline(0, (), ())
-
-    def _targets(self, path: Path, shape: Outline) -> set[Path]:
-        layout = self._project.layout
-        # `import a.b` also gives access to everything in `a`.
-        tops = [(module.partition(".")[0], 0) for module, level in shape.imports if not level]
-        modules = (layout.resolve(path, *module) for module in {*shape.imports, *tops})
-        runs = (absolute(path.parent / f"{run}{s}") for run in shape.runs for s in ("", *SUFFIXES))
-        return {target for target in (*modules, *runs) if target and target.suffix in SUFFIXES}

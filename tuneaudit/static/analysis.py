@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import posixpath
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import libcst as cst
 
 from tuneaudit.libraries.table import Entry, parse_entry
-from tuneaudit.static.python import modules
+from tuneaudit.static.python import modules, wiring
 from tuneaudit.static.python.definitions import Class, Function, Instance, Module
 from tuneaudit.static.python.interpreter import Interpreter
 from tuneaudit.static.python.joins import new_branching
 from tuneaudit.static.sources.parsing import ParsedFile
 from tuneaudit.static.sources.project import Project
+from tuneaudit.static.stages import Pipeline
 from tuneaudit.static.taints import Loop
 from tuneaudit.static.values import Const, Value
 from tuneaudit.workflow.catalogue import Severity
@@ -25,8 +26,6 @@ from tuneaudit.workflow.log import Workflow
 
 RECURSION_LIMIT = 12_000
 """Room for the deepest tree that the parser lets through."""
-MAX_WRITERS = 3
-MAX_STAGES = 4
 
 
 class Analysis(NamedTuple):
@@ -41,9 +40,8 @@ def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> An
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
-        program = ProgramReader(
-            file, project, {name: parse_entry(text) for name, text in taught.items()}
-        )
+        entries = {name: parse_entry(text) for name, text in taught.items()}
+        program = ProgramReader(file, project, entries, Pipeline())
         program.read()
     finally:
         sys.setrecursionlimit(limit)
@@ -64,35 +62,53 @@ def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> An
 
 
 class ProgramReader(Interpreter):
+    """Reads one file as a program. Without a `pipeline`, files that it loads are not traced."""
+
     def __init__(
         self,
         file: ParsedFile,
         project: Project,
         taught: Mapping[str, Entry],
-        reader: ProgramReader | None = None,
+        pipeline: Pipeline | None,
     ) -> None:
         super().__init__(file.path, project, taught)
-        self.file = file
-        self.readers: tuple[ProgramReader, ...] = (*reader.readers, reader) if reader else ()
-        """The later stages that are waiting for a file from this program."""
-        self._writers: dict[str, Value | None] = {}
+        self.file, self.pipeline = file, pipeline
+        self.entry = ""
+        """The function or class that nothing calls and that is being read, if any."""
+        self.written: dict[str, str] = {}
+        """For each path that is written, the first entry to do so."""
+        self.read_first: set[str] = set()
+        """The paths that were read before this program wrote them."""
+        self._found: dict[tuple[str, str], Value | None] = {}
 
-    def read(self) -> None:
+    def read(self, only: str | None = None) -> None:
+        """Read the script, then each function or class that nothing calls, or `only` that one."""
         self.modules[self.path] = Module(self.scope)
         self.scope.names["__name__"] = Const("__main__")
         entry_points = new_branching()
         self.context = Context(branches=((entry_points, 0),))
         modules.run_file(self, self.file)
+        self._end_entry()
+        files = self.files
         # Callers tend to follow their helpers, and reading a caller reads the helpers too.
         for arm, unused in enumerate(reversed(self.defined), 1):
-            self.context = Context(branches=((entry_points, arm),))
             if self.path.name.startswith("test_") and unused.name.lower().startswith("test"):
                 continue  # a unit test reports no score
+            if only not in (None, unused.name) or (isinstance(unused, Function) and unused.owner):
+                continue
+            self.context = Context(branches=((entry_points, arm),))
+            self.entry, self.files = unused.name, dict(files)
             if isinstance(unused, Class):
                 self._read_class(unused)
-            elif unused.owner is None:
+            else:
                 self._read_function(unused, unused)
+            self._end_entry()
         self.workflow.finished = True
+
+    def _end_entry(self) -> None:
+        wiring.run_nodes(self)
+        for path in self.files:
+            self.written.setdefault(path, self.entry)
 
     def _read_function(self, function: Function, callee: Value) -> None:
         if function.node not in self.calls:
@@ -114,21 +130,16 @@ class ProgramReader(Interpreter):
                     self._read_function(method, instance.bound(method))
 
     def written_elsewhere(self, path: str) -> Value | None:
-        if path not in self._writers:
-            self._writers[path] = None
-            written = [files[path] for files in self._files_of_writers(path) if path in files]
-            self._writers[path] = written[0] if len(written) == 1 else None
-        return self._writers[path]
+        self.read_first.add(path)
+        if self.pipeline and (self.entry, path) not in self._found:
+            self._found[self.entry, path] = self.pipeline.written(self, path)
+        return self._found.get((self.entry, path))
 
-    def _files_of_writers(self, path: str) -> list[dict[str, Value]]:
-        name = posixpath.basename(path)
-        if "\0" in name or "." not in name or len(self.readers) >= MAX_STAGES:
-            return []
-        name = self.constants.get(path, path)
-        waiting = {reader.path for reader in self.readers}
-        others = [p for p in self.project.possible_writers(self.path, name) if p not in waiting]
-        files = (self.project.load(other) for other in others if len(others) <= MAX_WRITERS)
-        programs = [ProgramReader(file, self.project, self.taught, self) for file in files if file]
-        for program in programs:
-            program.read()
-        return [program.files for program in programs]
+    def other(self, path: Path, pipeline: Pipeline | None) -> ProgramReader | None:
+        """A reader of another program. Stages of one pipeline agree on the rows of a file."""
+        if (file := self.project.load(path)) is None:
+            return None
+        program = ProgramReader(file, self.project, self.taught, pipeline)
+        if pipeline:
+            program.sources, program.cuts, program.trained = self.sources, self.cuts, self.trained
+        return program

@@ -13,6 +13,7 @@ from tuneaudit.static.data.conditions import (
     under_condition,
 )
 from tuneaudit.static.data.dispatch import call_method, call_value
+from tuneaudit.static.data.files import save, saved_at
 from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.data.instances import call_inherited, call_instance, call_own_method, inherit
 from tuneaudit.static.data.members import (
@@ -81,6 +82,9 @@ __all__ = [  # noqa: RUF022
     "display",
     "shown",
     "stored",
+    # Files
+    "save",
+    "saved_at",
     # Control flow
     "conditioned",
     "end_of_loop",

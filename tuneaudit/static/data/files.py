@@ -2,8 +2,10 @@
 
 import posixpath
 
+from tuneaudit.libraries.frameworks import DATASET
 from tuneaudit.static.data.holdouts import named_part, role_named
 from tuneaudit.static.data.mixing import rows_in
+from tuneaudit.static.filenames import likeness
 from tuneaudit.static.lineage import Schema
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
@@ -12,6 +14,7 @@ from tuneaudit.static.values import (
     NONE,
     Const,
     Data,
+    Dict,
     Rank,
     Table,
     Value,
@@ -30,23 +33,36 @@ _PATHS = ("filepath_or_buffer", "path", "file", "filename", "filepath", "directo
 def save(state: State, where: Value | None, value: Value | None) -> Value:
     if value is not None and (path := path_of(where)):
         saved = value.derived() if isinstance(value, Data) else value
-        state.files[path] = state.files[f"{path}.npy"] = saved
+        state.files[path] = saved
+        if isinstance(saved, Data | Dict) and not path.startswith(DATASET):
+            if not posixpath.splitext(path)[1]:  # numpy adds the suffix
+                state.files[f"{path}.{'npy' if isinstance(saved, Data) else 'npz'}"] = saved
     return NONE
 
 
 def saved_at(state: State, where: Value | None) -> Value | None:
     path = path_of(where)
-    found = path and (state.files.get(path) or state.written_elsewhere(path))
+    found = path and (_written_here(state, path) or state.written_elsewhere(path))
     return found.derived() if isinstance(found, Data) else found or None
+
+
+def _written_here(state: State, path: str) -> Value | None:
+    if path in state.files:
+        return state.files[path]
+    # Unknown parts, such as a time stamp, may have been worked out twice.
+    alike = [other for other in state.files if likeness(path, other) > 1]
+    return state.files[alike[0]] if len(alike) == 1 else None
 
 
 def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
     name = dotted.rpartition(".")[2]
     where = call.get(0, *_PATHS)
-    if "bundled" not in flags and (saved := saved_at(state, where)):
+    if "bundled" not in flags and "sql" not in name and (saved := saved_at(state, where)):
         return saved
     path = path_of(where)
     key: object = path and (path, identity(call.get(None, "sheet_name", "key", "name")))
+    if "sql" in name and path:
+        key = (path, identity(call.get(1, "con")))
     if "bundled" in flags or (name[0].isupper() and "train" in call.kwargs):
         key = None if name.startswith("make_") else (name, path if "bundled" in flags else None)
     if "pairs" in flags:

@@ -11,7 +11,7 @@ from tuneaudit.static.python.definitions import (
     Partial,
     Super,
 )
-from tuneaudit.static.python.handlers import CONSTANTS
+from tuneaudit.static.python.handlers import external
 from tuneaudit.static.python.joins import join, join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
@@ -29,6 +29,7 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
+    default,
     string,
 )
 from tuneaudit.workflow.places import Site
@@ -39,8 +40,7 @@ _PROPERTIES = frozenset({"property", "cached_property"})
 def attribute(machine: Machine, owner: Value, name: str, site: Site) -> Value:
     match owner:
         case External():
-            dotted = f"{owner.dotted}.{name}"
-            return CONSTANTS[dotted](machine) if dotted in CONSTANTS else External(dotted)
+            return external(machine, f"{owner.dotted}.{name}")
         case Option():
             return owner.field(name)
         case Config() if name == "__dict__":
@@ -49,6 +49,8 @@ def attribute(machine: Machine, owner: Value, name: str, site: Site) -> Value:
             return containers.read_dict(owner, Const(name))
         case Alternatives():
             return join_all([attribute(machine, option, name, site) for option in owner.options])
+        case Function() if name in owner.attributes:
+            return owner.attributes[name]
         case Function() if name == "__name__":
             return Const(owner.name)
         case Object() if name == "__dict__":
@@ -107,7 +109,7 @@ def set_attribute(machine: Machine, owner: Value, name: str, value: Value, site:
                 set_attribute(machine, option, name, value, site)
         case Option():
             api.stored(machine, value, name, site)
-            owner.fields[name] = value
+            owner.fields[name] = default(value, object())
         case Module():
             owner.scope.bind(name, value)
         case _:
@@ -144,7 +146,7 @@ def _item(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
             ):
                 return api.item(machine, data, key, site)
             return containers.read_seq(owner, key)
-        case Instance() if owner.defines("__getitem__"):
+        case Object() if owner.defines("__getitem__"):
             return machine.send(owner, "__getitem__", Call(site, [key]))
         case Object() if "_fields" in owner.attributes:
             return containers.read_seq(containers.items_of(machine, owner), key)

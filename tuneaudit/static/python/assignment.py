@@ -16,7 +16,6 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
-    path_of,
     tuple_of,
 )
 
@@ -41,8 +40,6 @@ def assign(machine: Machine, target: cst.CSTNode, value: Value) -> None:
     value = api.conditioned(machine, value)
     if type(target) is cst.Name:
         api.stored(machine, value, target.value, machine.site(target))
-        if machine.importing and (path := path_of(value)):
-            machine.constants[path] = target.value
         machine.scope.bind(target.value, value)
     elif type(target) is cst.Attribute:
         owner = machine.evaluate(target.value)

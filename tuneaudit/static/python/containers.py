@@ -224,6 +224,8 @@ def dict_method(machine: Machine, table: Dict, name: str, call: Call) -> Value:
     match name:
         case "get" | "pop":
             return read_dict(table, first, call.get(1) or NONE)
+        case "__getitem__":
+            return read_dict(table, first)
         case "setdefault":
             found = read_dict(table, first, fallback := call.get(1) or NONE)
             if found is fallback:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import libcst as cst
@@ -23,6 +23,16 @@ class Cursor(NamedTuple):
     """For code in a string that cannot be placed more closely."""
 
 
+class Parameter(NamedTuple):
+    """An option or a positional argument that a program declares."""
+
+    name: str
+    flags: tuple[str, ...]
+    """Empty for a positional argument."""
+    default: Value | None
+    is_switch: bool = False
+
+
 class Function(UserCode):
     def __init__(
         self,
@@ -35,6 +45,18 @@ class Function(UserCode):
         self.name = node.name.value if isinstance(node, cst.FunctionDef) else "lambda"
         self.decorators: frozenset[str] = frozenset()
         self.owner: Class | None = None
+        self.supplied: list[Value] = []
+        """The first arguments, where a framework passes them and the caller does not."""
+        self.attributes: dict[str, Value] = {}
+        """What its decorators add, such as the `submit` of a task."""
+        self.parameters: list[Parameter] = []
+        """What its decorators declare for the command line."""
+
+    def parameter_names(self) -> list[str]:
+        params = self.node.params
+        return [
+            p.name.value for p in (*params.posonly_params, *params.params, *params.kwonly_params)
+        ]
 
 
 class Partial(UserCode):
@@ -51,6 +73,8 @@ class Class(UserCode):
     def __init__(self, name: str, bases: list[Value], names: dict[str, Value]) -> None:
         self.name, self.bases, self.names = name, bases, names
         self.choices: list[Value] = []
+        self.annotations: dict[str, Value] = {}
+        """The fields that are declared as another of the user's classes."""
         self.fields: list[str] = []
         """Annotated names, which a dataclass or a named tuple takes as arguments."""
 
@@ -72,6 +96,9 @@ class Class(UserCode):
         classes = list(dict.fromkeys(self.lineage()))
         start = classes.index(after) + 1 if after in classes else 0
         return next((cls.names[name] for cls in classes[start:] if name in cls.names), None)
+
+    def annotation(self, name: str) -> Value | None:
+        return next((c.annotations[name] for c in self.lineage() if name in c.annotations), None)
 
     def library_bases(self) -> list[External]:
         return [b for cls in self.lineage() for b in cls.bases if isinstance(b, External)]
@@ -109,6 +136,31 @@ class Alternatives(Container):
 
     def members(self) -> Iterable[Value]:
         return self.options
+
+
+class Node(Value):
+    """A step that a framework calls, with the names of the data sets that it takes and gives."""
+
+    def __init__(
+        self,
+        function: Value,
+        inputs: dict[int | str, str],
+        outputs: str | dict[int | str, str],
+        site: Site,
+        fetch: Callable[[str], Value],
+    ) -> None:
+        """`inputs` are by position or keyword, and `outputs` by index or key of the result.
+
+        `fetch` gives an input that no step makes.
+        """
+        self.function, self.inputs, self.outputs = function, inputs, outputs
+        self.site, self.fetch = site, fetch
+        self.files: Mapping[str, str] = {}
+        """The path of each data set that is kept in a file."""
+
+    @property
+    def made(self) -> list[str]:
+        return [self.outputs] if isinstance(self.outputs, str) else list(self.outputs.values())
 
 
 class Super(Value):

@@ -6,8 +6,9 @@ import libcst as cst
 
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.data import api
-from tuneaudit.static.python import access
+from tuneaudit.static.python import configs, records
 from tuneaudit.static.python.definitions import Class, Function, Instance, Partial
+from tuneaudit.static.python.handlers import HANDLERS, registered
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.python.scopes import Frame, Scope
@@ -42,6 +43,8 @@ MAX_QUIET_REPEATS = 40
 
 def call_function(machine: Machine, function: Function, call: Call) -> Value:
     node = function.node
+    if function.supplied and call.args and len(call.args) < len(function.parameter_names()):
+        call = Partial(function, function.supplied, {}).completed(call)
     if machine.taught and (entry := _taught(machine, function)):
         if function.owner:
             call = Call(call.site, call.args[1:], call.kwargs, call.open)
@@ -169,6 +172,11 @@ def call_with(
 
 
 def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
+    if cls.find("__getattr__") or cls.find("__init__") is None or "Attr" in cls.name:
+        if any(base.dotted.endswith(("builtins.dict", "Dict")) for base in cls.library_bases()):
+            if not any(isinstance(m, Function) and m.name[0] != "_" for m in cls.names.values()):
+                # A dictionary with attribute access, written by hand.
+                return configs.as_config(machine.invoke(External("builtins.dict"), call))
     instance = Instance(cls)
     for base in cls.library_bases():
         api.inherit(machine, instance, base.dotted, call)
@@ -177,10 +185,8 @@ def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
     if isinstance(initialiser := cls.find("__init__"), Function):
         machine.invoke(instance.bound(initialiser), call)
         return instance
-    fields = dict.fromkeys(name for owner in reversed(list(cls.lineage())) for name in owner.fields)
-    for position, name in enumerate(fields):
-        if value := call.get(position, name) or cls.find(name):
-            access.set_attribute(machine, instance, name, value, call.site)
-    if instance.defines("__post_init__"):
-        machine.send(instance, "__post_init__", Call(call.site))
+    records.fill(machine, instance, call)
+    for base in cls.library_bases():
+        if handler := registered(HANDLERS, f"{base.dotted}.__init__"):
+            handler(machine, "__init__", call.passing(instance))
     return instance

@@ -8,7 +8,7 @@ from tuneaudit.libraries.frameworks import ADAPTERS
 from tuneaudit.static.python.definitions import Function
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Seq, Value
+from tuneaudit.static.values import External, Seq, Value
 
 Handler = Callable[[Machine, str, Call], Value]
 """Takes the last part of the called name."""
@@ -47,6 +47,12 @@ def registered(table: Mapping[str, H], dotted: str) -> H | None:
         return table.get(dotted)
     import_module(f"tuneaudit.static.python.adapters.{ADAPTERS[package]}")
     return table.get(dotted) or table.get(f"{package}.{dotted.rpartition('.')[2]}")
+
+
+def external(machine: Machine, dotted: str) -> Value:
+    """A name in a library."""
+    constant = registered(CONSTANTS, dotted)
+    return constant(machine) if constant else External(dotted)
 
 
 def first_argument(call: Call) -> Value:

@@ -6,12 +6,14 @@ from tuneaudit.static.data import api
 from tuneaudit.static.python import (
     access,
     branches,
+    commands,
     containers,
     functions,
     loops,
     modules,
     ordering,
     paths,
+    records,
     reflection,
     standard,
     statements,
@@ -48,7 +50,7 @@ from tuneaudit.static.values import (
 from tuneaudit.workflow.places import Site
 
 # Importing these modules registers their handlers.
-_HANDLERS = (loops, reflection, statements, stdlib)
+_HANDLERS = (commands, loops, reflection, statements, stdlib)
 
 _MAGICS = frozenset({"run_cell_magic", "run_line_magic", "magic"})
 
@@ -84,6 +86,8 @@ class Interpreter(Machine):
     def send(self, receiver: Value, name: str, call: Call) -> Value:
         if name in _MAGICS:
             return modules.magic(self, name, call)
+        if name == "result" and isinstance(receiver, Seq | Dict):
+            return receiver  # A task is read when it is submitted, so its future is its result.
         match receiver:
             case Const() | Scalar(text=str()) | Option() if name in paths.METHODS:
                 return paths.call_method(self, receiver, name, call)
@@ -104,6 +108,10 @@ class Interpreter(Machine):
                 return strings.call_method(self, receiver, name, call)
             case Instance() if receiver.defines(name):
                 return api.call_own_method(self, receiver, name, call)
+            case Instance() | Class() if made := records.generated_method(
+                self, receiver, name, call
+            ):
+                return made
             case Instance():
                 return api.call_inherited(self, receiver, name, call)
             case Super() if receiver.instance.cls.find(name, receiver.after) is None:

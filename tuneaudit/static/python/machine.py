@@ -13,11 +13,11 @@ import libcst as cst
 
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.data import api
-from tuneaudit.static.python.definitions import Class, Cursor, Function, Module
+from tuneaudit.static.python.definitions import Class, Cursor, Function, Module, Node
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.sources.project import Project, absolute
 from tuneaudit.static.state import State
-from tuneaudit.static.values import Object, Option, Scalar, Unknown, Value
+from tuneaudit.static.values import Config, Object, Option, Scalar, Unknown, Value
 from tuneaudit.workflow.places import Site
 
 
@@ -85,8 +85,12 @@ class Machine(State):
         self.import_path: list[Path] = []
         """The folders that the program has put on `sys.path`."""
         self.importing = 0
-        self.constants: dict[str, str] = {}
-        """The name that an imported module gives to a path."""
+        self.configured = False
+        """Whether a settings file or a recorded command line has been read."""
+        self.nodes: list[Node] = []
+        """The steps that a framework has been given and has yet to run."""
+        self.shared: dict[str, Config] = {}
+        """What a library keeps for the whole process, such as parsed flags, by package."""
         self.passes = 1
         """How many times the loops around the current code repeat it."""
         self.branchings: dict[Hashable, int] = {}

@@ -7,7 +7,7 @@ import libcst as cst
 
 from tuneaudit.libraries.table import is_library
 from tuneaudit.static.python.definitions import Cursor, Module
-from tuneaudit.static.python.handlers import CONSTANTS
+from tuneaudit.static.python.handlers import external
 from tuneaudit.static.python.joins import MAX_ALTERNATIVES, join_all
 from tuneaudit.static.python.machine import Jump, Machine, executes
 from tuneaudit.static.python.scopes import Frame, Scope
@@ -78,7 +78,7 @@ def named(machine: Machine, text: str) -> Value:
         folder = machine.scope.path.parent
     else:
         return Unknown()
-    paths = machine.project.modules_in(folder)
+    paths = [p for p in machine.project.listing(folder) if p.suffix == ".py" and p.name[0] != "_"]
     fitting = [path for path in paths if fnmatchcase(path.stem, pattern)][:MAX_ALTERNATIVES]
     return join_all([_module_at(machine, path) for path in fitting])
 
@@ -137,8 +137,7 @@ def _from(machine: Machine, node: cst.ImportFrom) -> Jump | None:
         if isinstance(module, Module):
             value = member(machine, module, name)
         else:
-            dotted = f"{_dotted(node.module) or '.'}.{name}"
-            value = CONSTANTS[dotted](machine) if dotted in CONSTANTS else External(dotted)
+            value = external(machine, f"{_dotted(node.module) or '.'}.{name}")
         machine.scope.bind(_dotted(alias.asname.name) if alias.asname else name, value)
     return None
 

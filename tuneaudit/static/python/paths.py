@@ -17,6 +17,7 @@ from tuneaudit.static.values import (
     Value,
     computed,
     string,
+    taints_of,
     text_of,
     tuple_of,
 )
@@ -31,11 +32,11 @@ _CONTENT = frozenset({"read", "read_text", "read_bytes"})
 METHODS = _UNCHANGED | _CONTENT | {"joinpath", "with_suffix", "with_name", "with_stem"}
 
 
-def _like(text: str, source: Value) -> Value:
-    """A text that was made from that of `source`."""
+def like(text: str, *sources: Value) -> Value:
+    """A text that was made from those of `sources`."""
     if "\0" not in text:
-        return computed(text, text, source)
-    result = Scalar(source.taints)
+        return computed(text, text, *sources)
+    result = Scalar(taints_of(sources))
     result.text, result.element = text, True
     return result
 
@@ -51,7 +52,7 @@ def joined(state: State, pieces: Sequence[Value], site: Site) -> Value:
 def _parent(path: Value) -> Value:
     text = posixpath.normpath(text_of(path).replace("\\", "/"))
     folder, name = posixpath.split(text)
-    return _like(f"{text}/.." if name in (".", "..") else folder or _above(name), path)
+    return like(f"{text}/.." if name in (".", "..") else folder or _above(name), path)
 
 
 def _above(name: str) -> str:
@@ -72,7 +73,7 @@ def attribute(path: Value, name: str) -> Value:
     last = posixpath.basename(text_of(path))
     stem, suffix = posixpath.splitext(last)
     part = {"name": last, "stem": stem, "suffix": suffix}.get(name)
-    return Scalar(path.taints) if part is None else _like(part, path)
+    return Scalar(path.taints) if part is None else like(part, path)
 
 
 def call_method(state: State, path: Value, name: str, call: Call) -> Value:
@@ -84,10 +85,8 @@ def call_method(state: State, path: Value, name: str, call: Call) -> Value:
     text, new = text_of(path), text_of(call.get(0) or Scalar())
     stem, suffix = posixpath.splitext(text)
     if name == "with_suffix":
-        return _like(stem + new, path)
-    return _like(
-        posixpath.join(posixpath.dirname(text), new + suffix * (name == "with_stem")), path
-    )
+        return like(stem + new, path)
+    return like(posixpath.join(posixpath.dirname(text), new + suffix * (name == "with_stem")), path)
 
 
 @handles("os.path", "join abspath realpath normpath expanduser relpath")
@@ -112,6 +111,12 @@ def _part(machine: Machine, name: str, call: Call) -> Value:
     if isinstance(path, Table):
         return api.mix([path])
     if name == "splitext":
-        return tuple_of(*(_like(part, path) for part in posixpath.splitext(text_of(path))))
+        return tuple_of(*(like(part, path) for part in posixpath.splitext(text_of(path))))
     folder, last = _parent(path), attribute(path, "name")
     return {"dirname": folder, "basename": last}.get(name) or tuple_of(folder, last)
+
+
+@handles("shutil", "copy copy2 copyfile move")
+@handles("os", "rename replace")
+def _copy(machine: Machine, name: str, call: Call) -> Value:
+    return api.save(machine, call.get(1, "dst"), api.saved_at(machine, call.get(0, "src")))

@@ -176,13 +176,12 @@ def _class(machine: Machine, node: cst.ClassDef) -> Jump | None:
     for member in body.names.values():
         if isinstance(member, Function) and member.scope is body:
             member.scope, member.owner = machine.scope, cls  # methods do not see the class body
-    cls.fields = [
-        small.target.value
-        for line in node.body.body
-        if isinstance(line, cst.SimpleStatementLine)
-        for small in line.body
-        if isinstance(small, cst.AnnAssign) and isinstance(small.target, cst.Name)
-    ]
+    for line in node.body.body:
+        for small in line.body if isinstance(line, cst.SimpleStatementLine) else ():
+            if isinstance(small, cst.AnnAssign) and isinstance(small.target, cst.Name):
+                cls.fields.append(small.target.value)
+                if kind := machine.scope.find(_last_name(small.annotation.annotation)):
+                    cls.annotations[small.target.value] = kind
     if any(base.dotted.startswith("enum.") for base in cls.library_bases()):
         cls.make_members()
     _decorate(machine, node.decorators, cls)

@@ -12,6 +12,7 @@ from tuneaudit.static.values import (
     Dict,
     External,
     Object,
+    Option,
     Rank,
     Scalar,
     Value,
@@ -51,10 +52,11 @@ def _get_item(machine: Machine, name: str, call: Call) -> Value:
 
 
 @handles("types", "SimpleNamespace")
-@handles("argparse", "Namespace")
 def _namespace(machine: Machine, name: str, call: Call) -> Value:
     for attribute, value in call.kwargs.items():
         api.bind_name(machine, value, attribute)
+    if isinstance(rest := call.kwargs.get("**"), Option):
+        return rest
     return Object(dict(call.kwargs))
 
 

@@ -39,9 +39,9 @@ class Layout:
             namespace = namespace or found
         return namespace
 
-    def modules_in(self, folder: Path) -> list[Path]:
+    def listing(self, folder: Path) -> list[Path]:
         names = sorted(self._names(folder))
-        return [folder / name for name in names if name.endswith(".py") and name[0] != "_"]
+        return [folder / name for name in names if name.endswith((".py", ".yaml", ".yml"))]
 
     def _find_root(self, folder: Path) -> Path:
         lineage = (folder, *folder.parents)
@@ -97,3 +97,9 @@ class Layout:
             except OSError:
                 self._listings[folder] = frozenset()
         return self._listings[folder]
+
+
+def absolute(path: Path | str) -> Path:
+    """Without resolving links, so that a finding names the file as the user does."""
+    name = os.path.abspath(path)
+    return path if isinstance(path, Path) and str(path) == name else Path(name)

@@ -3,14 +3,16 @@
 import ast
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
-from tuneaudit.libraries import prefilter
+from tuneaudit.libraries import frameworks, prefilter
+from tuneaudit.static.sources.layout import Layout, absolute
 from tuneaudit.static.sources.lexing import STRING_OR_COMMENT
 from tuneaudit.static.sources.limits import check_depth
 from tuneaudit.static.sources.problems import Unreadable
-from tuneaudit.static.sources.reading import Source
+from tuneaudit.static.sources.reading import SUFFIXES, Source
 
 # A program can have a fault only if it, with what it imports, both trains and judges a model.
 TRAINS, JUDGES = 1, 2
@@ -35,6 +37,23 @@ def outline(source: Source, taught: Collection[str]) -> Outline:
     signs = _signs(code, taught)
     if signs and "run_cell_magic" not in code:  # A word in prose is no sign.
         signs = _signs(STRING_OR_COMMENT.sub(lambda m: m[0] * ("{" in m[0]), code), taught)
+    return Outline(signs, *_references(code))
+
+
+def imported_files(layout: Layout, path: Path, shape: Outline) -> set[Path]:
+    """The first-party files that a file imports or runs."""
+    # `import a.b` also gives access to everything in `a`.
+    tops = [(module.partition(".")[0], 0) for module, level in shape.imports if not level]
+    modules = (layout.resolve(path, *module) for module in {*shape.imports, *tops})
+    runs = (absolute(path.parent / f"{run}{s}") for run in shape.runs for s in ("", *SUFFIXES))
+    return {target for target in (*modules, *runs) if target and target.suffix in SUFFIXES}
+
+
+def imports_only(code: str) -> Outline:
+    return Outline(0, *_references(code))
+
+
+def _references(code: str) -> tuple[tuple[tuple[str, int], ...], tuple[str, ...]]:
     imports = []
     for dots, module, names in re.findall(_FROM, code):
         imports.append((module, len(dots)))
@@ -44,13 +63,14 @@ def outline(source: Source, taught: Collection[str]) -> Outline:
         if "from" not in code[max(match.start() - 200, 0) : match.start()].rpartition("\n")[2]:
             imports += [(name, 0) for name in _listed(match[1])]
     runs = re.findall(_RUN, code) if "%run" in code or "run_line_magic" in code else ()
-    return Outline(signs, tuple(dict.fromkeys(imports)), tuple(runs))
+    return tuple(dict.fromkeys(imports)), tuple(runs)
 
 
 def _signs(code: str, taught: Collection[str]) -> int:
     signs = MATTERS if any(name.rpartition(".")[2] in code for name in taught) else 0
     for sign, words in (
         (MATTERS, prefilter.decisive_words()),
+        (MATTERS, frameworks.INDIRECT_WORDS),
         (TRAINS, prefilter.TRAINING_WORDS),
         (JUDGES, prefilter.JUDGING_WORDS),
     ):
@@ -73,3 +93,14 @@ def is_plain_python(source: Source) -> bool:
     except (Unreadable, SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
+
+
+def reachable(start: Iterable[Path], edges: Mapping[Path, set[Path]]) -> set[Path]:
+    """The files of `start`, and all that the edges of an import graph lead to from them."""
+    pending = list(start)
+    found = set(pending)
+    while pending:
+        new = edges.get(pending.pop(), set()) - found
+        found |= new
+        pending += new
+    return found

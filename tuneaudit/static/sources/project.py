@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from xxhash import xxh3_128_hexdigest
 
 from tuneaudit.static.sources.layout import Layout
+from tuneaudit.static.sources.layout import absolute as absolute
 from tuneaudit.static.sources.problems import Unreadable
 from tuneaudit.static.sources.reading import Source, decode, read_bytes
 from tuneaudit.static.sources.tree import project_files
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from tuneaudit.static.sources.parsing import ParsedFile
     from tuneaudit.static.sources.writers import Writers
 
+T = TypeVar("T")
 Question = tuple[str, ...]
 """A method's name and its arguments."""
 
@@ -47,11 +49,13 @@ class Project:
         self._sources_size = 0
         self._digests: dict[Path, str] = {}
         self._parsed: dict[Path, ParsedFile] = {}
+        self._settings: dict[Path, object] = {}
+        self._remembered: dict[Hashable, tuple[object, dict[Question, str]]] = {}
         self._kept: dict[Path, int] = {}
         self._kept_size = 0
         self._entry: Path | None = None
 
-    def with_file(self, path: Path, data: bytes) -> Project:
+    def with_file(self, path: Path, data: Source | bytes) -> Project:
         """The project with other bytes for one file. What is known of the rest is shared."""
         edited = Project({**self.unsaved, path: data})
         edited.layout, edited.files = self.layout, self.files
@@ -92,20 +96,46 @@ class Project:
         self.asked["resolve", str(importer), module, str(level)] = str(found)
         return found
 
-    def modules_in(self, folder: Path) -> list[Path]:
-        """The public modules of a package."""
-        found = self.layout.modules_in(folder)
-        self.asked["modules_in", str(folder)] = _digest_of(found)
+    def listing(self, folder: Path) -> list[Path]:
+        """The files in a folder that could hold code or settings."""
+        found = self.layout.listing(folder)
+        self.asked["listing", str(folder)] = _digest_of(found)
         return found
 
     def possible_writers(self, near: Path, name: str) -> Sequence[Path]:
-        """The project's other programs that save something, and use `name` other than to read."""
-        near = absolute(near)
-        naming = self._writers_under(self.layout.root(near.parent)).naming(name)
-        found = [path for path in naming if path != near]
-        answer = os.fsencode("\0".join(map(str, found)))
-        self.asked["possible_writers", str(near), name] = xxh3_128_hexdigest(answer)
+        """The project's programs that may write a file of this name, going by their text."""
+        found = self._writers_under(self.layout.root(near.parent)).naming(name)
+        self.asked["possible_writers", str(near), name] = _digest_of(found)
         return found
+
+    def possible_readers(self, path: Path) -> Sequence[Path]:
+        """The project's programs that may read what a file saves. It leaves no record."""
+        return self._writers_under(self.layout.root(path.parent)).readers_after(path)
+
+    def settings(self, path: Path) -> object:
+        """The content of a settings file as plain data, or None if there is no such file.
+
+        Raises `Unreadable` if it is malformed or past a limit.
+        """
+        self.asked["load", str(path)] = self.digest(path)
+        if path not in self._settings:
+            from tuneaudit.static.sources.settings_files import parse_settings
+
+            exists = path in self.unsaved or os.path.isfile(path)
+            self._settings[path] = parse_settings(path, self.data(path)) if exists else None
+        return self._settings[path]
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """A result that several programs need, computed once. Each depends on what it asked."""
+        if key not in self._remembered:
+            outer, self.asked = self.asked, {}
+            try:
+                self._remembered[key] = compute(), self.asked
+            finally:
+                self.asked = outer
+        result, asked = self._remembered[key]
+        self.asked.update(asked)
+        return cast(T, result)
 
     def possible_importers(self, path: Path) -> Sequence[Path]:
         """The project's other files that name this one in an import or a `%run`."""
@@ -125,8 +155,8 @@ class Project:
                 return self.digest(Path(path))
             case ("resolve", importer, module, level):
                 self.resolve(Path(importer), module, int(level))
-            case ("modules_in", folder):
-                self.modules_in(Path(folder))
+            case ("listing", folder):
+                self.listing(Path(folder))
             case ("possible_writers", near, name):
                 self.possible_writers(Path(near), name)
             case ("possible_importers", path):
@@ -182,7 +212,7 @@ class Project:
     def _find_writers(self, root: Path) -> Writers:
         from tuneaudit.static.sources.writers import Writers
 
-        return Writers(self._readable(self.files(root)))
+        return Writers(self._readable(self.files(root)), self.layout)
 
     def _find_imports(self, root: Path) -> list[tuple[Path, str]]:
         patterns = (r"import .*", r"from \S+", r"run\b.*")
@@ -199,9 +229,3 @@ class Project:
 
 def _digest_of(paths: Iterable[Path]) -> str:
     return xxh3_128_hexdigest(os.fsencode("\0".join(map(str, paths))))
-
-
-def absolute(path: Path | str) -> Path:
-    """Without resolving links, so that a finding names the file as the user does."""
-    name = os.path.abspath(path)
-    return path if isinstance(path, Path) and str(path) == name else Path(name)

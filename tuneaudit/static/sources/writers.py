@@ -1,62 +1,120 @@
-"""Which programs of a project might write a data file, judged from their text alone."""
+"""Which programs of a project might write or read a data file, judged from their text alone."""
 
 import posixpath
+import re
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
-from tuneaudit.libraries import arrays
+from tuneaudit.libraries.frameworks import SAVED_BY, SAVING_WORDS, SETTINGS_WORDS
+from tuneaudit.static.sources.layout import Layout
+from tuneaudit.static.sources.outline import imported_files, imports_only, reachable
 from tuneaudit.static.sources.reading import Source
 
-_SAVING = (*arrays.WRITERS, "save", "dump")
+ANY_NAME = "*"
+"""With a suffix, stands for the name of a file whose path comes from settings."""
+_FILE_NAME = (
+    r"""([\w-]+\.(?!py\b|ipynb|ya?ml|toml|png|jpe?g|svg|pdf|log|md|html)[a-z]\w{0,7})['"]"""
+)
+_READING_WORDS = ("read_", "load", "scan_", "kedro", "dagster", "search_runs")
 
 
 class Writers:
-    """Keeps only the programs that save something, without the lines that read or comment."""
-
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self._texts: list[tuple[Path, str]] = []
-        for source in sources:
-            code = source.code
-            if any(word in code for word in _SAVING):
-                lines = filter(_could_name_an_output, code.split("\n"))
-                self._texts.append((source.path, "\n".join(lines)))
+    def __init__(self, sources: Iterable[Source], layout: Layout) -> None:
+        self._code = {source.path: source.code for source in sources}
+        self._layout = layout
         self.naming = cache(self._naming)
+        self._using = cache(self._find_using)
 
-    def _naming(self, target: str) -> list[Path]:
-        """`target` is the path of a data file, or the name of a constant that holds it."""
-        name = posixpath.basename(target)
-        return [
-            path
-            for path, text in self._texts
-            if name in text
-            and any(_saves(line, target, text) for line in text.split("\n") if name in line)
-        ]
+    def _naming(self, name: str) -> list[Path]:
+        """The programs that may write a file of this name."""
+        stem, suffix = posixpath.splitext(name)
+        words = SAVED_BY.get(suffix, SAVING_WORDS)
+        if stem == ANY_NAME:
+            return sorted(filter(self._is_program, self._using(words)))
+        direct, indirect = set(), set()
+        for path, code in self._code.items():
+            if name in code or (suffix and _composes(code, stem, suffix)):
+                lines = [line for line in code.split("\n") if _could_name_an_output(line)]
+                spelling = name if name in code else f"}}{suffix}"
+                naming = [line for line in lines if spelling in line]
+                if any(_saves(line, lines) for line in naming):
+                    direct.add(path)
+                if naming and (self._importers[path] or self._imports[path]):
+                    indirect.add(path)
+        if not indirect:
+            return sorted(direct)
+        callers = filter(self._is_program, self._with_importers(indirect) & self._using(words))
+        return sorted(direct.union(callers))
+
+    def readers_after(self, path: Path) -> list[Path]:
+        """The programs that may read, directly or through further stages, what a file saves."""
+        found, waiting = {path}, {path}
+        while waiting := self._with_importers(waiting) & self._using(SAVING_WORDS):
+            if waiting & self._using(SETTINGS_WORDS) or any(self._imports[p] for p in waiting):
+                return sorted(self._using(_READING_WORDS) - {path})
+            lines = (line for p in waiting for line in self._code[p].split("\n"))
+            written = "\n".join(filter(_could_name_an_output, lines))
+            names = {*re.findall(_FILE_NAME, written), *re.findall(r"\}(\.\w+)['\"]", written)}
+            waiting = {p for p, code in self._code.items() if any(n in code for n in names)} - found
+            found |= self._with_importers(waiting)
+        return sorted((found & self._using(_READING_WORDS)) - {path})
+
+    @cached_property
+    def _imports(self) -> dict[Path, set[Path]]:
+        return {
+            path: imported_files(self._layout, path, imports_only(code)) & self._code.keys()
+            for path, code in self._code.items()
+        }
+
+    @cached_property
+    def _importers(self) -> defaultdict[Path, set[Path]]:
+        importers = defaultdict(set)
+        for path, targets in self._imports.items():
+            for target in targets:
+                importers[target].add(path)
+        return importers
+
+    def _with_importers(self, paths: Iterable[Path]) -> set[Path]:
+        return reachable(paths, self._importers)
+
+    def _find_using(self, words: tuple[str, ...]) -> set[Path]:
+        """The files that have one of the words, or that import one which does."""
+        having = (path for path, code in self._code.items() if any(word in code for word in words))
+        return self._with_importers(having)
+
+    def _is_program(self, path: Path) -> bool:
+        if _is_unit_test(path) and "pytest" in self._code[path]:
+            return False
+        code, callers = self._code[path], self._importers[path]
+        return "__main__" in code or "kedro" in code or all(map(_is_unit_test, callers))
+
+
+def _is_unit_test(path: Path) -> bool:
+    return path.parent.name in ("test", "tests") or path.name.startswith("test_")
+
+
+def _composes(code: str, stem: str, suffix: str) -> bool:
+    """Whether the code could make the name as `f"{part}.csv"` does."""
+    return f"}}{suffix}" in code and any(word in code for word in re.split(r"[_-]", stem) if word)
 
 
 def _could_name_an_output(line: str) -> bool:
     return "read_" not in line and not line.lstrip().startswith("#")
 
 
-def _saves(line: str, target: str, text: str) -> bool:
-    """Whether the line saves to `target`, opens it to write, or spells out its path for later."""
-    pieces = line.replace("'", '"').replace("\\\\", "/").split('"')
-    spelled = [
-        posixpath.normpath(piece)
-        for piece in pieces[1::2]
-        if piece.endswith(posixpath.basename(target))
-    ]
-    composed = "{" in line or any(
-        sign in code for code in pieces[::2] for sign in ("+", "/", "join")
-    )
-    if spelled and not composed and target not in spelled:
-        return False
+def _saves(line: str, lines: list[str]) -> bool:
+    """Whether the line saves to a path, opens it to write, or spells it out for later."""
     variable, assigns, _ = line.partition("=")
     variable = variable.partition(":")[0].strip().rpartition(".")[2]
-    if _writes(line) or not (assigns and variable.isidentifier()):
-        return _writes(line) or "(" not in line  # a bare argument of a call that spans lines
-    return any(variable in other and _writes(other) for other in text.split("\n"))
+    if _writes(line):
+        return True
+    if assigns and variable.isidentifier():
+        return any(variable in other and _writes(other) for other in lines)
+    # An argument of a call that spans lines, or an item that a loop goes over.
+    return ("(" not in line or line.lstrip().startswith(("for ", "("))) and any(map(_writes, lines))
 
 
 def _writes(line: str) -> bool:
-    return any(word in line for word in (*_SAVING, '"w', "'w"))
+    return any(word in line for word in (*SAVING_WORDS, '"w', "'w"))

@@ -1,0 +1,12 @@
+"""DVC's own reader of `params.yaml`. Its commands are read in `commands.py`."""
+
+from tuneaudit.static.python import configs
+from tuneaudit.static.python.handlers import handles
+from tuneaudit.static.python.machine import Machine
+from tuneaudit.static.state import Call
+from tuneaudit.static.values import Const, Option, Value
+
+
+@handles("dvc", "params_show")
+def _params(machine: Machine, name: str, call: Call) -> Value:
+    return configs.read(machine, call.get(0) or Const("params.yaml"), call.site) or Option()

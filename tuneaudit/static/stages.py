@@ -1,0 +1,135 @@
+"""Programs that talk through files: what one reads is looked for in what the others write."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tuneaudit.libraries.frameworks import DATASET, SAVED_BY, SAVING_WORDS
+from tuneaudit.static.filenames import clue, likeness
+from tuneaudit.static.python import commands
+from tuneaudit.static.sources.writers import ANY_NAME
+from tuneaudit.static.values import Value
+
+if TYPE_CHECKING:
+    from tuneaudit.static.analysis import ProgramReader
+
+MAX_CANDIDATES = 40
+"""How many programs, the nearest first, are read to learn which of them writes a file."""
+MAX_STAGES = 12
+"""How long a chain of stages is followed."""
+
+
+class Stage(NamedTuple):
+    path: Path
+    entry: str = ""
+    """A function or class that nothing calls, or empty for the file as a script."""
+
+
+class Outputs(NamedTuple):
+    """What a program does with files when it is read by itself."""
+
+    written: dict[str, str]
+    """For each path, the entry that writes it."""
+    read_first: frozenset[str]
+    modules: frozenset[Path]
+
+
+class _Writer(NamedTuple):
+    stage: Stage
+    path: str
+    rank: tuple[int, ...]
+    outputs: Outputs
+
+
+class Pipeline:
+    """The earlier stages of one analysis. Each is read once, so that its files fit together."""
+
+    def __init__(self) -> None:
+        self._read: dict[Stage, ProgramReader] = {}
+        self._waiting: list[Stage] = []
+
+    def written(self, reader: ProgramReader, path: str) -> Value | None:
+        """What another stage puts at `path`, if it is clear which stage that is."""
+        if "://" in path or ":/" in path[2:] or len(self._waiting) >= MAX_STAGES:
+            return None
+        self._waiting.append(Stage(reader.path, reader.entry))
+        try:
+            writer = self._writer(reader, path)
+            if writer and writer.stage not in self._read:
+                if stage := reader.other(writer.stage.path, self):
+                    self._read[writer.stage] = stage
+                    stage.read(only=writer.stage.entry)
+        finally:
+            self._waiting.pop()
+        if not writer or writer.stage not in self._read:
+            return None
+        files = self._read[writer.stage].files
+        spelled = max(files, key=lambda other: likeness(writer.path, other), default="")
+        return files.get(writer.path) or (
+            files[spelled] if likeness(writer.path, spelled) else None
+        )
+
+    def _writer(self, reader: ProgramReader, path: str) -> _Writer | None:
+        found = sorted(self._writers(reader, path), key=lambda writer: writer.rank, reverse=True)
+        if not found:
+            return None
+        rivals = (writer for writer in found[1:] if writer.rank[:-1] == found[0].rank[:-1])
+        return found[0] if all(_share_saving_code(reader, found[0], r) for r in rivals) else None
+
+    def _writers(self, reader: ProgramReader, path: str) -> Iterator[_Writer]:
+        for candidate in _candidates(reader, path):
+            outputs = _outputs(reader, candidate)
+            homes = {
+                folder.as_posix() for file in (reader.path, candidate) for folder in file.parents
+            }
+            for written, entry in outputs.written.items():
+                stage, agreed = Stage(candidate, entry), likeness(path, written, homes)
+                rewrites = written in outputs.read_first
+                if not agreed or stage in self._waiting or stage == Stage(reader.path):
+                    continue
+                if rewrites and reader.path in outputs.modules:
+                    continue  # the reader's own code, which leaves this for its next run
+                rank = (
+                    agreed,
+                    candidate.suffix == reader.path.suffix,
+                    commands.arguments(reader, candidate) is not None,
+                    not entry,
+                    rewrites,
+                    _nearness(reader.path, candidate),
+                    -len(outputs.written),
+                )
+                yield _Writer(stage, written, rank, outputs)
+
+
+def _candidates(reader: ProgramReader, path: str) -> list[Path]:
+    name = clue(path)
+    # A name that settings gave is spelled in no code, and must not reach the cache.
+    if reader.configured and not path.startswith(DATASET):
+        suffix = posixpath.splitext(path)[1]
+        name = ANY_NAME + (suffix if suffix in SAVED_BY else "") if name else None
+    found = reader.project.possible_writers(reader.path, name) if name else ()
+    return sorted(found, key=lambda other: -_nearness(reader.path, other))[:MAX_CANDIDATES]
+
+
+def _nearness(a: Path, b: Path) -> int:
+    return len(set(a.parents) & set(b.parents))
+
+
+def _outputs(reader: ProgramReader, path: Path) -> Outputs:
+    def find() -> Outputs:
+        if (program := reader.other(path, None)) is None:
+            return Outputs({}, frozenset(), frozenset())
+        program.read()
+        return Outputs(program.written, frozenset(program.read_first), frozenset(program.modules))
+
+    return reader.project.remembered((path, *reader.taught.items()), find)
+
+
+def _share_saving_code(reader: ProgramReader, a: _Writer, b: _Writer) -> bool:
+    """Whether two writers may be two ways to start the same code."""
+    shared = (path for path in a.outputs.modules & b.outputs.modules if path.suffix)
+    codes = (unit.code for p in shared if (file := reader.project.load(p)) for unit in file.units)
+    return any(word in code for code in codes for word in SAVING_WORDS)
