@@ -137,6 +137,13 @@ def test_a_distribution_keeps_its_range(folder, program, expected):
     assert expected in folder.fixed("X, y = load()\n" + program)
 
 
+def test_a_name_that_is_taken_is_not_reused(folder):
+    program = (FIXTURES / "pipeline/noise_selection.py").read_text()
+    fixed = folder.fixed("selector = make_pipeline = 7\n" + program + "print(make_pipeline)\n")
+    assert "sklearn_pipeline_make_pipeline(selector_2, " in fixed
+    assert folder.run("train.py")[0].endswith("\n7\n")
+
+
 def test_a_clean_check_imports_no_planner(folder):
     folder.write(FIXED)
     script = (

@@ -89,6 +89,9 @@ MOVES = {
     "SIDES = train_test_split(Z, y)",
     "cannot be followed runs in between": "from elsewhere import tidy;XY;SCALE;«tidy()»;UNSEEDED",
     "computed where it is used": "XY;X = scaler.fit_transform(X«.apply(noise)»);UNSEEDED",
+    "table may be changed": "XY;Z = scaler.fit_transform(X);names = [];«X¦names».insert(0, 'a');"
+    "SIDES = train_test_split(Z, y)",
+    "`X` is needed for": "XY;SCALE;UNSEEDED;show = lambda: «X¦y»",
     "used before the split": "XY;SCALE;«print(scaler.mean_)»;UNSEEDED",
     "may be an iterator": "XY;texts = «(t for t in df.text)¦[t for t in df.text]»;"
     "X = CountVectorizer().fit_transform(texts);UNSEEDED",
@@ -96,6 +99,8 @@ MOVES = {
     "SCALE;UNSEEDED",
     "would draw other rows": "np.random.seed(0);XY;X = «PCA(2)¦scaler».fit_transform(X);UNSEEDED",
     "labels are not split": "XY;X = SelectKBest(k=2).fit_transform(X, «df.ill¦y»);UNSEEDED",
+    "code that cannot be followed;": "XY;«class Run:¦def run():»\n  Z = scaler.fit_transform(X)\n"
+    "  SIDES = train_test_split(Z, y)\n  SCORE0",
     "shares its line": "XY;SCALE«§ n = 1»;UNSEEDED",
 }
 IN_PLACE = {
@@ -113,8 +118,17 @@ IN_PLACE = {
     "`test_size` is not ready": "FILL;XY;size = «float(input())¦0.3»;"
     "SIDES = train_test_split(X, y, test_size=size, random_state=0)",
     "a frame or an array": "«df = load()»;FILL;XY;SPLIT",
+    "moved before the split": "X, y = df.values, df.ill.values;X = X - X.mean(axis=0);"
+    "«np.random.shuffle(X)»;SPLIT",
+    "changes after the step": "FILL;df.loc[df.age > 9, «'ill'¦'bmi'»] = 0;XY;"
+    "SIDES = train_test_split(X, y, stratify=df.ill.values, random_state=0)",
+    "part of a formula": "«sizes = {}¦sizes = df»;sizes['age'] = df.age.mean();"
+    "df['old'] = df.age - sizes['age'];XY;SPLIT",
+    "known to be a frame": "from sklearn.datasets import load_wine;"
+    "wine = load_wine(as_frame=«bool(input())¦True»);X, y = wine.data, wine.target;"
+    "X = X - X.mean();SIDES = train_test_split(X, y, random_state=0)",
     "the true `max`": "df['age'] = df['age'] / df['age'].«max¦std»();XY;SPLIT",
-    "more than filling gaps": "edge = df.age.median();"
+    "more than a fill": "edge = df.age.median();"
     "df['old'] = «np.digitize(df.age, [edge]) + edge¦df.age > edge»;XY;SPLIT",
     "fit and transform at once": "XY;X = «TargetEncoder¦SelectKBest»().fit_transform(X, y);"
     "print(X);SPLIT",
@@ -127,15 +141,18 @@ SAMPLERS = {
     "`y` is needed for all rows": "XY;SMOTE_;«print(y.value_counts())»;SPLIT",
     "cut by position": "XY;SMOTE_;SIDES = train_test_split(X, y«, shuffle=False»)",
     "other arrays are split": "XY;SMOTE_;SIDES«, a, b» = train_test_split(X, y«, weights»)",
-    "size of `X`": "XY;SMOTE_;SIDES = train_test_split(X, y, test_size=«150¦0.2»)",
-    "size of `X_train`": "XY;SMOTE_;SPLIT;cube = X_train«.reshape(132, 4, 1)»",
+    "rows of `X`": "XY;SMOTE_;SIDES = train_test_split(X, y, test_size=«150¦0.2»)",
+    "rows of `X_train`": "XY;SMOTE_;SPLIT;cube = X_train«.reshape(132, 4, 1)»",
 }
 REFITS = {
     "a comment would be lost": "XY;SPLIT;FIRST;X_test = scaler.fit_transform(«  # again»\nX_test)",
+    "may differ": "train, test = df, pd.read_csv('new.csv');y_train, y_test = train.ill, test.ill;"
+    "X_train = scaler.fit_transform(train[['age', 'bmi']]);"
+    "X_test = scaler.fit_transform(test[«['bmi', 'age']¦['age', 'bmi']»]);SCORE",
     "fitted again in between": "XY;SPLIT;FIRST;scaler.«fit¦transform»(df.head());AGAIN",
     "columns may differ": "XY;SPLIT;FIRST;«X_test = X_test.drop(columns='age')»;AGAIN",
     "the columns may": "XY;SPLIT;FIRST;«del X_test['age']»;AGAIN",
-    "of another name": "other = StandardScaler();XY;SPLIT;FIRST;"
+    "of different objects": "other = StandardScaler();XY;SPLIT;FIRST;"
     "X_test = «other¦scaler».fit_transform(X_test)",
     "`scaler` is bound again": "XY;SPLIT;FIRST;«scaler = StandardScaler()»;AGAIN",
     "may not have run": "XY;SPLIT;«if input():\n  »FIRST;AGAIN",
@@ -152,6 +169,8 @@ PIPELINES = {
     "cross_val_score(«MyClassifier¦SVC»(), X, y)",
     "may rely on the columns": "XY;SELECT;first = «make_column_transformer((scaler, [0]))¦scaler»;"
     "cross_val_score(make_pipeline(first, SVC()), X, y)",
+    "fitted step has other uses": "XY;cross_val_score(SVC(), scaler.fit_transform(X), y);"
+    "«print(scaler.mean_)»",
     "other labels": "XY;X = SelectKBest().fit_transform(X, «df.sex¦y»);FOLDS",
     "may be set later": "XY;SCALE;«scaler.set_output(transform='pandas')»;FOLDS",
     "`scaler` is bound again": "XY;SCALE;«scaler = PCA()»;FOLDS",

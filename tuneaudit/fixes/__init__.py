@@ -1,7 +1,7 @@
 """Rewrites a program so that a fault is gone and nothing else differs.
 
 Three operations take a leak out, one in each folder: `after_split`, `training_rows` and
-`pipeline`. `arguments` holds the fixes within one call. All of them ask `reading` about the
+`pipeline`. `arguments.py` holds the fixes within one call. All of them ask `reading` about the
 program, describe their edits with `editing`, and refuse a shape that they do not fully understand.
 """
 

@@ -1,20 +1,15 @@
 """Which faults of a file have a fix. Planning one reads the tree and changes nothing."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-from tuneaudit.fixes import FIXABLE, Refusal, require
+from tuneaudit.fixes import FIXABLE, Refusal
+from tuneaudit.fixes.editing.patch import Patch
 from tuneaudit.fixes.reading.facts import Facts
-from tuneaudit.static.sources.parsing import NodeSite
 from tuneaudit.workflow.events import Apply, Learn, Score
 from tuneaudit.workflow.faults import Fault
 from tuneaudit.workflow.findings import Finding
 from tuneaudit.workflow.rows import Role
-
-if TYPE_CHECKING:
-    from tuneaudit.fixes.editing.patch import Patch
 
 MAX_PLANS = 50
 """For one file in a plain check. A plan may read the whole file, so this keeps checks linear."""
@@ -27,8 +22,8 @@ STRATEGIES = {
     "after_split.move:move_sampler": ("TUN103",),
     "after_split.move:move_transformer": ("TUN101 transformer",),
     "training_rows.restrict:fit_on_training_rows": ("TUN101 transformer", "TUN101 statistic"),
-    "arguments.ranges:use_log_scale": ("TUN301",),
-    "arguments.seeds:add_seed": ("TUN303",),
+    "arguments:use_log_scale": ("TUN301",),
+    "arguments:add_seed": ("TUN303",),
 }
 
 
@@ -42,40 +37,26 @@ def variant(fault: Fault) -> str:
     return f"{fault.code} in folds" if in_folds else fault.code
 
 
-def patches(facts: Facts, faults: Sequence[Fault]) -> Iterator[tuple[Fault, "Patch"]]:
-    """Every fix that the faults have, the one to make first coming first."""
+def patches(
+    facts: Facts, faults: Sequence[Fault], reasons: list[str]
+) -> Iterator[tuple[Fault, Patch]]:
+    """Every fix that the faults have, the one to make first coming first. Collects the refusals."""
     for strategy, variants in STRATEGIES.items():
+        module, _, name = strategy.partition(":")
         for fault in (fault for fault in faults if variant(fault) in variants):
-            with suppress(Refusal):
-                yield fault, _planned(strategy, facts, fault)
-
-
-def patch_for(facts: Facts, fault: Fault) -> "Patch":
-    """Raises `Refusal`, with the reason of each strategy."""
-    reasons = []
-    for strategy in (name for name, variants in STRATEGIES.items() if variant(fault) in variants):
-        try:
-            return _planned(strategy, facts, fault)
-        except Refusal as refusal:
-            reasons.append(str(refusal))
-    raise Refusal("; ".join(dict.fromkeys(reasons)) or "no fix has this shape")
-
-
-def _planned(strategy: str, facts: Facts, fault: Fault) -> "Patch":
-    site = fault.cause.site
-    ours = isinstance(site, NodeSite) and site.unit in facts.file.units
-    require(ours, "the cause is in another file")
-    module, _, function = strategy.partition(":")
-    try:
-        patch: Patch = getattr(import_module(f"tuneaudit.fixes.{module}"), function)(facts, fault)
-    except RecursionError:
-        raise Refusal("the code nests too deeply") from None
-    patch.require_comments_kept()
-    return patch
+            try:
+                patch: Patch = getattr(import_module(f"{__package__}.{module}"), name)(facts, fault)
+                patch.require_comments_kept()
+            except Refusal as refusal:
+                reasons.append(str(refusal))
+            except RecursionError:
+                reasons.append("the code nests too deeply")
+            else:
+                yield fault, patch
 
 
 def findings_of(facts: Facts, faults: Sequence[Fault]) -> list[Finding]:
     """Each finding says whether it has a fix."""
     planned = [fault for fault in faults if fault.code in FIXABLE][:MAX_PLANS]
-    fixable = {fault for fault in planned if next(patches(facts, [fault]), None)}
+    fixable = {fault for fault in planned if next(patches(facts, [fault], []), None)}
     return [fault.finding()._replace(fixable=fault in fixable) for fault in faults]

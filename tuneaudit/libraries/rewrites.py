@@ -8,6 +8,8 @@ def _names(text: str) -> frozenset[str]:
 
 
 SPLIT = "sklearn.model_selection.train_test_split"
+SPLITS = _names(f"{SPLIT} sklearn.cross_validation.train_test_split train_test_split")
+"""With its former module, and as it is called after a star import."""
 PIPELINE, MAKE_PIPELINE = "sklearn.pipeline.Pipeline", "sklearn.pipeline.make_pipeline"
 
 # Steps.
@@ -90,8 +92,6 @@ KEEP_TYPE = KEEP_ROWS | _names(
     "mean median std"
 )
 """Methods that give pandas objects for pandas objects, and arrays for arrays, `TO_ARRAY` aside."""
-KEEP_COLUMNS = _names("drop copy astype fillna reset_index to_numpy toarray reshape")
-"""Given the same arguments, they leave two tables with the same columns if they had them."""
 TO_ARRAY = _names("values to_numpy toarray")
 MAKE_ARRAYS = _names(
     "numpy.array numpy.asarray numpy.loadtxt numpy.genfromtxt numpy.column_stack numpy.hstack "

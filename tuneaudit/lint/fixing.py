@@ -10,7 +10,7 @@ from tuneaudit.fixes import FIXABLE, Refusal, require
 from tuneaudit.fixes.editing.patch import Patch
 from tuneaudit.fixes.editing.splice import LINE
 from tuneaudit.fixes.editing.storage import edited_file, edited_source
-from tuneaudit.fixes.planner import patch_for, patches, variant
+from tuneaudit.fixes.planner import patches, variant
 from tuneaudit.fixes.reading.facts import Facts
 from tuneaudit.lint.comments import Silencer
 from tuneaudit.lint.faults import remaining_faults
@@ -99,7 +99,7 @@ def fix_file(
     withdrawn, finished = list[tuple[Finding, str]](), False
     for _ in range(MAX_FIXES):
         withdrawn.clear()
-        for fault, patch in patches(current.facts, _chosen(current, choose)):
+        for fault, patch in patches(current.facts, _chosen(current, choose), []):
             try:
                 current = current.fixed(fault, patch)
             except Refusal as refusal:
@@ -134,7 +134,10 @@ def edits_for(
     )
     if (fault := next(same, None)) is None:
         raise Refusal("the code no longer has this finding")
-    after = before.fixed(fault, patch_for(before.facts, fault)).content
+    reasons: list[str] = []
+    if (found := next(patches(before.facts, [fault], reasons), None)) is None:
+        raise Refusal("; ".join(dict.fromkeys(reasons)) or "no fix has this shape")
+    after = before.fixed(*found).content
     assert isinstance(after, Source)
     return [
         edit

@@ -6,7 +6,7 @@ from tuneaudit.fixes import Refusal, require
 from tuneaudit.fixes.editing.patch import Patch, Placement
 from tuneaudit.fixes.reading.defuse import Mention
 from tuneaudit.fixes.reading.facts import Facts
-from tuneaudit.fixes.reading.mutations import require_unchanged
+from tuneaudit.fixes.reading.mutations import require_same
 from tuneaudit.fixes.reading.splits import SplitStatement, holdout_split, split_at
 from tuneaudit.fixes.reading.steps import Effect, StepFit, name_of, step_fit
 from tuneaudit.fixes.reading.syntax import Expression, Node, called, text
@@ -28,8 +28,6 @@ def move_transformer(facts: Facts, fault: Fault) -> Patch:
     if sets_output(facts):
         indexed = table_type(facts, fit.data) is TableType.PANDAS
         require(indexed, "the step may give frames, whose index would change")
-    if fit.involves(rewrites.TAKE_ITERATORS):
-        require(table_type(facts, fit.data), "the step's input may be an iterator")
     shared_seed = type(facts.constant(split.options.get(rewrites.SEED))) is not int
     if shared_seed and holdout_split(fault).seeded is not False:
         require(not fit.involves(rewrites.MAY_DRAW), "the split would draw other rows")
@@ -96,8 +94,8 @@ def _split_of(
     require(len(set(sides)) == len(sides), "a side of the split is thrown away")
     for given in (fit.data, *([fit.labels] if fit.labels else [])):
         require_repeatable(facts, given)
-        require_unchanged(facts, given, end, but=start)
-    require_unchanged(facts, fit.step, end)
+        require_same(facts, given, end, but=start)
+    require_same(facts, fit.step, end)
     between = set(flow.between(start, end)) - {start}
     named = (m.node for m in start.scope.mentions.get(name_of(facts, fit), ()))
     for at in map(flow.at, (*facts.aliases(fit.step), *named)):

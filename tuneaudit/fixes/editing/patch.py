@@ -9,7 +9,7 @@ import libcst as cst
 
 from tuneaudit.fixes import require
 from tuneaudit.fixes.reading.defuse import DefUse, Statement
-from tuneaudit.fixes.reading.syntax import Node, comments_in, dotted, keywords, text
+from tuneaudit.fixes.reading.syntax import Node, comments_in, keywords, text
 
 
 class Placement(Enum):
@@ -42,7 +42,6 @@ class Patch:
         self.flow = flow
         self.edits: dict[NodeEdit, None] = {}
         self._names: set[str] = set()
-        self._imports: dict[str, str] = {}
 
     def quoted(self, word: str, near: Statement) -> str:
         code = near.unit.code
@@ -63,10 +62,6 @@ class Patch:
     def replace(self, node: Node, new: str) -> None:
         """The node's own parentheses stay."""
         self._add(Placement.REPLACE, self.flow.at(node), node, new)
-
-    def rename_method(self, call: cst.Call, name: str) -> None:
-        assert type(call.func) is cst.Attribute
-        self._add(Placement.REPLACE, self.flow.at(call), call.func.attr, name)
 
     def prepend(self, node: Node, new: str) -> None:
         self._add(Placement.PREPEND, self.flow.at(node), node, new)
@@ -121,39 +116,22 @@ class Patch:
         return name
 
     def _is_taken(self, name: str) -> bool:
-        scopes = self.flow.scopes
-        return self.flow.bound(name) or any(
-            name in s.mentions or name in s.deferred for s in scopes
-        )
+        mentioned = (name in scope.mentions or name in scope.deferred for scope in self.flow.scopes)
+        return name in self.flow.hidden or any(mentioned)
 
     def imported(self, path: str, at: Statement) -> str:
         """The name of a library's object at `at`, with an import if one is needed."""
-        if path not in self._imports:
-            self._imports[path] = self._existing(path, at) or self._new_import(path, at)
-        return self._imports[path]
-
-    def _existing(self, path: str, at: Statement) -> str | None:
         module, _, name = path.rpartition(".")
-        for local in (*at.scope.bindings, *self.flow.module.bindings):
-            if self._meanings(local) in ({path}, {module}) and self.flow.binding(local, at):
-                return local if self._meanings(local) == {path} else f"{local}.{name}"
-        return None
-
-    def _meanings(self, name: str) -> set[str | None]:
-        bindings = (m for scope in self.flow.scopes for m in scope.bindings.get(name, ()))
-        return {self.flow.imported.get(id(mention.node)) for mention in bindings}
-
-    def _new_import(self, path: str, at: Statement) -> str:
-        module, _, name = path.rpartition(".")
-        package = module.partition(".")[0]
-        free = self._meanings(name) == {path} or not self._is_taken(name)
-        local = name if free else self.fresh(f"{package}_{name}")
-        line = f"from {module} import {name}" + ("" if free else f" as {local}")
+        bindings = [m for scope in self.flow.scopes for m in scope.bindings.get(name, ())]
+        own = {self.flow.imported.get(id(mention.node)) for mention in bindings} == {path}
+        if own and self.flow.binding(name, at):
+            return name
+        local = name if own or not self._is_taken(name) else f"{module.replace('.', '_')}_{name}"
+        line = f"from {module} import {name}" + (f" as {local}" if local != name else "")
         top = next(s for s in self.flow.module.statements if s.top is at.top)
         earlier = [s for s in self.flow.module.statements[: top.index] if _is_plain_import(s)]
-        related = [s for s in earlier if _module(s).startswith(package) and _module(s) <= module]
         if earlier:
-            self.insert(Placement.IMPORT_AFTER, (related or earlier)[-1], [line])
+            self.insert(Placement.IMPORT_AFTER, earlier[-1], [line])
         else:
             self.insert(Placement.ABOVE, top, [line])
         return local
@@ -166,10 +144,6 @@ class Patch:
 def _is_plain_import(statement: Statement) -> bool:
     is_import = type(statement.node) in (cst.Import, cst.ImportFrom) and bool(statement.line)
     return is_import and not statement.around and not any(statement.unit.shifts.values())
-
-
-def _module(statement: Statement) -> str:
-    return dotted(statement.node.module) if isinstance(statement.node, cst.ImportFrom) else ""
 
 
 def comments_above(statement: Statement) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import accumulate
 
 import libcst as cst
 
@@ -12,39 +12,29 @@ from tuneaudit.fixes.editing.patch import NodeEdit, Placement, comments_above
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
-class _Replacement(NamedTuple):
-    start: int
-    order: int
-    end: int
-    text: str
-
-
 def spliced(original: str, edits: Iterable[NodeEdit]) -> str:
     ending = re.search(r"\r\n?|\n", original)
     newline = ending[0] if ending else "\n"
     open_ended = not original.endswith(("\n", "\r"))
     whole = original + newline if open_ended else original
     lines = LINE.findall(whole)
-    starts = [0]
-    for line in lines:
-        starts.append(starts[-1] + len(line))
-    replacements = sorted(
-        (_replacement(edit, lines, starts) for edit in edits), key=lambda r: r[:2]
-    )
+    starts = list(accumulate(map(len, lines), initial=0))
+    places = sorted((_place(edit, lines, starts) for edit in edits), key=lambda place: place[:2])
     result, done = "", 0
-    for start, _, end, new in replacements:
+    for start, _, end, new in places:
         require(start >= done, "two edits overlap")
         result += whole[done:start] + new.replace("\n", newline)
         done = end
         if not new and (not result or not LINE.findall(result[-200:])[-1].strip()):
             # A paragraph is gone, and one blank line with it.
             blank = re.compile(r"[ \t]*(?:\r\n?|\n)").match(whole, end)
-            done = blank.end() if blank and all(p.start != end for p in replacements) else end
+            done = blank.end() if blank and all(place[0] != end for place in places) else end
     result += whole[done:]
     return re.sub(r"(?:\r\n?|\n)\Z", "", result) if open_ended else result
 
 
-def _replacement(edit: NodeEdit, lines: list[str], starts: list[int]) -> _Replacement:
+def _place(edit: NodeEdit, lines: list[str], starts: list[int]) -> tuple[int, int, int, str]:
+    """The start, the order among edits that start there, the end, and the new text."""
     placement, statement = edit.placement, edit.statement
     span = statement.unit.span(edit.node, statement.top)
     first, last = span.row - 1, span.end_row - 1
@@ -68,4 +58,4 @@ def _replacement(edit: NodeEdit, lines: list[str], starts: list[int]) -> _Replac
             stays = remark and placement is Placement.DELETE
             new = f"{statement.indent}{remark}\n" if stays else ""
             start, end = starts[first], starts[last + 1]
-    return _Replacement(start, placement.value, end, new)
+    return start, placement.value, end, new

@@ -27,25 +27,19 @@ def _by_cell(edits: Iterable[NodeEdit]) -> Mapping[int | None, list[NodeEdit]]:
 
 def edited_source(source: Source, edits: Iterable[NodeEdit]) -> Source:
     by_cell = _by_cell(edits)
-    cells = (
-        Cell(n, spliced(code, by_cell[n]) if n in by_cell else code) for n, code in source.cells
-    )
+    cells = (Cell(n, spliced(old, by_cell[n]) if n in by_cell else old) for n, old in source.cells)
     return source._replace(cells=tuple(cells))
 
 
 def edited_file(path: Path, data: bytes, edits: Iterable[NodeEdit]) -> bytes:
     """Every byte outside an edit is kept."""
-    by_cell = _by_cell(edits)
-    notebook = path.suffix == ".ipynb"
-    encoding = (
-        json.detect_encoding(data) if notebook else detect_encoding(BytesIO(data).readline)[0]
-    )
+    by_cell, notebook = _by_cell(edits), path.suffix == ".ipynb"
+    codec = json.detect_encoding(data) if notebook else detect_encoding(BytesIO(data).readline)[0]
     try:
-        text = data.decode(encoding)
-        require(text.encode(encoding) == data, "the file's encoding does not give its bytes back")
-        return (_notebook(text, by_cell) if notebook else spliced(text, by_cell[None])).encode(
-            encoding
-        )
+        text = data.decode(codec)
+        require(text.encode(codec) == data, "the file's encoding does not give its bytes back")
+        new = _notebook(text, by_cell) if notebook else spliced(text, by_cell[None])
+        return new.encode(codec)
     except UnicodeError as error:
         raise Refusal("the file's encoding cannot hold the edit") from error
 

@@ -6,7 +6,7 @@ import libcst as cst
 
 from tuneaudit.fixes import Refusal, require
 from tuneaudit.fixes.editing.patch import Patch, Placement
-from tuneaudit.fixes.reading.defuse import Mention, Statement
+from tuneaudit.fixes.reading.defuse import Statement
 from tuneaudit.fixes.reading.facts import Facts
 from tuneaudit.fixes.reading.mutations import require_no_mutation
 from tuneaudit.fixes.reading.steps import FITS, StepFit, name_of
@@ -21,6 +21,7 @@ class RawInputs:
         self._facts, self._flow, self.patch, self.fit = facts, facts.flow, patch, fit
         self._start, self._named = facts.flow.at(fit.call), name_of(facts, fit)
         self._name = self._named or patch.fresh(fit.variable)
+        self._binding = facts.flow.binding_of(fit.step)
         self._reads: dict[cst.Call, set[Node]] = {}
         """For each call of the step, the reads of its result that are to get its input."""
 
@@ -28,11 +29,10 @@ class RawInputs:
         """The name of the step, for use at another statement."""
         start, binding = self._start, self._flow.binding(self._name, at)
         inner = at.scope is not start.scope and not (start.scope.header or start.around)
-        require(inner or (at.scope is start.scope and start.always_before(at)), _NOT_DIRECT)
-        own = binding == self._flow.binding_of(self.fit.step) or (
-            binding and binding.statement is start
-        )
-        require(not self._named or (binding and own), f"`{self._name}` is bound again")
+        after = at is start or (at.scope is start.scope and start.always_before(at))
+        require(inner or after, _NOT_DIRECT)
+        own = binding and (binding.statement is start or binding == self._binding)
+        require(own or not self._named, f"`{self._name}` is bound again")
         return self._name
 
     def undo(self, node: Expression) -> None:
@@ -52,18 +52,12 @@ class RawInputs:
 
     def finish(self) -> None:
         flow, patch, fit, start = self._flow, self.patch, self.fit, self._start
-        unused = {
-            call
-            for call, reads in self._reads.items()
-            if reads == {call} or self._reads_of(flow.targets(call)[0]) == reads
-        }
+        unused = {call for call, reads in self._reads.items() if self._reads_of(call) == reads}
         # A pipeline fits only copies of the step, so other code may still need this fit.
-        binding, gone = flow.binding_of(fit.step), {fit.step, *map(receiver, unused)}
-        made_here = type(flow.value_of(binding)) is cst.Call and bool(
-            binding and binding.statement.scope is start.scope
-        )
-        reads = self._reads_of(binding) if binding and made_here else None
+        reads = self._reads_of(flow.value_of(self._binding))
+        gone = {fit.step, *map(receiver, unused)}
         if self._named and not (reads and gone >= {*reads, *self._facts.aliases(fit.step)}):
+            require(fit.call not in self._reads.get(fit.call, ()), "the fitted step has other uses")
             unused.discard(fit.call)
         elif type(flow.parent(fit.call)) is cst.Expr:
             patch.delete(start)
@@ -74,10 +68,13 @@ class RawInputs:
             if not unused:
                 patch.replace(fit.step, self._name)
 
-    def _reads_of(self, binding: Mention) -> set[Node] | None:
-        with suppress(Refusal):
-            return set(self._facts.reads(binding))
-        return None
+    def _reads_of(self, call: Node | None) -> set[Node]:
+        """The reads of the variable that is given the call's result. Empty if not all are known."""
+        if type(call) is cst.Call and self._flow.at(call).scope is self._start.scope:
+            with suppress(Refusal):
+                targets = self._flow.targets(call)
+                return set(self._facts.reads(targets[0])) if targets else {call}
+        return set()
 
     def _give_input(self, call: cst.Call, *, unused: bool) -> None:
         facts, flow, patch, at = self._facts, self._flow, self.patch, self._flow.at(call)

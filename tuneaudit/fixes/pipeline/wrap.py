@@ -7,11 +7,10 @@ from tuneaudit.fixes.editing.patch import Patch
 from tuneaudit.fixes.pipeline.inputs import RawInputs
 from tuneaudit.fixes.pipeline.searches import SearchRewriter
 from tuneaudit.fixes.reading.facts import Facts
-from tuneaudit.fixes.reading.mutations import require_unchanged
+from tuneaudit.fixes.reading.mutations import require_same
 from tuneaudit.fixes.reading.splits import spoiled
 from tuneaudit.fixes.reading.steps import Effect, step_fit
 from tuneaudit.fixes.reading.syntax import called, keywords, positional, receiver
-from tuneaudit.fixes.reading.tables import table_type
 from tuneaudit.fixes.reading.uses import check_assertions, estimator_takes_any
 from tuneaudit.libraries import rewrites
 from tuneaudit.libraries.table import Does
@@ -21,8 +20,6 @@ from tuneaudit.workflow.faults import Fault
 def wrap_in_pipeline(facts: Facts, fault: Fault) -> Patch:
     flow, fit = facts.flow, step_fit(facts, fault.cause.site)
     start = flow.at(fit.call)
-    if fit.involves(rewrites.TAKE_ITERATORS):
-        require(table_type(facts, fit.data), "the step's input may be an iterator")
     for setter in (flow.at(call) for call in flow.calls if called(call) in rewrites.OUTPUT_SETTERS):
         first = setter.scope is start.scope and setter.index <= start.index and not setter.around
         require(first, "the step's output type may be set later")
@@ -61,7 +58,7 @@ def _wrap(facts: Facts, inputs: RawInputs, call: cst.Call) -> None:
     require(tolerant, "the model may rely on the columns or the range that all the rows give")
     if fit.labels:
         require(labels and labels.deep_equals(fit.labels), "the step has other labels")
-        require_unchanged(facts, fit.labels, flow.at(call))
+        require_same(facts, fit.labels, flow.at(call))
 
     inputs.undo(data)
     at = flow.at(model)

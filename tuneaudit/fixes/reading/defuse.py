@@ -11,7 +11,8 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import libcst as cst
@@ -23,7 +24,8 @@ from tuneaudit.static.sources.parsing import ParsedFile, Unit
 from tuneaudit.static.sources.reading import Source
 
 _INNER_SCOPES = {cst.Lambda, cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp}
-_REFLECTION = {"eval", "exec", "globals", "locals"}
+_REFLECTION = {"eval", "exec", "globals", "locals", "sys._getframe", "inspect.currentframe"}
+_position = attrgetter("statement.index")
 _IDENTIFIER = re.compile(r"\w+")
 
 
@@ -34,13 +36,13 @@ class Statement:
     node: Node
     line: Node | None
     """What starts a line with this statement and holds no other. None after `;` or `:`."""
+    index: int
     unit: Unit
     top: Node
     scope: Namespace
     around: tuple[Statement, ...]
     """The compound statements and clauses that hold it, outermost first."""
     indent: str
-    index: int
 
     def always_before(self, other: Statement) -> bool:
         around = self.around
@@ -89,63 +91,43 @@ class DefUse:
         """Name nodes in lambdas, and the variables of comprehensions."""
         for unit in file.units:
             for top in unit.body:
-                self._unit, self._top = unit, top
-                self._list(top, self.module, (), "")
+                self._list(top, Statement(top, None, 0, unit, top, self.module, (), ""))
 
     # Nodes have an abstract base, which makes `isinstance` and `match` slow for this hot path.
-    def _list(
-        self, node: Node, scope: Namespace, around: tuple[Statement, ...], indent: str
-    ) -> None:
+    def _list(self, node: Node, like: Statement, *, clause: bool = False) -> None:
+        """Adds the statements in a node. They are in the same block as `like`."""
+        step = getattr(node, "indent", None) or like.unit.module.default_indent
         if type(node) is cst.IndentedBlock:
             for inner in node.body:
-                step = node.indent or self._unit.module.default_indent
-                self._list(inner, scope, around, indent + step)
+                self._list(inner, replace(like, indent=like.indent + step))
         elif type(node) is cst.SimpleStatementLine or type(node) is cst.SimpleStatementSuite:
             alone = len(node.body) == 1 and type(node) is cst.SimpleStatementLine
             for small in node.body:
-                self._add(small, node if alone else None, scope, around, indent)
+                self._add(small, node if alone else None, like)
         elif type(node) is cst.FunctionDef or type(node) is cst.ClassDef:
-            header = self._add(node, node, scope, around, indent)
-            self.scopes.append(own := Namespace(header))
-            entry = Statement(node, None, header.unit, header.top, own, (), indent, 0)
-            own.statements.append(entry)
+            self.scopes.append(own := Namespace(self._add(node, node, like)))
+            own.statements.append(entry := replace(like, node=node, index=0, scope=own, around=()))
             for parameter in children(node.params) if type(node) is cst.FunctionDef else ():
                 if type(parameter) is cst.Param:
                     self._bind(parameter.name, node, entry)
-            self._list(node.body, own, (), indent)
+            self._list(node.body, entry)
             for name, mentions in (*own.mentions.items(), *own.deferred.items()):
                 if type(node) is cst.ClassDef or name not in own.bindings:
-                    scope.deferred[name] += [m for m in mentions if not m.binds]
+                    like.scope.deferred[name] += [m for m in mentions if not m.binds]
         else:
-            header = self._add(node, node, scope, around, indent)
+            header = self._add(node, None if clause else node, like)
             if body := getattr(node, "body", None):
-                self._list(body, scope, (*around, header), indent)
-            if type(node) is cst.Match:
-                indent += node.indent or self._unit.module.default_indent
-            clauses = [*getattr(node, "handlers", ()), *getattr(node, "cases", ())]
-            for clause in (
-                *clauses,
-                getattr(node, "orelse", None),
-                getattr(node, "finalbody", None),
-            ):
-                if clause:
-                    position = len(scope.statements)
-                    self._list(clause, scope, around, indent)
-                    scope.statements[position].line = None
+                self._list(body, replace(like, around=(*like.around, header)))
+            for case in getattr(node, "cases", ()):
+                self._list(case, replace(like, indent=like.indent + step), clause=True)
+            rest = getattr(node, "orelse", None), getattr(node, "finalbody", None)
+            for other in filter(None, (*getattr(node, "handlers", ()), *rest)):
+                self._list(other, like, clause=True)
 
-    def _add(
-        self,
-        node: Node,
-        line: Node | None,
-        scope: Namespace,
-        around: tuple[Statement, ...],
-        indent: str,
-    ) -> Statement:
-        at = Statement(
-            node, line, self._unit, self._top, scope, around, indent, len(scope.statements)
-        )
+    def _add(self, node: Node, line: Node | None, like: Statement) -> Statement:
+        at = replace(like, node=node, line=line, index=len(like.scope.statements))
         self._statements[id(node)] = at
-        scope.statements.append(at)
+        at.scope.statements.append(at)
         if type(node) is cst.Import or type(node) is cst.ImportFrom:
             for alias in node.names if isinstance(node.names, Sequence) else ():
                 name = alias.asname.name if alias.asname else names_in(alias.name)[0]
@@ -178,10 +160,8 @@ class DefUse:
         parents[id(node)] = parent
         for part in pending:  # It grows as it is read.
             if type(part) is Name:
-                later = id(part) in self._inner
-                (at.scope.deferred if later else at.scope.mentions)[part.value].append(
-                    Mention(part, at)
-                )
+                mentions = at.scope.deferred if id(part) in self._inner else at.scope.mentions
+                mentions[part.value].append(Mention(part, at))
                 continue
             if type(part) is Call:
                 self.calls.append(part)
@@ -274,12 +254,10 @@ class DefUse:
         """The bindings of `a = value` or `a, b = value`. Empty for any other use of the value."""
         if type(node := self.parent(value)) is not cst.Assign or node.value is not value:
             return []
-        names = targets_of(node)
-        plain = len(node.targets) == 1 and all(type(name) is Name for name in names)
-        flat = len(getattr(node.targets[0].target, "elements", [node])) == len(names)
-        starred = any(type(part) is cst.StarredElement for part in walk(node.targets[0].target))
-        found = [Mention(name, self.at(node), True) for name in names if type(name) is Name]
-        return found if plain and flat and not starred else []
+        target, names = node.targets[0].target, targets_of(node)
+        parts = [e.value for e in getattr(target, "elements", ()) if type(e) is cst.Element]
+        found = [Mention(n, self.at(node), True) for n in parts or [target] if type(n) is Name]
+        return found if [mention.node for mention in found] == names else []
 
     def function(self, call: Node | None) -> str:
         """The dotted name of what is called, with imports spelled out. Empty for the file's own."""
@@ -321,7 +299,8 @@ class DefUse:
     def reads(self, binding: Mention) -> list[cst.Name]:
         """Every read in this file that may see the binding. Refuses if some may be out of sight."""
         name, start = binding.node.value, binding.statement
-        visible = name not in self.hidden and not self.reflects
+        attribute = start.scope.header and type(start.scope.header.node) is cst.ClassDef
+        visible = not (name in self.hidden or self.reflects or attribute)
         require(visible, f"`{name}` may be used by code that cannot be followed")
         found = [mention.node for mention in start.scope.deferred.get(name, ())]
         mentions = start.scope.mentions[name]
@@ -368,10 +347,6 @@ class DefUse:
                 if (scope.header is None or name in scope.bindings) and not mentions[0].binds:
                     found.add(name)
         return {name for name in found if not hasattr(builtins, name)}
-
-
-def _position(mention: Mention) -> int:
-    return mention.statement.index
 
 
 def _unparsed_names(file: ParsedFile, source: Source) -> Iterator[str]:

@@ -11,6 +11,7 @@ import libcst as cst
 from tuneaudit.fixes import Refusal, require
 from tuneaudit.fixes.reading.defuse import DefUse, Mention
 from tuneaudit.fixes.reading.syntax import Node, receiver
+from tuneaudit.libraries import rewrites
 from tuneaudit.libraries.entry import Entry
 from tuneaudit.libraries.signatures import UNKNOWN
 from tuneaudit.libraries.table import Does, is_library, look_up
@@ -34,6 +35,10 @@ class LibraryObject(NamedTuple):
     maker: cst.Call
     settings: dict[str, object]
     """Each is a constant, a list for any collection, a library's name, or `UNKNOWN`."""
+
+    @property
+    def is_listed_step(self) -> bool:
+        return self.kind in rewrites.STEPS and self.package in rewrites.STEP_PACKAGES
 
     def involves(self, names: frozenset[str]) -> bool:
         """Whether it is one of these classes, or is given one of these classes or functions."""
@@ -59,12 +64,23 @@ class Facts:
             values[id(node)].append(value)
         return values
 
+    @cached_property
+    def calls(self) -> list[Node]:
+        """Those of this file, and those that the interpreter reached in others."""
+        return [*self.flow.calls, *(node for node, _ in self._evaluated if type(node) is cst.Call)]
+
     @property
     def predictions(self) -> list[Apply | Score]:
         return [*self.workflow.of(Apply), *self.workflow.of(Score)]
 
     def _of(self, node: Node | None) -> list[Value]:
         return self._values.get(id(node), [])
+
+    def _leaves(self, node: Node | None) -> list[Value]:
+        return [leaf for value in self._of(node) for leaf in leaves(value)]
+
+    def _may_be(self, node: Node | None, *kinds: type[Value]) -> bool:
+        return any(isinstance(value, kinds) for value in self._of(node))
 
     def evaluations(self, node: Node) -> int:
         """How often the interpreter reached the expression. One pass may stand for a whole loop."""
@@ -91,10 +107,7 @@ class Facts:
 
     def is_constant(self, node: Node | None) -> bool:
         """Whether it is built of constants and libraries' objects, with no function or table."""
-        values = self._of(node)
-        return bool(values) and all(
-            type(v) in (Const, Estimator) for x in values for v in leaves(x)
-        )
+        return bool(kinds := {type(v) for v in self._leaves(node)}) and kinds <= {Const, Estimator}
 
     def is_table(self, node: Node | None) -> bool:
         values = self._of(node)
@@ -103,31 +116,25 @@ class Facts:
         return bool(values) and all(isinstance(value, Data) and value.rank for value in values)
 
     def is_estimator(self, node: Node | None) -> bool:
-        return any(isinstance(value, Estimator) for value in self._of(node))
+        return self._may_be(node, Estimator)
 
     def column_names(self, key: Node) -> set[str] | None:
         """The strings that a subscript's key stands for, if they are all known."""
-        values = self._of(key)
-        exact = all(value.exact for value in values if isinstance(value, Seq))
-        found = [abstract.string(leaf) for value in values for leaf in leaves(value)]
-        return set(filter(None, found)) if exact and found and None not in found else None
+        exact = all(value.exact for value in self._of(key) if isinstance(value, Seq))
+        found = {abstract.string(leaf) or "" for leaf in self._leaves(key)}
+        return found if exact and found and all(found) else None
 
     def names_columns(self, key: cst.BaseExpression) -> bool:
         """Whether a key picks columns, as opposed to a mask, a slice or positions."""
-        if self.column_names(key) is not None:
-            return True
-        listed = self.flow.resolved(key)
-        if isinstance(listed, cst.ListComp) and type(listed.elt) is not cst.Name:
-            return False
-        found = [leaf for value in self._of(key) for leaf in leaves(value)]
-        return bool(found) and all(
-            (type(v) is Scalar and not v.number) or abstract.string(v) for v in found
-        )
+        names = [
+            abstract.string(v) or (type(v) is Scalar and not v.number) for v in self._leaves(key)
+        ]
+        computed = not isinstance(getattr(self.flow.resolved(key), "elt", None), cst.Name | None)
+        return bool(names) and all(names) and (not computed or bool(self.column_names(key)))
 
     def split_made_by(self, call: cst.Call) -> Split | None:
         """Seeded splits of the same rows share one event."""
-        sides = [side for value in self._of(call) for side in leaves(value)]
-        cuts = [side.region.last.cut for side in sides if isinstance(side, Data)]
+        cuts = [side.region.last.cut for side in self._leaves(call) if isinstance(side, Data)]
         return cuts[0].split if cuts and cuts[0] else None
 
     def objects(self, node: Node | None) -> list[LibraryObject]:
@@ -150,36 +157,22 @@ class Facts:
     def aliases(self, node: Node) -> list[cst.Name]:
         """The reads of the same estimator under any name, or of something that holds it."""
         wanted = set(self._of(node))
-        return [
-            other
-            for other, value in self._evaluated
-            if type(other) is cst.Name
-            and isinstance(value, Estimator | Seq | Dict | abstract.Object)
-            if value in wanted or not wanted.isdisjoint(abstract.contents(value))
-        ]
+        named = ((other, v) for other, v in self._evaluated if type(other) is cst.Name)
+        return [n for n, v in named if v in wanted or not wanted.isdisjoint(abstract.contents(v))]
 
     def calls_library(self, call: cst.Call) -> bool:
         """Whether the call runs a library's code or a built-in, as opposed to the user's."""
         if name := self.flow.function(call):
-            own = any(
-                isinstance(value, Module | abstract.UserCode) for value in self._of(call.func)
-            )
-            return not own and (is_library(name) or ("." not in name and bool(look_up(name))))
-        owner = receiver(call)
-        return bool(owner) and not any(
-            isinstance(v, abstract.Object | Module) for v in self._of(owner)
-        )
+            known = is_library(name) or ("." not in name and bool(look_up(name)))
+            return known and not self.calls_own_code(call)
+        return bool(owner := receiver(call)) and not self._may_be(owner, abstract.Object, Module)
 
     def calls_own_code(self, call: cst.Call) -> bool:
         """Whether the interpreter followed the call into a function of the user's."""
-        values = self._of(call.func)
-        return bool(values) and all(isinstance(value, abstract.UserCode) for value in values)
+        return self._may_be(call.func, abstract.UserCode)
 
     def holding(self, causes: Collection[Event], *, results: bool = False) -> list[Node]:
-        """The expressions whose value is computed from one of the steps.
-
-        Predictions and scores count only with `results`.
-        """
+        """The expressions computed from the steps; predictions and scores only with `results`."""
         wanted = set(causes)
         if results:
             rows = ((use, use.model.rows) for use in self.predictions)

@@ -8,15 +8,7 @@ import libcst as cst
 from tuneaudit.fixes import require
 from tuneaudit.fixes.reading.defuse import Statement, operands, targets_of
 from tuneaudit.fixes.reading.facts import Facts
-from tuneaudit.fixes.reading.syntax import (
-    Node,
-    called,
-    keywords,
-    receiver,
-    root,
-    text,
-    walk,
-)
+from tuneaudit.fixes.reading.syntax import Node, called, keywords, receiver, root, text, walk
 from tuneaudit.fixes.reading.tables import method_keeps_rows
 from tuneaudit.libraries import rewrites
 from tuneaudit.libraries.table import is_library
@@ -49,9 +41,7 @@ def mutations(facts: Facts, statements: Iterable[Statement]) -> Iterator[Mutatio
                 seen.update(body)
 
 
-def require_unchanged(
-    facts: Facts, node: Node, end: Statement, but: Statement | None = None
-) -> None:
+def require_same(facts: Facts, node: Node, end: Statement, but: Statement | None = None) -> None:
     """Refuses unless the expression would have the same value at `end`, were `but` not there."""
     require(facts.flow.same_at(node, end, but), f"`{text(root(node) or node)}` is bound again")
     require_no_mutation(facts, node, facts.flow.at(node), end)

@@ -7,9 +7,8 @@ import libcst as cst
 from tuneaudit.fixes import Refusal, require
 from tuneaudit.fixes.reading.defuse import Mention, Statement
 from tuneaudit.fixes.reading.facts import Facts
-from tuneaudit.fixes.reading.syntax import Expression, called, keywords, positional
+from tuneaudit.fixes.reading.syntax import Expression, keywords, positional
 from tuneaudit.libraries import rewrites
-from tuneaudit.libraries.table import Does
 from tuneaudit.workflow.events import Apply, Score, Split
 from tuneaudit.workflow.faults import Fault
 
@@ -30,16 +29,12 @@ class SplitStatement(NamedTuple):
 
 def split_at(facts: Facts, statement: Statement) -> SplitStatement | None:
     call = getattr(statement.node, "value", None)
-    if type(call) is not cst.Call or not facts.does(call, Does.SPLIT):
-        return None
-    package, name = facts.flow.function(call).split(".")[0], rewrites.SPLIT.rpartition(".")[2]
-    known = package in (name, rewrites.SPLIT.split(".")[0]) and called(call) == name
-    if not known or any(arg.star for arg in call.args):
+    known = facts.flow.function(call) in rewrites.SPLITS
+    if type(call) is not cst.Call or not known or any(arg.star for arg in call.args):
         return None
     arrays, targets = positional(call), facts.flow.targets(call)
-    if not arrays or len(targets) != 2 * len(arrays):
-        return None
-    return SplitStatement(statement, call, arrays, keywords(call), targets)
+    whole = arrays and len(targets) == 2 * len(arrays)
+    return SplitStatement(statement, call, arrays, keywords(call), targets) if whole else None
 
 
 def spoiled(fault: Fault) -> list[Score | Apply]:
@@ -55,7 +50,6 @@ def holdout_split(fault: Fault) -> Split:
             split = split.rows.split
         if not split or not split.folds:
             splits.add(split)
-    require(splits, "only cross-validation follows")
     require(len(splits) == 1, "the rows are held out by several splits")
     if (split := splits.pop()) is None:
         raise Refusal("the rows are not held out by a split")

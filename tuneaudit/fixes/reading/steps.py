@@ -10,6 +10,7 @@ import libcst as cst
 from tuneaudit.fixes import Refusal, require
 from tuneaudit.fixes.reading.facts import Facts, LibraryObject
 from tuneaudit.fixes.reading.syntax import Expression, called, keywords, positional, receiver
+from tuneaudit.fixes.reading.tables import table_type
 from tuneaudit.libraries import rewrites
 from tuneaudit.libraries.signatures import UNKNOWN
 from tuneaudit.libraries.table import Does
@@ -63,14 +64,15 @@ def step_fit(facts: Facts, site: Site) -> StepFit:
     data, labels = arguments.get("data"), arguments.get("target")
     if data is None or len(call.args) != 1 + bool(labels):
         raise Refusal("the step is fitted with further arguments")
+    if any(part.kind in rewrites.TAKE_ITERATORS for part in parts):
+        require(table_type(facts, data), "the step's input may be an iterator")
     return StepFit(call, step, data, labels, parts)
 
 
 def _check(part: LibraryObject, *, alone: bool) -> None:
     kind, settings, does = part.kind, part.settings, part.entry.does
-    listed = kind in rewrites.STEPS and part.package in rewrites.STEP_PACKAGES
     works = part.entry.transforms_new_rows or (does is Does.SAMPLER and alone)
-    require(listed and works, f"`{kind}` is not known to work on new rows")
+    require(part.is_listed_step and works, f"`{kind}` is not known to work on new rows")
     if option := min(rewrites.UNSAFE_SETTINGS & settings.keys(), default=None):
         raise Refusal(f"`{kind}` is given `{option}`")
     constant = does in (Does.PIPELINE, Does.UNION) or UNKNOWN not in settings.values()

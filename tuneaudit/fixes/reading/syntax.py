@@ -90,12 +90,6 @@ def keywords(call: cst.Call) -> dict[str, Expression]:
     return {arg.keyword.value: arg.value for arg in call.args if arg.keyword}
 
 
-def string(node: Node | None) -> str | None:
-    if type(node) is cst.SimpleString and "b" not in node.prefix:
-        return node.raw_value
-    return None
-
-
 class _SwappingState(CodegenState):
     def __init__(self, swaps: Swaps, indent: str) -> None:
         super().__init__("    ", "\n", indent_tokens=[indent])

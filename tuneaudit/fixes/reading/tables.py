@@ -1,6 +1,7 @@
 """Two things that the interpreter leaves open: a table's type, and the order of its rows."""
 
 from enum import Enum, auto
+from typing import cast
 
 import libcst as cst
 
@@ -8,7 +9,7 @@ from tuneaudit.fixes import require
 from tuneaudit.fixes.reading.defuse import Mention
 from tuneaudit.fixes.reading.facts import Facts
 from tuneaudit.fixes.reading.splits import split_at
-from tuneaudit.fixes.reading.syntax import Expression, called, keywords, receiver, walk
+from tuneaudit.fixes.reading.syntax import Expression, called, dotted, keywords, receiver, walk
 from tuneaudit.libraries import rewrites
 
 _COMPUTED = "the step's input is computed where it is used"
@@ -53,7 +54,7 @@ def _rows_from(facts: Facts, node: Expression) -> Expression | None:
         if isinstance(first, cst.Slice):
             return None if first.lower or first.upper or first.step else node.value
         by_name = isinstance(first, cst.Index) and facts.names_columns(first.value)
-        plain = by_name and len(node.slice) == 1 and not _is_locator(node.value)
+        plain = by_name and len(node.slice) == 1 and dotted(node.value).split(".")[-1] != "loc"
         return node.value if plain and table_type(facts, node.value) is TableType.PANDAS else None
     if type(node) is cst.BinaryOperation and not isinstance(node.operator, cst.MatrixMultiply):
         tables = [side for side in (node.left, node.right) if facts.is_table(side)]
@@ -73,10 +74,6 @@ def _first(call: cst.Call) -> Expression | None:
     return call.args[0].value if call.args and not call.args[0].star else None
 
 
-def _is_locator(node: Expression) -> bool:
-    return type(node) is cst.Attribute and node.attr.value in ("loc", "iloc")
-
-
 def _is_transform(facts: Facts, node: Expression | None) -> bool:
     return called(node) in _TRANSFORMS and facts.is_estimator(receiver(node))
 
@@ -89,21 +86,18 @@ def require_repeatable(facts: Facts, node: Expression) -> None:
             plain = function in rewrites.KEEP_ROWS_FUNCTIONS or called(part) == "reshape"
             plain = plain or (not function and method_keeps_rows(facts, part))
             require(plain and called(part) not in ("map", "applymap"), _COMPUTED)
-        else:
-            require(type(part) not in (cst.Lambda, cst.NamedExpr, cst.Await, cst.Yield), _COMPUTED)
+        require(type(part) not in (cst.Lambda, cst.NamedExpr, cst.Await, cst.Yield), _COMPUTED)
 
 
 def sets_output(facts: Facts) -> bool:
     """Whether some transformer may have been told to give frames."""
-    return any(called(call) in rewrites.OUTPUT_SETTERS for call in facts.flow.calls)
+    return any(called(call) in rewrites.OUTPUT_SETTERS for call in facts.calls)
 
 
 def table_type(facts: Facts, node: Expression | None) -> TableType | None:
     if id(node) not in facts.table_types:
-        facts.table_types[id(node)] = None  # A recursive function comes back here.
         facts.table_types[id(node)] = _type_of(facts, node)
-    found = facts.table_types[id(node)]
-    return found if isinstance(found, TableType) else None
+    return cast(TableType | None, facts.table_types[id(node)])
 
 
 def _type_of(facts: Facts, node: Expression | None) -> TableType | None:
@@ -122,9 +116,7 @@ def _type_of(facts: Facts, node: Expression | None) -> TableType | None:
             if table_type(facts, owner) is TableType.PANDAS and name not in rewrites.NOT_COLUMNS:
                 return TableType.ARRAY if name in rewrites.TO_ARRAY else TableType.PANDAS
         case cst.BinaryOperation(left=left, right=right):
-            sides = {
-                table_type(facts, side) for side in (left, right) if not facts.is_constant(side)
-            }
+            sides = {table_type(facts, s) for s in (left, right) if not facts.is_constant(s)}
             if TableType.PANDAS in sides:
                 return TableType.PANDAS
             return TableType.ARRAY if sides == {TableType.ARRAY} else None
@@ -141,12 +133,10 @@ def _type_of_result(facts: Facts, call: cst.Call) -> TableType | None:
     if flow.function(call) in rewrites.MAKE_ARRAYS or function.startswith(rewrites.RANDOM):
         return TableType.ARRAY
     if _is_transform(facts, call):
-        own = all(found.package in rewrites.STEP_PACKAGES for found in facts.objects(owner))
+        own = all(found.is_listed_step for found in facts.objects(owner))
         return TableType.ARRAY if own and not sets_output(facts) else None
-    if called(call) in rewrites.KEEP_TYPE and (kind := table_type(facts, owner)):
-        if kind is not TableType.LIST:
-            return TableType.ARRAY if called(call) in rewrites.TO_ARRAY else kind
-    return None
+    kind = table_type(facts, owner) if called(call) in rewrites.KEEP_TYPE else None
+    return TableType.ARRAY if kind and called(call) in rewrites.TO_ARRAY else kind
 
 
 def _unpacked(facts: Facts, binding: Mention) -> TableType | None:

@@ -28,17 +28,15 @@ def check_uses(facts: Facts, causes: Collection[Event], effect: Effect, start: S
     if not effect:
         return
     flow, holding = facts.flow, facts.holding(causes)
-    for node in holding:
-        if not _is_understood(facts, node, effect):
-            subject = text(root(node) or node)
-            raise Refusal(f"later code may rely on the {_lost(effect)} of `{subject}`")
+    if node := next((node for node in holding if not _is_understood(facts, node, effect)), None):
+        lost = str(effect.name).lower().replace("|", " or ")
+        raise Refusal(f"later code may rely on the {lost} of `{text(root(node) or node)}`")
     for name in _names(facts, holding):
-        unseen = name in flow.hidden or flow.reflects
-        for mention in (m for scope in flow.scopes for m in scope.mentions.get(name, ())):
-            later = _may_follow(mention.statement, start) and not mention.binds
-            if later and not facts.evaluations(mention.node):
-                unseen |= not _is_understood(facts, mention.node, effect, handed_on=False)
-        require(not unseen, f"`{name}` is used by code that cannot be followed")
+        reads = (m for scope in flow.scopes for m in scope.mentions.get(name, ()) if not m.binds)
+        later = (m.node for m in reads if _may_follow(m.statement, start))
+        seen = all(facts.evaluations(read) or is_shown(facts, read) for read in later)
+        visible = seen and name not in flow.hidden and not flow.reflects
+        require(visible, f"`{name}` is used by code that cannot be followed")
     if Effect.COLUMNS in effect:
         _check_fitted_objects(facts, causes, start)
 
@@ -54,9 +52,9 @@ def check_assertions(
         tested = [name for name, question in asked if question not in rewrites.LAYOUT]
     if tested:
         names = _names(facts, facts.holding(causes, results=True))
+        names.update(cause.name for cause in causes)
         for name in (name.value for name in tested):
-            fitted = any(name == cause.name for cause in causes)
-            require(name not in names and not fitted, f"the program asserts something of `{name}`")
+            require(name not in names, f"the program asserts something of `{name}`")
 
 
 def is_shown(facts: Facts, node: Node) -> bool:
@@ -69,9 +67,8 @@ def is_shown(facts: Facts, node: Node) -> bool:
 
 def _tests(facts: Facts, start: Statement) -> Iterator[Node]:
     flow = facts.flow
-    for statement in (
-        s for scope in flow.scopes for s in scope.statements if _may_follow(s, start)
-    ):
+    statements = (statement for scope in flow.scopes for statement in scope.statements)
+    for statement in (each for each in statements if _may_follow(each, start)):
         node = statement.node
         value = node.value if type(node) is cst.Expr else None
         if type(node) is cst.Assert:
@@ -101,38 +98,32 @@ def _names(facts: Facts, holding: list[Node]) -> set[str]:
     return names
 
 
-def _lost(effect: Effect) -> str:
-    return "columns" if Effect.COLUMNS in effect else "size" if Effect.ROWS in effect else "range"
-
-
-def _is_understood(facts: Facts, node: Node, effect: Effect, *, handed_on: bool = True) -> bool:
-    """With `handed_on`, whatever is made of the value is itself looked at."""
+def _is_understood(facts: Facts, node: Node, effect: Effect) -> bool:
+    """Whatever is made of the value holds the result too, and is looked at in its turn."""
     flow = facts.flow
     parent, same_shape = flow.parent(node), effect is Effect.RANGE
     if call := flow.call_of(node):
-        return _takes_any(facts, call, effect, handed_on=handed_on)
+        return _takes_any(facts, call, effect)
     if type(parent) is cst.Attribute:
         name, whole = flow.member(node)
         if name in rewrites.LAYOUT or name in rewrites.SHOW:
             return True
         keeps = isinstance(whole, cst.Call) and method_keeps_rows(facts, whole)
         plain = same_shape and name not in rewrites.NEED_A_RANGE and (keeps or whole is parent)
-        return handed_on and (plain or name in rewrites.TO_ARRAY or name in ("copy", "append"))
+        return plain or name in rewrites.TO_ARRAY or name in ("copy", "append")
     if type(parent) is cst.Subscript:
         key = parent.slice[0].slice
-        rows = len(parent.slice) == 1 and (
-            facts.is_table(key.value) if isinstance(key, cst.Index) else Effect.ROWS not in effect
-        )
-        return handed_on and (same_shape or rows)
+        rows = facts.is_table(key.value) if type(key) is cst.Index else Effect.ROWS not in effect
+        return same_shape or (rows and len(parent.slice) == 1)
     if type(parent) is cst.Assign:
         whole_names = all(type(t.target) in (cst.Name, cst.Tuple) for t in parent.targets)
-        return handed_on and (same_shape or whole_names)
+        return same_shape or whole_names
     if type(parent) is cst.BinaryOperation:
-        return handed_on and same_shape and not isinstance(parent.operator, cst.Power)
-    return handed_on and isinstance(parent, _HANDS_ON)
+        return same_shape and not isinstance(parent.operator, cst.Power)
+    return isinstance(parent, _HANDS_ON)
 
 
-def _takes_any(facts: Facts, call: cst.Call, effect: Effect, *, handed_on: bool) -> bool:
+def _takes_any(facts: Facts, call: cst.Call, effect: Effect) -> bool:
     """Whether the call works whatever the `effect` has done to its argument."""
     function, owner = facts.flow.function(call), receiver(call)
     if called(call) in rewrites.NEED_A_RANGE and Effect.RANGE in effect:
@@ -144,17 +135,15 @@ def _takes_any(facts: Facts, call: cst.Call, effect: Effect, *, handed_on: bool)
     if facts.does(call, Does.CROSS_VALIDATE) and call.args:
         owner = call.args[0].value
     if facts.is_estimator(owner):
-        others = [
-            arg.value for arg in call.args if arg.keyword and not facts.is_constant(arg.value)
-        ]
-        sized = Effect.ROWS in effect and bool(others)  # Such as a weight for each row.
-        return handed_on and not sized and estimator_takes_any(facts, owner, effect)
+        # Another option may have something for each row, such as a weight.
+        plain = Effect.ROWS not in effect or all(map(facts.is_constant, keywords(call).values()))
+        return plain and estimator_takes_any(facts, owner, effect)
     if function in rewrites.KEEP_ROWS_FUNCTIONS:
-        return handed_on and (effect is Effect.RANGE or len(call.args) == 1)
+        return effect is Effect.RANGE or len(call.args) == 1
     if facts.does(call, Does.SPLIT):
         sizes = (facts.constant(keywords(call).get(name)) for name in ("test_size", "train_size"))
-        return handed_on and not (Effect.ROWS in effect and int in map(type, sizes))
-    return handed_on and facts.calls_own_code(call)
+        return not (Effect.ROWS in effect and int in map(type, sizes))
+    return facts.calls_own_code(call)
 
 
 def estimator_takes_any(facts: Facts, node: Node | None, effect: Effect) -> bool:
@@ -163,11 +152,9 @@ def estimator_takes_any(facts: Facts, node: Node | None, effect: Effect) -> bool
             return False
         if Effect.COLUMNS in effect and part.entry.does not in (Does.PIPELINE, Does.SPLITTER):
             lists = {name for name, value in part.settings.items() if isinstance(value, list)}
-            names_columns = (
-                part.entry.does is not Does.SEARCH and lists - rewrites.SHAPELESS_SETTINGS
-            )
+            by_column = part.entry.does is not Does.SEARCH and lists - rewrites.SHAPELESS_SETTINGS
             reduces = rewrites.STEPS.get(part.kind) == "reducer"
-            if names_columns or reduces or part.package not in rewrites.MODEL_PACKAGES:
+            if by_column or reduces or part.package not in rewrites.MODEL_PACKAGES:
                 return False
     return True
 
@@ -180,9 +167,8 @@ def _check_fitted_objects(facts: Facts, causes: Collection[Event], start: Statem
         require(not missing, "the model is also given rows that did not go through the step")
     for node in (node for node in flow.parents.values() if type(node) is cst.Attribute):
         name = node.attr.value
-        if name in rewrites.SHAPELESS_ATTRIBUTES or not facts.is_estimator(node.value):
-            continue
-        if name.endswith("_") or name.startswith(("get_", "inverse_")):
+        learned = name.endswith("_") or name.startswith(("get_", "inverse_"))
+        if learned and name not in rewrites.SHAPELESS_ATTRIBUTES and facts.is_estimator(node.value):
             shown = is_shown(facts, flow.member(node.value)[1])
             used = shown or not _may_follow(flow.at(node), start)
             require(used, f"later code may rely on the columns of `{text(node)}`")

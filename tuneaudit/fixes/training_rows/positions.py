@@ -11,14 +11,12 @@ from tuneaudit.fixes.reading.defuse import Statement
 from tuneaudit.fixes.reading.facts import Facts
 from tuneaudit.fixes.reading.mutations import Mutation, mutations
 from tuneaudit.fixes.reading.splits import SplitStatement
-from tuneaudit.fixes.reading.syntax import Expression, Node, names_in, root, string, text, walk
+from tuneaudit.fixes.reading.syntax import Expression, Node, names_in, root, text, walk
 from tuneaudit.fixes.reading.tables import TableType, lineage, table_type
 from tuneaudit.libraries import rewrites
 
 _COMMENT = "# The rows that the split {} keeps for training. Its settings must match these."
-_WIDTH = 88
 _ELSEWHERE = "the step is in another block than the split"
-_CLAUSES = (cst.Else, cst.ExceptHandler, cst.Finally, cst.MatchCase)
 
 
 def training_positions(
@@ -26,12 +24,11 @@ def training_positions(
 ) -> str:
     """The variable with the positions. Refuses unless every table has the rows that are split."""
     flow = facts.flow
+    _require_same_rows(facts, tables, split)
     first = min((flow.at(table) for table in tables), key=lambda statement: statement.index)
-    require(all(flow.at(t).scope is split.statement.scope for t in tables), _ELSEWHERE)
     depth = len(split.statement.around)
     require(first.around[:depth] == split.statement.around, _ELSEWHERE)
     anchor = [*first.around, first][depth]
-    _require_same_rows(facts, tables, split)
     options = [f"{name}={_option(facts, name, split, anchor)}" for name in split.options]
     seeded = type(facts.constant(split.options.get(rewrites.SEED))) is int
     ordered = facts.constant(split.options.get("shuffle")) is False
@@ -39,16 +36,13 @@ def training_positions(
     reads = lineage(facts, next(table for table in tables if flow.at(table) is first))
     if (whole := next((read for read in reads if flow.same_at(read, anchor)), None)) is None:
         raise Refusal(_ELSEWHERE)
-    require(type(anchor.node) not in _CLAUSES and not flow.bound("range"), _ELSEWHERE)
+    require(not flow.bound("range"), "`range` is not the built-in")
     pandas = table_type(facts, whole) is TableType.PANDAS and not flow.bound("len")
     count = f"len({whole.value})" if pandas else f"{whole.value}.shape[0]"
     name, arguments = patch.fresh("train_rows"), ", ".join([f"range({count})", *options])
-    head = f"{name} = {patch.imported(rewrites.SPLIT, anchor)}("
-    lines = [f"{head}{arguments})[0]"]
-    if len(anchor.indent + lines[0]) > _WIDTH:
-        lines = [head, f"    {arguments}", ")[0]"]
+    line = f"{name} = {patch.imported(rewrites.SPLIT, anchor)}({arguments})[0]"
     comment = _COMMENT.format("below" if anchor.index < split.statement.index else "above")
-    patch.insert(Placement.ABOVE, anchor, [comment, *lines])
+    patch.insert(Placement.ABOVE, anchor, [comment, line])
     return name
 
 
@@ -94,22 +88,15 @@ def _spares(facts: Facts, change: Mutation, option: Expression) -> bool:
     made = flow.resolved(changed)
     if type(made) is cst.Call and made not in origins:
         return True
-    column, columns = _column(source), _columns(facts, change.target)
-    return column is not None and columns is not None and column not in columns
+    if type(source) is cst.Attribute and source.attr.value in rewrites.TO_ARRAY:
+        source = source.value
+    read, written = _columns(facts, source), _columns(facts, change.target)
+    return bool(read and written and read.isdisjoint(written))
 
 
-def _column(node: Node) -> str | None:
-    """The "a" of `df["a"]`, `df.a` or `df["a"].values`."""
-    match node:
-        case cst.Attribute(value, cst.Name(name)):
-            return _column(value) if name in rewrites.TO_ARRAY else name
-        case cst.Subscript(cst.Name(), [cst.SubscriptElement(cst.Index(key))]):
-            return string(key)
-    return None
-
-
-def _columns(facts: Facts, target: Node) -> set[str] | None:
-    match target:
-        case cst.Subscript(slice=[*_, cst.SubscriptElement(cst.Index(key))]):
-            return facts.column_names(key)
-    return None
+def _columns(facts: Facts, node: Node) -> set[str] | None:
+    """Those of `df.a`, `df["a"]` or `df.loc[rows, ["a", "b"]]`."""
+    if type(node) is cst.Subscript and type(key := node.slice[-1].slice) is cst.Index:
+        return facts.column_names(key.value)
+    name = node.attr.value if type(node) is cst.Attribute else ""
+    return {name} if name and name not in rewrites.NOT_COLUMNS | rewrites.TO_ARRAY else None

@@ -1,5 +1,7 @@
 """TUN101: a step or a statistic stays where it is, and learns from the training rows alone."""
 
+from contextlib import suppress
+
 import libcst as cst
 
 from tuneaudit.fixes import Refusal, require
@@ -8,7 +10,7 @@ from tuneaudit.fixes.reading.facts import Facts
 from tuneaudit.fixes.reading.mutations import require_no_mutation
 from tuneaudit.fixes.reading.splits import SplitStatement, holdout_split, split_at
 from tuneaudit.fixes.reading.steps import Effect, step_fit
-from tuneaudit.fixes.reading.syntax import Expression, called
+from tuneaudit.fixes.reading.syntax import Expression, called, text
 from tuneaudit.fixes.reading.tables import TableType, require_repeatable, table_type
 from tuneaudit.fixes.reading.uses import check_uses
 from tuneaudit.fixes.training_rows.positions import training_positions
@@ -29,32 +31,30 @@ def fit_on_training_rows(facts: Facts, fault: Fault) -> Patch:
         tables, effect = summarised_tables(facts, causes), Effect.NONE
     else:
         fit = step_fit(facts, fault.cause.site)
-        require(
-            not fit.involves(rewrites.CROSS_FITTED), "the encoder must fit and transform at once"
-        )
+        require(not fit.involves(rewrites.CROSS_FITTED), "it must fit and transform at once")
         tables, effect = [fit.data, *([fit.labels] if fit.labels else [])], fit.effect
-        if called(fit.call) == "fit_transform":
+        if type(method := fit.call.func) is cst.Attribute and called(fit.call) != "fit":
             require_repeatable(facts, fit.data)
-            patch.rename_method(fit.call, "fit")
+            patch.replace(method, text(method, {method.attr: "fit"}, start.indent))
             patch.append(fit.call, f".transform({patch.standalone(fit.data)})")
     check_uses(facts, causes, effect, start)
-    try:
-        sides = [_training_side(facts, table, split) for table in tables]
-    except Refusal:
-        _pick_rows(facts, patch, tables, split)
-    else:
-        for table, side in zip(tables, sides, strict=True):
+    with suppress(Refusal):
+        for table, side in {t: _training_side(facts, t, split) for t in tables}.items():
             patch.replace(table, side)
+        return patch
+    kinds = [table_type(facts, table) if type(table) in _PRIMARIES else None for table in tables]
+    known = set(kinds) <= {TableType.PANDAS, TableType.ARRAY}
+    require(known, "the table is not known to be a frame or an array")
+    positions = training_positions(facts, patch, tables, split)
+    for table, kind in zip(tables, kinds, strict=True):
+        patch.append(table, f"{'.iloc' * (kind is TableType.PANDAS)}[{positions}]")
     return patch
 
 
 def _split_statement(facts: Facts, fault: Fault) -> SplitStatement:
     event, flow = holdout_split(fault), facts.flow
-    calls = (
-        c
-        for c in flow.calls
-        if c.args and facts.does(c, Does.SPLIT) and facts.split_made_by(c) is event
-    )
+    calls = (call for call in flow.calls if call.args and facts.does(call, Does.SPLIT))
+    calls = (call for call in calls if facts.split_made_by(call) is event)
     # Earlier fixes may have made the split once more, for its positions.
     real = [call for call in calls if flow.function(call.args[0].value) != "builtins.range"]
     require(len(real) < 2, "the rows are split more than once")
@@ -74,12 +74,3 @@ def _training_side(facts: Facts, table: Expression, split: SplitStatement) -> st
         raise Refusal("the table has not been split")
     require_no_mutation(facts, table, split.statement, at)
     return side.node.value
-
-
-def _pick_rows(facts: Facts, patch: Patch, tables: list[Expression], split: SplitStatement) -> None:
-    kinds = [table_type(facts, table) if type(table) in _PRIMARIES else None for table in tables]
-    known = set(kinds) <= {TableType.PANDAS, TableType.ARRAY}
-    require(known, "the table is not known to be a frame or an array")
-    positions = training_positions(facts, patch, tables, split)
-    for table, kind in zip(tables, kinds, strict=True):
-        patch.append(table, f"{'.iloc' * (kind is TableType.PANDAS)}[{positions}]")

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from tuneaudit.fixes import Refusal, require
+from tuneaudit.fixes import require
+from tuneaudit.fixes.reading.defuse import targets_of
 from tuneaudit.fixes.reading.facts import Facts
 from tuneaudit.fixes.reading.syntax import Expression, Node, called, receiver, text, walk
 from tuneaudit.fixes.reading.uses import is_shown
@@ -59,12 +60,7 @@ def _check_use(facts: Facts, node: Node) -> None:
         for read in facts.reads(targets[0]):
             require(flow.at(read) is not targets[0].statement, "the statistic is updated")
             _check_use(facts, read)
-    elif not _goes_into_a_table(facts, node):
-        raise Refusal(f"`{text(node)}` is used for more than filling gaps or a formula")
-
-
-def _goes_into_a_table(facts: Facts, node: Node) -> bool:
-    match facts.flow.parent(node):
-        case cst.Assign([cst.AssignTarget(cst.Subscript(table))]) | cst.AugAssign(table):
-            return facts.is_table(table)
-    return False
+    else:
+        stored = isinstance(parent, cst.Assign | cst.AugAssign) and targets_of(parent)[0]
+        table = stored.value if type(stored) is cst.Subscript else stored or None
+        require(facts.is_table(table), f"`{text(node)}` is more than a fill or part of a formula")

@@ -1,4 +1,6 @@
-"""TUN301: a parameter is drawn on a log scale, over the same range."""
+"""TUN301 and TUN303: fixes that change the arguments of one call."""
+
+from itertools import count
 
 import libcst as cst
 
@@ -6,7 +8,7 @@ from tuneaudit.fixes import Refusal, require
 from tuneaudit.fixes.editing.patch import Patch
 from tuneaudit.fixes.reading.facts import Facts
 from tuneaudit.fixes.reading.syntax import called, keywords, positional, receiver, text
-from tuneaudit.libraries.rewrites import LOG_FORMS
+from tuneaudit.libraries import rewrites
 from tuneaudit.workflow.faults import Fault
 
 _BOUNDS = (("low", "high"), ("start", "stop"), ("loc", "scale"))
@@ -15,7 +17,7 @@ _BOUNDS = (("low", "high"), ("start", "stop"), ("loc", "scale"))
 def use_log_scale(facts: Facts, fault: Fault) -> Patch:
     flow, call = facts.flow, facts.call_at(fault.cause.site)
     function, at = flow.function(call), flow.at(call)
-    if (form := LOG_FORMS.get(function or called(call))) is None:
+    if (form := rewrites.LOG_FORMS.get(function or called(call))) is None:
         raise Refusal("the distribution has no known log form")
     names = form.parameters.split()
     given = dict(zip(names, positional(call), strict=False)) | keywords(call)
@@ -25,7 +27,8 @@ def use_log_scale(facts: Facts, fault: Fault) -> Patch:
     # One call in a loop may serve other parameters too, whose ranges start at 0.
     if not isinstance(low, int | float) or not isinstance(high, int | float):
         raise Refusal("the range is not a constant")
-    require(_only_feeds_the_search(facts, call), "the values have other uses")
+    for listed in flow.targets(call) if function else ():  # They may be plotted, or looked up.
+        require(len(facts.reads(listed)) == 1, "the values have other uses")
 
     patch, name = Patch(flow), text(call.func)
     if form.function and (owner := receiver(call)):
@@ -52,7 +55,23 @@ def use_log_scale(facts: Facts, fault: Fault) -> Patch:
     return patch
 
 
-def _only_feeds_the_search(facts: Facts, call: cst.Call) -> bool:
-    """Listed values that have a name may also be plotted against, or looked up."""
-    targets = facts.flow.targets(call) if facts.flow.function(call) else []
-    return not targets or len(facts.reads(targets[0])) == 1
+def add_seed(facts: Facts, fault: Fault) -> Patch:
+    """Calls that drew independently still do, so no two get the same seed."""
+    flow, call = facts.flow, facts.call_at(fault.cause.site)
+    known = called(call) in rewrites.TAKE_A_SEED and facts.calls_library(call)
+    require(known, f"the call is not known to take `{rewrites.SEED}`")
+    positional(call)
+    context, at = fault.evidence[0].context, flow.at(call)
+    once = facts.evaluations(call) == 1 and not context.loops and not at.loops
+    if header := at.scope.header:  # The function must have one use: a call at the top level.
+        names = flow.module.bindings.get(text(getattr(header.node, "name", call)), [])
+        uses = [read for name in names for read in facts.reads(name) if name.statement is header]
+        direct = len(uses) == 1 and type(flow.parent(uses[0])) is cst.Call
+        once = once and direct and not (flow.at(uses[0]).scope.header or flow.at(uses[0]).loops)
+    require(once, "the call is repeated, and one seed would make every repeat the same")
+    given = keywords(call).get(rewrites.SEED)
+    require(given is None or text(given) == "None", "the seed comes from a variable")
+    taken = {facts.constant(keywords(other).get(rewrites.SEED)) for other in flow.calls}
+    patch = Patch(flow)
+    patch.add_keyword(call, rewrites.SEED, str(next(n for n in count() if n not in taken)))
+    return patch

@@ -1,1 +1,0 @@
-"""Fixes that change the arguments of one call."""
