@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tuneaudit.checks import phrases
 from tuneaudit.checks.queries import Use, can_both_run, independent_score
-from tuneaudit.workflow.events import Choice, Learn, Score, Select
+from tuneaudit.workflow.events import Choice, Fit, Learn, Score, Select
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
@@ -22,6 +22,7 @@ _HOW = {
     Choice.SEARCH: "a search ranks its candidates",
     Choice.SWEEP: "a loop compares settings",
     Choice.PICK: "the winner is picked",
+    Choice.THRESHOLD: "the decision threshold is set",
     Choice.STOPPING: "the best epoch or iteration is chosen",
 }
 
@@ -44,12 +45,19 @@ def _test_score_of_winner(workflow: Workflow, selection: Select) -> Score | None
     for score in workflow.of(Score):
         if (
             score.rows.role is Role.TEST
-            and selection in score.model.tuned_by
+            and _won(score.model, selection)
             and score.rows.meets(selection.rows)
             and can_both_run(score, selection)
         ):
             return score
     return None
+
+
+def _won(model: Fit, selection: Select) -> bool:
+    stopped = selection.choice is Choice.STOPPING and any(
+        s.model is model for s in selection.scores
+    )
+    return selection in model.tuned_by or (stopped and selection.rows.role is Role.VALIDATION)
 
 
 def _tuned_on_test(selection: Select, final: Score | None) -> Fault:

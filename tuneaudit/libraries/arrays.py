@@ -3,7 +3,8 @@
 CALLS = {
     "numpy": {
         "load": "load loadtxt genfromtxt fromfile",
-        "save path-first": "save savetxt savez savez_compressed",
+        "save path-first": "save savetxt",
+        "save path-first archive": "savez savez_compressed",
         "statistic": "mean median std var min max amin amax sum average ptp nanmean nanmedian "
         "nanstd nanvar nanmin nanmax nansum",
         "statistic (a, q, axis)": "percentile quantile nanpercentile nanquantile",

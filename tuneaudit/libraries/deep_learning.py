@@ -59,3 +59,13 @@ CALLS = {
     },
     "datasets": {"load": "load_dataset load_from_disk", "stack": "concatenate_datasets"},
 }
+
+BACKWARD_METHODS = frozenset({"backward", "manual_backward", "gradient", "minimize"})
+"""Methods of tapes, optimizers and accelerators that train on the loss that they are given."""
+
+_MEASURES = (
+    "loss accuracy acc auc mae mse f1_score precision recall categorical_accuracy "
+    "sparse_categorical_accuracy binary_accuracy"
+)
+EPOCH_MEASURES = tuple(f"val_{measure}" for measure in _MEASURES.split())
+"""The usual keys of a Keras history that are measured on the evaluation set."""

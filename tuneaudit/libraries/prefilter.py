@@ -9,6 +9,16 @@ from tuneaudit.libraries.verbs import Does
 TRAINING_WORDS = (".fit", "_fit", "train(", "Trainer")
 JUDGING_WORDS = ("predict", "score(", "_score", ".evaluate", "accuracy")
 _HABITS = ("X_test", "x_test", "best_score_", "SearchCV")
+_WIRING = (
+    "sys.path.",
+    "import_module",
+    "__import__",
+    "instantiate(",
+    "kedro",
+    "dagster",
+    "search_runs",
+)
+"""A file that loads code by name, or wires stages, reaches code that its imports do not show."""
 
 
 @cache
@@ -20,6 +30,10 @@ def decisive_words() -> tuple[str, ...]:
     packages |= {copy for copy, original in arrays.LOOKALIKES.items() if original in packages}
     cutting = names_of(Does.SPLIT, Does.SPLITTER, Does.CROSS_VALIDATE)
     names = {dotted.rpartition(".")[2] for dotted in cutting}
-    words = packages | {name for name in names if "_" in name or name[0].isupper()} | {*_HABITS}
+    words = (
+        packages
+        | {name for name in names if "_" in name or name[0].isupper()}
+        | {*_HABITS, *_WIRING}
+    )
     # Each word costs a pass over the text, and `KFold` finds `GroupKFold` too.
     return tuple(sorted(w for w in words if not any(o in w for o in words if o != w)))

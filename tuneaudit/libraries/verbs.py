@@ -54,7 +54,8 @@ class Does(StrEnum):
 FLAGS: Mapping[Does, str] = {
     # bundled: comes with the library; pairs: gives `(X, y), (X_test, y_test)`
     Does.LOAD: "train validation test bundled pairs",
-    Does.SAVE: "path-first",
+    # archive: saves its keyword arguments under their names
+    Does.SAVE: "path-first archive",
     # lengths: cuts one data set into parts of listed sizes; rest: and one more part;
     # ordered: does not shuffle; named: gives a dictionary with the keys `train` and `test`
     Does.SPLIT: "lengths rest ordered named",

@@ -26,12 +26,14 @@ class How(Enum):
 class Side:
     """One side of a cut or, without a cut, a whole source."""
 
-    __slots__ = ("cut", "depth", "fold", "labelled", "name", "role")
+    __slots__ = ("cut", "depth", "first_role", "fold", "labelled", "name", "role")
 
     def __init__(self, cut: Cut | None = None) -> None:
         self.cut = cut
         self.role: Role | None = None
         """UNKNOWN for a training side; None while nothing is known."""
+        self.first_role: Role | None = None
+        """The role that its file, its flag or its first name gave it."""
         self.labelled = False
         self.fold = False
         self.name = ""

@@ -10,12 +10,13 @@ from typing import TypeVar
 
 from tuneaudit.libraries.signatures import UNKNOWN, Arguments, Reader, Signature
 from tuneaudit.libraries.table import Entry
-from tuneaudit.static.regions import Cut, How, Region
-from tuneaudit.static.taints import NO_TAINTS, Loop, Taints
-from tuneaudit.static.values import Const, Dict, Seq, Value, taints_of
-from tuneaudit.workflow.events import Context, Event, Fit, Learn, Score, Select
+from tuneaudit.static.regions import Cut, How, Region, Side
+from tuneaudit.static.taints import NO_TAINTS, Forward, Loop, Taints
+from tuneaudit.static.values import Const, Dict, Estimator, Seq, Value, taints_of
+from tuneaudit.workflow.events import Apply, Context, Event, Fit, Learn, Score, Select
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.rows import Role
 from tuneaudit.workflow.searches import Axis
 
 E = TypeVar("E", bound=Event)
@@ -69,11 +70,40 @@ class Call:
         return Call(self.site, [arg for arg in args if arg is not None])
 
 
+@dataclass(slots=True)
+class NetworkFacts:
+    """What is known of the networks that the program trains by hand."""
+
+    owner: Estimator | None = None
+    """The network whose own method is being read."""
+    latest_pass: Forward | None = None
+    """The last forward pass since a backward pass."""
+    latest_fit: Fit | None = None
+    implied: dict[Apply | Score, Score] = field(default_factory=dict)
+    """The holdout score that each evaluation pass turned out to stand for."""
+    result_names: dict[Apply | Score, tuple[int, str]] = field(default_factory=dict)
+    """The outermost name of a pass's result that speaks of a holdout, with its call depth."""
+    per_epoch: set[Score] = field(default_factory=set)
+    """Scores that a library takes after every epoch."""
+
+
+@dataclass(slots=True)
+class Naming:
+    """What the program has called its rows so far."""
+
+    has_validation: bool = False
+    tests: set[Side] = field(default_factory=set)
+    named: dict[Value, Role] = field(default_factory=dict)
+    """The first role that each value, or the value that it is a copy of, was named for."""
+
+
 class State(ABC):
     def __init__(self, taught: Mapping[str, Entry]) -> None:
         self.taught = taught
         self.workflow = Workflow()
         self.context = Context()
+        self.networks = NetworkFacts()
+        self.naming = Naming()
         self.loops: list[Loop] = []
         self.control = NO_TAINTS
         """The taints of the feature rankings that the conditions around this code test."""
@@ -123,6 +153,10 @@ class State(ABC):
         finally:
             self.loops.pop().running = False
             self.context = outer
+
+    @abstractmethod
+    def names_at(self, site: Site) -> tuple[str, list[str]]:
+        """As they are spelled: what a call calls, and what it is given or a loop goes over."""
 
     @abstractmethod
     def invoke(self, callee: Value, call: Call) -> Value: ...

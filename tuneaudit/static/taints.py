@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from itertools import count
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from tuneaudit.workflow.events import Fit, Learn, Score, Select
+from tuneaudit.workflow.events import Apply, Fit, Learn, Score, Select
 from tuneaudit.workflow.places import Site
 
 if TYPE_CHECKING:
@@ -90,6 +90,18 @@ class Forecast(Taint[Fit]):
 
 class Forward(Taint[tuple["Estimator", "Data"]]):
     """A network's output for some rows. A backward pass from it trains the network."""
+
+
+class Evaluated(Taint[Apply]):
+    """The value sums up a network's predictions, in a way that was not followed."""
+
+
+class Ordered(Taint[None]):
+    """The outcome of comparing something that comes from a network with `<` or `>`."""
+
+
+class Cutoff(Taint[tuple[Apply | Score, ...]]):
+    """Predictions were cut at a level that is a statistic of these predictions."""
 
 
 class Adapted(Taint[Learn]):

@@ -202,6 +202,14 @@ class Object(Container):
     class_name = ""
     estimator: Estimator | None = None
     """Stands in for whatever the object inherits from a library."""
+    parameters: Mapping[str, Value] = {}
+    """What it was made with."""
+    rows: Data | None = None
+    """For a data set, the rows that its items come from."""
+    inherited_rows: Data | None = None
+    """Those that a library's base class loads."""
+    stock: Sequence[Value] | None = None
+    """The attributes that `rows` were worked out from."""
 
     def __init__(self, attributes: dict[str, Value] | None = None) -> None:
         self.attributes = attributes or {}
@@ -249,6 +257,12 @@ class Data(Value):
     """For a column, the columns of the same row that it is computed from."""
     view_of: Data | None = None
     """The frame that an in-place change to this value also changes."""
+    whole: Data | None = None
+    """For a subset or a loader, the data set that it draws on."""
+    original: Value | None = None
+    """What this is a plain copy or conversion of."""
+    tested_as: Region | None = None
+    """The training rows that the program has copied under the name of a test set."""
     mask: Side | None = None
     seam: tuple[Region, Region] | None = None
     """The two blocks of rows that were stacked, while they are still in order."""
@@ -281,7 +295,7 @@ class Data(Value):
         """A new table with the same rows and columns."""
         twin = object.__new__(Table)
         twin.__dict__.update(self.__dict__)
-        twin.view_of = twin.estimator = twin.equals = twin.formula = None
+        twin.view_of = twin.estimator = twin.equals = twin.formula = twin.original = None
         if taints:
             twin.taints = self.taints | taints
         if form:

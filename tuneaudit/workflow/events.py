@@ -150,6 +150,8 @@ class Choice(Enum):
     """A loop scores values of a setting, seeds, features or thresholds."""
     PICK = auto()
     """Code takes the best of several scores."""
+    THRESHOLD = auto()
+    """The level at which predictions are cut is read off the predictions themselves."""
     STOPPING = auto()
     """Early stopping, or keeping the best checkpoint."""
 

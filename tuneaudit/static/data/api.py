@@ -12,10 +12,17 @@ from tuneaudit.static.data.conditions import (
     leave_loop,
     under_condition,
 )
+from tuneaudit.static.data.datasets import constructed
 from tuneaudit.static.data.dispatch import call_method, call_value
 from tuneaudit.static.data.files import save, saved_at
 from tuneaudit.static.data.holdouts import bind_name
-from tuneaudit.static.data.instances import call_inherited, call_instance, call_own_method, inherit
+from tuneaudit.static.data.instances import (
+    call_inherited,
+    call_instance,
+    call_own_method,
+    inherit,
+    returned,
+)
 from tuneaudit.static.data.members import (
     attribute,
     changed_in_place,
@@ -48,10 +55,12 @@ __all__ = [  # noqa: RUF022
     "call_unknown",
     "call_value",
     "perform",
+    "returned",
     # The user's classes, where they extend a library's
     "call_inherited",
     "call_instance",
     "call_own_method",
+    "constructed",
     "inherit",
     # Attributes, subscripts and iteration
     "attribute",

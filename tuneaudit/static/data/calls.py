@@ -4,6 +4,7 @@ from tuneaudit.libraries import arrays
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry, look_up
 from tuneaudit.static.data import (
+    datasets,
     files,
     indexing,
     models,
@@ -33,6 +34,7 @@ from tuneaudit.static.taints import Augmented, Dates, Streamed
 from tuneaudit.static.values import (
     NONE,
     Data,
+    Dict,
     Form,
     Formula,
     Rank,
@@ -67,6 +69,10 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
             return _metric(state, name, flags, call)
         case Does.LOAD:
             return files.load(state, dotted, flags, call)
+        case Does.SAVE if "archive" in flags:
+            numbered = ((f"arr_{n}", array) for n, array in enumerate(call.args[1:]))
+            archive = Dict(dict([*numbered, *call.kwargs.items()]))
+            return files.save(state, arguments.get("path"), archive)
         case Does.SAVE:
             return files.save(state, arguments.get("path"), arguments.get("data"))
         case Does.TABLE:
@@ -79,9 +85,9 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
             return splitting.indices(state, entry, name, call)
         case Does.SUBSET:
             positions = rows_in(arguments.get("indices"))
-            data = as_data(first)
+            data = as_data(datasets.rows_to_batch(state, first, call.site))
             subset = splitting.taken(data, positions) if positions else data.derived()
-            subset.rank = max(subset.rank, Rank.OPAQUE)
+            subset.rank, subset.whole = max(subset.rank, Rank.OPAQUE), data
             return subset
         case Does.EXCEPT:
             return _except(state, arguments, call)
@@ -145,6 +151,7 @@ def _metric(state: State, name: str, flags: frozenset[str], call: Call) -> Value
     model = call.get(0, "estimator")
     if model and objects.estimator_in(model):  # a display made `from_estimator`
         values = [state.send(model, "predict", call.passing(call.get(1, "X")))]
+    selection.thresholds_used(state, call.taints(), call.site)
     found = scores.metric(state, values, call.site, name)
     return tuple_of(found, found, Scalar()) if "curve" in flags else found  # and thresholds
 

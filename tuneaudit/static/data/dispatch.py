@@ -1,5 +1,6 @@
 """Where a call goes when its callee or its receiver is a library's, or unknown."""
 
+from tuneaudit.libraries import deep_learning
 from tuneaudit.libraries.table import Does, is_library, look_up
 from tuneaudit.static.data import (
     calls,
@@ -16,7 +17,8 @@ from tuneaudit.static.data import (
 )
 from tuneaudit.static.data.mixing import as_data, mix_as_data
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.values import Data, Estimator, External, Form, Rank, Scalar, Value
+from tuneaudit.static.taints import Forward, of
+from tuneaudit.static.values import Data, Estimator, External, Form, Rank, Scalar, Value, tuple_of
 
 # Importing these modules registers their handlers.
 _HANDLERS = (column_methods, frames, row_methods)
@@ -30,7 +32,7 @@ def call_value(state: State, callee: Value, call: Call) -> Value:
     match callee:
         case Estimator() if callee.entry.does is Does.METRIC:
             return state.send(callee, "update", call)
-        case Estimator() if callee.entry.does is Does.OBJECT:
+        case Estimator() if callee.entry.does is Does.OBJECT and not state.networks.owner:
             return unlisted.call_unknown(state, callee.kind, call).tainted(callee.taints)
         case Estimator():
             return networks.forward(state, callee, call)
@@ -65,8 +67,10 @@ def _log(state: State, call: Call) -> Value:
 
 
 def _of_data(state: State, data: Data, name: str, call: Call) -> Value:
-    if name == "backward":
-        return networks.backward(state, data, call.site)
+    if name in deep_learning.BACKWARD_METHODS and (
+        name == "backward" or of(Forward, call.taints())
+    ):
+        return networks.backward(state, tuple_of(data, *call.args), call.site)
     if data.rank is not Rank.SOLID and data.form is not Form.GROUPS:
         if name in _LOGGING and call.args:
             return _log(state, call)

@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable
 
-from tuneaudit.libraries import arrays, modelling
-from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.libraries import arrays, deep_learning, modelling
+from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import (
     files,
     models,
@@ -14,11 +14,12 @@ from tuneaudit.static.data import (
     splitting,
     steps,
     studies,
+    trainers,
 )
 from tuneaudit.static.data.mixing import mix_as_data, rows_in, unknown_result
 from tuneaudit.static.data.objects import setting_taints, take_in_edits
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Loop, Staged, Tuned, only
+from tuneaudit.static.taints import Forward, Loop, Staged, Tuned, of, only
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -26,12 +27,14 @@ from tuneaudit.static.values import (
     Estimator,
     External,
     Method,
+    Object,
     Scalar,
     Seq,
     Value,
     summary,
     tuple_of,
 )
+from tuneaudit.workflow.events import Score
 
 _FITTING = modelling.FITS | {"fit_transform", "fit_predict"}
 VERBS = (
@@ -48,7 +51,7 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
     does = estimator.entry.does
     take_in_edits(estimator)
     if does is Does.TRAINER:
-        return networks.call_trainer(state, estimator, name, call)
+        return trainers.call_trainer(state, estimator, name, call)
     if does is Does.STUDY:
         return studies.call_method(state, estimator, name, call)
     if does is Does.HOLDOUT:
@@ -59,9 +62,12 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
         name, call = "fit", Call(call.site, [frame], call.kwargs)
     if name == "transform" and "appends" in estimator.entry.flags:  # Spark
         name = "predict"
+    if name == "load_state_dict":
+        networks.take_trained_weights(state, estimator)
     if name in VERBS:
         result = _verb(state, estimator, name, call)
-        returns_self = name in modelling.FITS and "network" not in estimator.entry.flags
+        by_epochs = networks.is_network(estimator) or "epochs" in call.kwargs
+        returns_self = name in modelling.FITS and not by_epochs
         return estimator if returns_self else result
     if name in _CONFIGURE:
         estimator.taints |= setting_taints(call)
@@ -69,7 +75,9 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
         return estimator
     if name in _RETURN_SELF:
         if does is Does.OBJECT and name in NETWORK_VERBS:
-            estimator.entry = Entry(Does.MODEL, frozenset({"network"}))
+            estimator.entry = networks.NETWORK
+        if name == "eval":
+            networks.take_trained_weights(state, estimator)
         return estimator
     return _other_method(state, estimator, name, call)
 
@@ -95,7 +103,9 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
         if is_step or estimator.entry.does is Does.OBJECT or name == "fit_transform":
             steps.learn(state, estimator, call)
         if not is_step and name != "fit_transform":
-            models.fit(state, estimator, call, partial=name in modelling.PARTIAL_FITS)
+            watched = models.fit(state, estimator, call, partial=name in modelling.PARTIAL_FITS)
+            if name in modelling.FITS:
+                return _history(state, watched)
         if name in modelling.FITS:
             return Scalar()
     if name in modelling.SCORES:
@@ -113,6 +123,15 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
     if name.startswith("staged_"):
         return Seq([predicted.tainted(frozenset({Staged(None)}))], exact=False)
     return predicted
+
+
+def _history(state: State, watched: list[Score]) -> Value:
+    """What Keras's `fit` gives: a list of each measure, epoch by epoch."""
+    if not watched:
+        return Scalar()
+    state.networks.per_epoch.update(watched)
+    epochs = Seq([Scalar(frozenset(watched))], exact=False)
+    return Object({"history": Dict(dict.fromkeys(deep_learning.EPOCH_MEASURES, epochs))})
 
 
 def _metric_object(state: State, metric: Estimator, name: str, call: Call) -> Value:
@@ -139,7 +158,9 @@ def _other_method(state: State, estimator: Estimator, name: str, call: Call) -> 
         return models.weights(state, estimator)
     if name == "get_params":
         return Scalar(only(estimator.taints, Tuned, Loop))
-    if "network" in estimator.entry.flags and estimator.fit and isinstance(call.get(0), Data):
+    if name in deep_learning.BACKWARD_METHODS and of(Forward, call.taints()):
+        return networks.backward(state, Scalar(call.taints()), call.site)
+    if networks.is_network(estimator) and isinstance(call.get(0), Data):
         if not name.startswith(("load", "set")):
             return networks.forward(state, estimator, call)
     if estimator.entry.does is Does.OBJECT:

@@ -30,6 +30,7 @@ from tuneaudit.workflow.events import Learn, Score
 @handles("copy", "to_numpy", "numpy", "tolist", "to_list", "ravel", "flatten", *arrays.SHAPING)
 def _same_rows(state: State, data: Data, name: str, call: Call) -> Value:
     result = data.derived(form=Form.COLUMN if data.form is Form.GROUPS else None)
+    result.original = data.original or data
     result.listed = name in ("tolist", "to_list")
     if name in ("shuffle", "sort_values", "sort_index"):
         result.seam = None

@@ -1,15 +1,16 @@
 """What rows are kept for, going by how they were cut and by what the program calls them."""
 
 import sys
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
 from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.regions import Cut, How, Part, Region, Side
 from tuneaudit.static.state import State
-from tuneaudit.static.taints import Adapted, Taints, Timed, of
-from tuneaudit.static.values import Data, Estimator, Object, Rank, Seq, Value, leaves
-from tuneaudit.workflow.events import Apply, Learn, Resample, Split
+from tuneaudit.static.taints import Adapted, Taints, Timed, of, only
+from tuneaudit.static.values import Data, Estimator, Form, Object, Rank, Seq, Value, leaves
+from tuneaudit.workflow.events import Apply, Learn, Resample, Score, Split
 from tuneaudit.workflow.naming import means_training, role_of, words
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Extent, Role, Rows
@@ -36,38 +37,66 @@ def bind_name(state: State, value: Value, name: str, *, keep_name: bool = False)
     depth = sys.maxsize if keep_name else len(state.context.calls)
     if isinstance(value, Estimator | Data) and not (keep_name and value.name):
         value.name = name
+    if not keep_name and role_named(name) is not None and isinstance(value, Data | Seq | Object):
+        _note_name(state, value, name, depth)
     if isinstance(value, Data) and value.mask:
-        _name_side(value.mask, name, depth)
+        if value.form is not Form.ROW and not name.startswith("is_valid"):
+            _name_side(state, value.mask, name, depth)
     elif isinstance(value, Data):
         last = value.region.last
         one_side = all(part[-1] is last for part in value.region.parts)
         if one_side and (value.rank or last.cut) and not of(Apply, value.taints):
-            _name_side(last, name, depth)
+            _name_side(state, last, name, depth)
     elif role_named(name) and isinstance(value, Seq | Object):
-        if isinstance(value, Object) or value.is_tuple or not value.exact:
+        if isinstance(value, Object) or value.is_tuple or not value.exact or _is_pair(value):
             data = rows_in(value)
             regions = {
                 leaf.region for leaf in leaves(value) if isinstance(leaf, Data) and leaf.rank
             }
             if data and data.rank and not _holds_both_sides(regions) and not of(Apply, data.taints):
-                _name_side(data.region.last, name, depth)
+                _name_side(state, data.region.last, name, depth)
     if isinstance(value, Data | Object) and value.estimator:
         value.estimator.name = name
+
+
+def _is_pair(value: Seq) -> bool:
+    """`[X, y]`."""
+    return len(value.items) == 2 and all(isinstance(item, Data) for item in value.items)
+
+
+def _note_name(state: State, value: Value, name: str, depth: int) -> None:
+    """One value under two names is the same rows, whatever the names make of it."""
+    data, role = rows_in(value), role_named(name)
+    if data is None or role is None or only(data.taints, Apply, Score) or data.form is Form.ROW:
+        return
+    state.naming.has_validation |= role is Role.VALIDATION and name != "val"
+    original = value
+    while isinstance(original, Data) and original.original:
+        original = original.original
+    earlier, side = state.naming.named.setdefault(original, role), data.region.last
+    if role is Role.TEST and data.rank and depth == side.depth and earlier is side.role:
+        if earlier is Role.VALIDATION:
+            side.depth = None
+        elif earlier is Role.UNKNOWN and isinstance(value, Data):
+            value.tested_as = value.region
 
 
 def _holds_both_sides(regions: set[Region]) -> bool:
     return any(a.overlaps(b) is Answer.NO for a, b in combinations(regions, 2))
 
 
-def _name_side(side: Side, name: str, depth: int) -> None:
+def _name_side(state: State, side: Side, name: str, depth: int) -> None:
     """The first name decides, but a caller knows better than the helper that it called."""
     if side.depth is not None and depth >= side.depth:
         return
-    role = role_named(name)
+    role = role_named(name) if name != "v" or side.labelled else None
     if role is None and side.labelled:
         role = role_of(name)  # `X_train_val`, as the held side of a split of `X_train`
     if role is not None:
+        side.first_role = side.first_role or side.role or role
         side.role, side.name = role, name
+        if role is Role.TEST:
+            state.naming.tests.add(side)
         side.labelled = side.labelled or (role is not Role.UNKNOWN and _is_library_split(side))
     if role is not None or side.cut is None:
         side.depth = depth
@@ -112,7 +141,7 @@ def _first_lag(taints: Taints) -> Site | None:
 def rows_of(state: State, data: Data, trained: Rows | None = None, *, scored: bool = False) -> Rows:
     """The rows as a workflow sees them. `trained` are those of the model that meets them."""
     taints = data.all_taints()
-    return with_role(
+    rows = with_role(
         state,
         Rows(
             data.region,
@@ -124,6 +153,8 @@ def rows_of(state: State, data: Data, trained: Rows | None = None, *, scored: bo
         trained,
         scored=scored,
     )
+    copied = trained and data.tested_as == data.region and role_named(data.name) is Role.TEST
+    return replace(rows, role=Role.TEST) if copied else rows
 
 
 def with_role(state: State, rows: Rows, trained: Rows | None, *, scored: bool) -> Rows:
@@ -160,9 +191,24 @@ def _cut_apart(scored: Region, trained: Extent) -> bool:
     return bounded and Answer.YES not in (trained.covers(scored), scored.covers(trained))
 
 
+def _is_a_portion(side: Side) -> bool:
+    """Whether a part of a holdout is only a batch or an episode of it, whatever it is called."""
+    if side.cut is None or side.cut.how is How.FAIR:
+        return False
+    in_a_loop = side.cut.split is not None and bool(side.cut.split.context.loops)
+    return in_a_loop or sum(other.role is not None for other in side.cut.sides) < 2
+
+
 def _role_of_part(state: State, part: Part, apart: bool) -> tuple[Role, Side]:
     side = next((side for side in reversed(part) if side.role is not None), part[-1])
+    outer = part[: part.index(side)]
+    if any(s.role in (Role.TEST, Role.VALIDATION) for s in outer) and _is_a_portion(side):
+        return _role_of_part(state, outer, apart)
     role = side.role or Role.UNKNOWN
+    if role is Role.VALIDATION and side.first_role is Role.TEST and not side.labelled:
+        # A test set that is loaded under the name `val` stays one, unless there is another.
+        others = (other for other in state.naming.tests if other.role is Role.TEST)
+        role = Role.VALIDATION if any(others) else Role.TEST
     if role is Role.UNKNOWN and apart and part[-1].role is None:
         validating = any(word.startswith("valid") for word in words(state.function))
         role, side = Role.VALIDATION if validating else Role.TEST, part[-1]

@@ -3,8 +3,8 @@
 from tuneaudit.libraries import arrays
 from tuneaudit.static.data import splitting
 from tuneaudit.static.data.holdouts import is_part_name, named_part, role_named
-from tuneaudit.static.data.mixing import rows_in
-from tuneaudit.static.regions import How
+from tuneaudit.static.data.mixing import over_all_passes, rows_in
+from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import State
 from tuneaudit.static.taints import NO_TAINTS, Augmented, Loop, Taints, Tuned, of, only, without
 from tuneaudit.static.values import (
@@ -57,6 +57,8 @@ def attribute(state: State, data: Data, name: str) -> Value:
         data.use_as_table()
     if name in arrays.LOCATORS:
         return _view(data, Form.LOCATOR)
+    if name == "dataset" and data.whole:
+        return data.whole.derived()
     if name in arrays.SAME_DATA:
         same = data.derived()
         if name == "data":  # of a bundle, it is the features without the target
@@ -226,8 +228,11 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
     if data.rank is Rank.SUMMARY and source and source.rank > data.rank:
         # An empty frame or array takes its rows from what it is filled with.
         data.rank = source.rank
-        if everywhere or source.form is Form.ROW:
+        sized_by_it = data.region.parts[0][0] is source.region.parts[0][0]
+        if everywhere or (sized_by_it and source.form is Form.ROW):
             data.region = source.region
+        elif not sized_by_it:  # piece by piece, and perhaps not with all of it
+            data.region = over_all_passes(source.region).narrowed(Cut(How.OTHER).sides[0])
     listed = strings(names)
     if listed is None:
         change(data, taints)

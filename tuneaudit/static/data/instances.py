@@ -1,8 +1,18 @@
 """Instances of the user's classes that extend a library's, or that act as estimators."""
 
+from collections.abc import Mapping
+
 from tuneaudit.libraries import modelling
 from tuneaudit.libraries.table import Does, Entry, look_up
-from tuneaudit.static.data import estimators, networks, objects, unlisted
+from tuneaudit.static.data import (
+    datasets,
+    estimators,
+    evaluations,
+    files,
+    networks,
+    objects,
+    unlisted,
+)
 from tuneaudit.static.data.mixing import mix_as_data, rows_in
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Forward, of
@@ -13,7 +23,11 @@ from tuneaudit.workflow.events import Fit, Score
 def inherit(state: State, instance: Object, base: str, call: Call) -> None:
     """Give a new instance what it gets from the library class `base`."""
     entry = look_up(base)
-    if entry and entry.does not in (Does.OBJECT, Does.KEEP, Does.REPORT):
+    if entry and entry.does is Does.LOAD:
+        instance.rows = instance.inherited_rows = rows_in(
+            files.load(state, base, entry.flags, call)
+        )
+    elif entry and entry.does not in (Does.OBJECT, Does.KEEP, Does.REPORT):
         instance.estimator = objects.construct(base, entry, call)
         instance.estimator.kind = instance.class_name
         instance.estimator.made_in = state.context.loops if "network" in entry.flags else None
@@ -37,6 +51,8 @@ def call_own_method(state: State, instance: Object, name: str, call: Call) -> Va
         stand_in.made_in = None
     if stand_in and name == "forward":
         return call_instance(state, instance, call)
+    if stand_in and networks.is_network(stand_in):
+        return _network_method(state, instance, stand_in, name, call)
     if stand_in and stand_in.fit and (name in modelling.PREDICTS or name in modelling.SCORES):
         return estimators.call_method(state, stand_in, name, call)
     before = len(state.workflow.of(Fit)) + len(state.workflow.of(Score))
@@ -48,6 +64,30 @@ def call_own_method(state: State, instance: Object, name: str, call: Call) -> Va
         stand_in.kind, stand_in.entry = instance.class_name, Entry(Does.MODEL)
         estimators.call_method(state, stand_in, name, call)
     return result
+
+
+def _network_method(
+    state: State, instance: Object, network: Estimator, name: str, call: Call
+) -> Value:
+    """Whatever it is called, a method that computes something from a batch is a forward pass."""
+    before = len(state.workflow.of(Fit))
+    with networks.inside(state, network):
+        result = state.invoke(instance.attribute(name), call)
+    trains = len(state.workflow.of(Fit)) > before
+    if trains or state.networks.owner or result is NONE or of(Forward, result.all_taints()):
+        return result
+    if not any(map(rows_in, call.values())):
+        return result
+    output = networks.forward(state, network, call)
+    return result.tainted(output.taints) if of(Score, result.all_taints()) else output
+
+
+def returned(state: State, parameters: Mapping[str, Value], result: Value, start: int) -> Value:
+    """What a function of the user's gives back. Its events begin at position `start`."""
+    if result is NONE:
+        return result
+    result = datasets.returned(state, parameters, result)
+    return evaluations.returned(state, result, start)
 
 
 def call_inherited(state: State, instance: Object, name: str, call: Call) -> Value:

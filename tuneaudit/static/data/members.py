@@ -8,6 +8,7 @@ from tuneaudit.static.data import (
     estimators,
     frames,
     indexing,
+    networks,
     reports,
     selection,
     splitting,
@@ -71,6 +72,8 @@ def item(state: State, owner: Value, key: Value, site: Site) -> Value:
         case Data():
             if string(key) is None:
                 owner.use_as_table()
+            if owner.taints and (nodes := networks.output_rows(state, owner, key, site)):
+                return nodes
             return indexing.read(state, owner, key, site)
         case Estimator() if owner.steps and isinstance(key, Const):
             named = estimators.named_steps(owner).get(string(key) or "")

@@ -53,6 +53,8 @@ def _within_samples(samples: Sequence[Data]) -> Taints:
 def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) -> Data | None:
     if not isinstance(value, Container) or value in seen or not depth:
         return value if isinstance(value, Data) else None
+    if isinstance(value, Object) and value.rows:
+        return value.rows.derived()
     seen.add(value)
     members = list(value.members())
     found = [data for member in members if (data := _gathered(member, seen, depth - 1))]
@@ -64,7 +66,7 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
     result = best.derived(form=Form.TABLE)
     if isinstance(value, Seq) and not value.exact:
         peers = [data for data in found if data.rank is best.rank]
-        result.region = union(_over_all_passes(data.region) for data in peers)
+        result.region = union(over_all_passes(data.region) for data in peers)
         if best.row_of and best.row_of.running:
             result.form = Form.ROW
         elif not blocks:
@@ -84,7 +86,7 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
     return result
 
 
-def _over_all_passes(region: Region) -> Region:
+def over_all_passes(region: Region) -> Region:
     """Windows or batches that a loop collected add up to the rows they were cut from."""
     return Region(
         tuple(tuple(s for s in part if not (s.cut and s.cut.loops)) for part in region.parts)

@@ -1,74 +1,96 @@
-"""Hand-written training loops, and the trainers of Lightning and Hugging Face."""
+"""Hand-written training loops: forward and backward passes."""
 
-from tuneaudit.libraries.stopping import EvaluationSet
-from tuneaudit.static.data import models, scores, steps
-from tuneaudit.static.data.mixing import as_data, leading, mix_as_data, rows_in
-from tuneaudit.static.data.objects import as_estimator
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.data import models, steps
+from tuneaudit.static.data.holdouts import role_named
+from tuneaudit.static.data.mixing import leading, mix_as_data, rows_in
+from tuneaudit.static.data.objects import unknown_estimator
+from tuneaudit.static.regions import How
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Adapted, Forward, Stops, of
-from tuneaudit.static.values import NONE, Data, Estimator, Object, Scalar, Value
+from tuneaudit.static.taints import Adapted, Forward, of, only, without
+from tuneaudit.static.values import NONE, Data, Estimator, Form, Rank, Scalar, Unknown, Value
+from tuneaudit.workflow.events import Apply, Score
 from tuneaudit.workflow.places import Site
+
+NETWORK = Entry(Does.MODEL, frozenset({"network"}))
+
+
+def is_network(estimator: Estimator | None) -> bool:
+    return estimator is not None and "network" in estimator.entry.flags
+
+
+@contextmanager
+def inside(state: State, network: Estimator) -> Iterator[None]:
+    """While a network's own method runs, its layers stand for the whole network."""
+    outer = state.networks.owner
+    state.networks.owner = outer or network
+    try:
+        yield
+    finally:
+        state.networks.owner = outer
 
 
 def forward(state: State, network: Estimator, call: Call) -> Value:
     """`network(batch)`."""
     if network.learned and of(Adapted, network.taints):
         return steps.transform(network, call.get(0))
+    network = state.networks.owner or network
     inputs = [data for value in call.values() if (data := rows_in(value))]
-    data = leading(inputs) if inputs else None
-    if data is None or (network.fit is None and "network" not in network.entry.flags):
+    if not is_network(network) and (network.fit is None or not inputs):
         return mix_as_data([*call.values(), Scalar(network.taints)])
+    if any(step.about[0] is network for step in of(Forward, call.taints())):
+        return mix_as_data(call.values())  # a later layer of the same pass
+    data = leading(inputs) if inputs else Unknown()
     output = models.predict(state, network, data, call.site)
-    output.taints |= {Forward((network, data)), *of(Forward, data.taints)}
+    state.networks.latest_pass = step = Forward((network, data))
+    output.taints |= {step, *of(Forward, data.taints)}
+    if network.fit is None:  # an activation, or a frozen network after a trained one
+        output.taints |= only(data.taints, Apply)
     return output
 
 
 def backward(state: State, loss: Value, site: Site) -> Value:
-    """`loss.backward()` trains every network whose output is in the loss."""
-    for step in of(Forward, loss.all_taints()):
+    """`loss.backward()` trains every network whose output is in the loss.
+
+    If the loss was lost on the way, it is that of the latest forward pass.
+    """
+    facts = state.networks
+    lost = facts.latest_pass or Forward((unknown_estimator(site), Unknown()))
+    for step in of(Forward, loss.all_taints()) or [lost]:
         network, data = step.about
         models.train(state, network, data, None, site, network.taints, repeatable=False)
+        facts.latest_fit = network.fit
+    facts.latest_pass = None
     return NONE
 
 
-def _loader(state: State, call: Call, stage: str, listed: Value | None) -> Data | None:
-    """The loader that was passed, or the one that a data module or the model itself gives."""
-    method = f"{stage}_dataloader"
-    for owner in (call.kwargs.get("datamodule"), call.get(1), call.get(0, "model")):
-        if isinstance(owner, Object) and owner.defines(method):
-            if owner.defines("setup") and "_set_up" not in owner.attributes:
-                owner.attributes["_set_up"] = NONE
-                state.invoke_with(owner.attribute("setup"), call.site, lambda _: Scalar())
-            return rows_in(state.send(owner, method, Call(call.site)))
-    return rows_in(listed)
+def take_trained_weights(state: State, network: Estimator) -> None:
+    """A network that is evaluated without having been trained is a copy of the one that was."""
+    network.fit = network.fit or state.networks.latest_fit
 
 
-def call_trainer(state: State, trainer: Estimator, name: str, call: Call) -> Value:
-    made, site = trainer.made.bound(trainer.entry.signature), call.site
-    lightning = name in ("fit", "test", "validate") or isinstance(call.get(0), Object)
-    if name in ("fit", "train"):
-        trainer.best = model = as_estimator(
-            call.get(0, "model") if lightning else made.get("model"), site
-        )
-        if lightning:
-            data = _loader(state, call, "train", call.get(1, "train_dataloaders"))
-            watched = _loader(state, call, "val", call.get(2, "val_dataloaders"))
-        else:
-            data, watched = rows_in(made.get("data")), rows_in(made.get("eval_sets"))
-        taints = model.taints | trainer.taints
-        models.train(state, model, as_data(data), None, site, taints, repeatable=False)
-        stops = bool(of(Stops, trainer.taints))
-        sets: list[EvaluationSet[Value]] = [EvaluationSet(watched or NONE, decides=stops)]
-        models.watch(state, model, sets, site)
-    elif isinstance(trainer.best, Estimator) and trainer.best.fit:
-        if name in ("test", "validate"):
-            stage = "test" if name == "test" else "val"
-            data = _loader(state, call, stage, call.get(1, "dataloaders"))
-        else:
-            listed = call.get(int(lightning), "eval_dataset", "test_dataset", "dataloaders")
-            data = rows_in(listed or made.get("eval_sets"))
-        if data and name == "predict":
-            return models.predict(state, trainer.best, data, site)
-        if data and name in ("test", "validate", "evaluate"):
-            return Scalar(frozenset({scores.score_on(state, trainer.best.fit, data, site)}))
-    return Scalar()
+def output_rows(state: State, output: Data, key: Value, site: Site) -> Data | None:
+    """`output[test_mask]`, where a network's output covers every node of a graph."""
+    steps_taken = of(Forward, output.taints)
+    key = next(iter(key.members()), key)
+    if not (steps_taken and isinstance(key, Data)) or output.form is Form.ROW:
+        return None
+    named = key.region.last
+    role = role_named(key.column or key.name) if named.role is None else named.role
+    if role is None or named in output.region.parts[0] or of(Forward, key.taints):
+        return None
+    if named.cut is None or named.role is None:
+        named = state.cut((output.region, "nodes", role), How.OTHER).sides[0]
+        named.role, named.name = role, key.column or key.name
+    chosen = output.on(output.region.narrowed(named))
+    chosen.taints = without(chosen.taints, Forward, Apply, Score)
+    for step in steps_taken:
+        network, data = step.about
+        nodes = data.on(chosen.region)
+        nodes.name, nodes.rank = key.column or key.name, max(data.rank, Rank.OPAQUE)
+        chosen.taints |= models.predict(state, network, nodes, site).taints
+        chosen.taints |= {Forward((network, nodes))}
+    return chosen

@@ -77,10 +77,8 @@ def comparison(state: State, left: Value, symbol: str, right: Value, site: Site)
         if symbol not in _ORDERINGS:
             result.taints |= selection.lookup_of_best(state, taints, site)
             _against_labels(state, left, right, result, site)
-        elif scores.is_prediction(left):
-            result.taints |= {Threshold(loop) for loop in of(Loop, right.taints)}
         else:
-            result.taints |= selection.score_test(state, left, right)
+            result.taints |= selection.ordering(state, left, right)
     if symbol == "==" and isinstance(right, Const):
         result.equals = (subject(left), right.value)
     if isinstance(result, Data):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tuneaudit.static.data import evaluations, selection
 from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, WinningScore, of, without
@@ -37,6 +38,8 @@ def shown(state: State, parts: Sequence[str | Value], site: Site) -> None:
             labels.append("")
     values = [part for part in parts if not isinstance(part, str) and string(part) is None]
     for position, value in enumerate(values):
+        if any(labels):
+            selection.best_epoch_shown(state, value.taints, site)
         if of(WinningScore, value.taints):
             # "0.93 test accuracy" has its label behind it.
             before, after = labels[position], labels[position + 1]
@@ -66,6 +69,10 @@ def as_text(values: Sequence[Value]) -> Scalar:
 def stored(state: State, value: Value, name: str, site: Site, *, key: bool = False) -> None:
     """The program has put `value` in a variable or an attribute, or under a dictionary's `key`."""
     bind_name(state, value, name, keep_name=key)
+    if value.taints:
+        evaluations.result_named(state, value, name)
+        if "best" in words(name):
+            selection.best_epoch_shown(state, value.taints, site)
     # A variable called just `accuracy` claims nothing yet: its label may follow.
     if value.taints and (key or len(words(name)) > 1):
         labelled(state, name, value, site, variable=not key)

@@ -66,6 +66,9 @@ def measure(state: State, values: Sequence[Value], site: Site, metric: str) -> T
                 scores[apply.model] = record(state, apply.model, rows, site, metric, varied)
                 for loop in state.loops[-1:] if of(Staged, taints) else ():
                     loop.staged.append(scores[apply.model])
+        for error in of(Score, taints) if varied and metric and not scores else ():
+            # Reconstruction errors, cut at a level, are predictions in their turn.
+            scores[error.model] = record(state, error.model, error.rows, site, metric, varied)
         for forecast in of(Forecast, taints):
             labels = (d for v in values if (d := rows_in(v)) and d.rank is not Rank.SUMMARY)
             if (truth := next(labels, None)) and forecast.about not in scores:
@@ -85,7 +88,9 @@ def _became_a_feature(apply: Apply, data: Data | None) -> bool:
 
 def _scored_rows(state: State, apply: Apply, predictions: Data | None) -> Rows:
     rows = apply.rows
-    if rows.role is Role.FOLD:
+    if rows.role is Role.FOLD or (
+        rows.role is Role.TEST and rows.extent == apply.model.rows.extent
+    ):
         return rows
     if predictions and not rows.held_out and rows.extent.covers(predictions.region) is Answer.YES:
         # Everything was predicted, and only some of the predictions are scored.

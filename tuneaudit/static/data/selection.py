@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Sequence
 
 from tuneaudit.libraries.table import look_up
-from tuneaudit.static.data import indexing
+from tuneaudit.static.data import evaluations, indexing
 from tuneaudit.static.data.mixing import mix
+from tuneaudit.static.data.scores import is_prediction
 from tuneaudit.static.state import State
 from tuneaudit.static.taints import (
     NO_TAINTS,
     BestScore,
+    Cutoff,
     Loop,
+    Ordered,
     ScoreTest,
     SortedByScore,
     Taints,
+    Threshold,
     Tuned,
     WinningScore,
     of,
@@ -30,7 +34,7 @@ from tuneaudit.static.values import (
     string,
     taints_of,
 )
-from tuneaudit.workflow.events import Choice, Score, Select
+from tuneaudit.workflow.events import Apply, Choice, Score, Select
 from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
@@ -46,7 +50,20 @@ def _is_curve(score: Score) -> bool:
 def deciding_scores(state: State, taints: Taints) -> list[Score]:
     """The holdout scores among `taints`. Beside validation scores, a test score is only shown."""
     scores = sorted((s for s in of(Score, taints) if s.rows.held_out), key=state.workflow.order)
+    return _preferred(scores)
+
+
+def _preferred(scores: list[Score]) -> list[Score]:
     return [score for score in scores if score.rows.role is not Role.TEST] or scores
+
+
+def _epoch_scores(state: State, taints: Taints) -> list[Score]:
+    """Like `deciding_scores`, with the scores that a training loop counts by hand."""
+    passes = evaluations.at_epoch_level(state, evaluations.passes_in(taints))
+    counted = evaluations.implied_scores(state, passes)
+    measured = deciding_scores(state, taints)
+    roles = {score.rows.role for score in measured}
+    return _preferred([*measured, *(score for score in counted if score.rows.role not in roles)])
 
 
 def selection_event(state: State, scores: Sequence[Score], site: Site, choice: Choice) -> Select:
@@ -95,9 +112,20 @@ def _variants(a: Score, b: Score) -> bool:
 def candidates(state: State, value: Value) -> list[Score]:
     """The scores in `value`, if they belong to several candidates."""
     scores = deciding_scores(state, value.all_taints())
+    if not scores and not isinstance(value, Data):
+        summed = evaluations.passes_in(without(value.all_taints(), Apply))
+        scores = _preferred(
+            evaluations.implied_scores(state, [p for p in summed if _is_over(state, p)])
+        )
     if isinstance(value, Data):
         scores = [score for score in scores if score.rows.extent != value.region]  # not residuals
     return scores if _several(state, scores) and not of(WinningScore, value.taints) else []
+
+
+def _is_over(state: State, evaluation: Apply | Score) -> bool:
+    """Whether it ran in each epoch of a training loop that has ended."""
+    epochs = set(evaluation.context.loops) & set(evaluation.model.context.loops)
+    return not epochs <= set(state.loops)
 
 
 def _several(state: State, scores: Sequence[Score]) -> bool:
@@ -105,6 +133,8 @@ def _several(state: State, scores: Sequence[Score]) -> bool:
     scores = [score for score in scores if score not in state.blended]
     for score in scores:
         earlier = state.selections.get(score)
+        if score in state.networks.per_epoch:
+            return True
         if score.model is not scores[0].model or (
             earlier and earlier.choice is not Choice.STOPPING
         ):
@@ -155,7 +185,7 @@ def best_position(state: State, value: Value, site: Site) -> Value | None:
 
 def running_best(state: State, values: Sequence[Value], site: Site) -> Value | None:
     """`best = max(best, score)` in a loop."""
-    scores = deciding_scores(state, taints_of(values))
+    scores = _epoch_scores(state, taints_of(values))
     if len(values) == 2 and (choice := _in_loop(state, scores, site)):
         return Scalar(frozenset(scores) | {WinningScore(decide(state, choice))})
     return None
@@ -235,13 +265,53 @@ def mark_selected(value: Value, choice: Select, depth: int = 2) -> Value:
     return result
 
 
-def score_test(state: State, left: Value, right: Value) -> Taints:
+def ordering(state: State, left: Value, right: Value) -> Taints:
+    """The taints that `left < right` adds: it cuts predictions at a level, or ranks scores."""
+    passes = evaluations.passes_in(left.all_taints())
+    added = {*(Threshold(loop) for loop in of(Loop, right.taints) if passes or is_prediction(left))}
+    levels = evaluations.passes_in(without(right.all_taints(), Apply))
+    found: set[object] = {Ordered(None), *added} if passes or levels else {*added}
+    if passes and levels and not added and not of(Tuned, right.taints):
+        found.add(Cutoff(tuple(levels)))
+    return frozenset(found) | (
+        NO_TAINTS if is_prediction(left) else _score_test(state, left, right)
+    )
+
+
+def thresholds_used(state: State, taints: Taints, site: Site) -> None:
+    """Predictions are scored. If a statistic of test predictions cut them, that was a choice."""
+    for cutoff in of(Cutoff, taints):
+        for level in cutoff.about:
+            scores = evaluations.implied_scores(state, [level])
+            if scores and scores[0].rows.role is Role.TEST and scores[0] not in state.selections:
+                select(state, scores, site, Choice.THRESHOLD)
+
+
+def best_epoch_shown(state: State, taints: Taints, site: Site) -> None:
+    """The best of a network's scores over its epochs is given as a result, which is a choice."""
+    for best in of(BestScore, taints):
+        if best.about[0].model.variant is None and best.about[0] not in state.selections:
+            select(state, best.about, site, Choice.STOPPING)
+
+
+def _score_test(state: State, left: Value, right: Value) -> Taints:
     scores = [s for s in deciding_scores(state, left.taints | right.taints) if not _is_curve(s)]
     return frozenset({ScoreTest(tuple(scores))}) if scores else NO_TAINTS
 
 
 def pending_choice(state: State, condition: Value, site: Site) -> Select | None:
     """The choice that an `if` on scores makes, should its body keep anything."""
+    if of(Ordered, condition.taints):
+        scores: Sequence[Score] = _epoch_scores(state, condition.taints)
+        scores = [score for score in scores if not _is_curve(score)]
+        counted = not any(score in condition.taints for score in scores)
+        if counted and any(score in state.selections for score in scores):
+            return None  # a patience counter, after the comparison that it counts
+        if counted or (
+            not of(ScoreTest, condition.taints) and evaluations.at_epoch_level(state, scores)
+        ):
+            if choice := _in_loop(state, scores, site):
+                return choice
     for comparison in of(ScoreTest, condition.taints):
         scores = comparison.about
         if choice := _in_loop(state, scores, site):
@@ -253,7 +323,9 @@ def pending_choice(state: State, condition: Value, site: Site) -> Select | None:
 
 def kept_by_choice(state: State, choice: Select, value: Value) -> Value:
     """The value, as it is stored in the body of an `if` on scores."""
-    has_score = not value.all_taints().isdisjoint(choice.scores)
+    taints = value.all_taints()
+    counted = (state.networks.implied.get(event) for event in evaluations.passes_in(taints))
+    has_score = not taints.union(counted).isdisjoint(choice.scores)
     if has_score or _is_model(value.members()) or _is_model([value]):
         decide(state, choice)
     return value if isinstance(value, Data) and not has_score else mark_selected(value, choice)

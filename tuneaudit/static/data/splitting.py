@@ -102,7 +102,10 @@ def split(state: State, entry: Entry, call: Call) -> Seq:
     seeded = None if by_lengths else plans.seeded(state, call)
     event = split_event(state, first, call.site, shuffled=shuffled, seeded=seeded)
     cut = library_cut(state, event, key, max(sides, 2))
-    return Seq([side_of(table, first.region, side) for table in tables for side in cut.sides])
+    parts = [side_of(table, first.region, side) for table in tables for side in cut.sides]
+    for part in parts if by_lengths else ():
+        part.whole = first
+    return Seq(list(parts))
 
 
 def as_rows(value: Value) -> Data:

@@ -3,7 +3,7 @@
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Deferred, Loop, Taints, of, only, without
+from tuneaudit.static.taints import Deferred, Evaluated, Forward, Loop, Taints, of, only, without
 from tuneaudit.static.values import Data, Form, Scalar, Seq, Value, literal, summary, taints_of
 from tuneaudit.workflow.events import Apply, Learn, Score, Step
 from tuneaudit.workflow.places import Site
@@ -49,11 +49,14 @@ def learn(
     )
 
 
-def learned_statistic(state: State, data: Data, kind: str, site: Site) -> Taints:
+def learned_statistic(
+    state: State, data: Data, kind: str, site: Site, *, by_column: bool = False
+) -> Taints:
     """Statistics of the same rows in one statement, as in a z-score, count as one step."""
     step = Step.TRANSFORMER if state.fitting else Step.STATISTIC
     kind = kind.removeprefix("nan")
-    if kind in ("max", "amax") and data.column is None and data.form is not Form.GROUPS:
+    by_column |= data.column is not None or data.form in (Form.GROUPS, Form.COLUMN)
+    if kind in ("max", "amax") and not by_column:
         step = Step.HARMLESS  # a scale constant, such as the pixel maximum
     key = (data.region, step)
     if key not in state.statistics:
@@ -73,6 +76,8 @@ def along_rows(axis: Value | None) -> bool:
 def statistic(state: State, value: Value, kind: str, axis: Value | None, site: Site) -> Value:
     data = rows_in(value)
     taints = value.all_taints()
+    if data is not None and of(Score, taints) and not along_rows(axis):
+        return data.derived()  # an error for each row
     if data is None or of(Score, taints):
         return (
             Scalar(without(taints, Apply) if data else taints)
@@ -84,7 +89,8 @@ def statistic(state: State, value: Value, kind: str, axis: Value | None, site: S
         result = data.derived(form=Form.ROW if data.form is Form.ROW else Form.COLUMN)
         result.mask = None
         return result
-    return summary(only(taints, Learn, Loop) | learned_statistic(state, data, kind, site))
+    kept = only(taints, Learn, Loop, Evaluated, Forward) | set(map(Evaluated, of(Apply, taints)))
+    return summary(kept | learned_statistic(state, data, kind, site, by_column=axis is not None))
 
 
 def ranking(state: State, data: Data, kind: str, site: Site, name: str = "") -> Data:

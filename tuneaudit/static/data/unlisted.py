@@ -57,6 +57,10 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
         return values[0]
     if name in arrays.CONVERTERS and values and isinstance(values[0], Data):
         return methods.call_method(state, values[0], "copy", call)
+    if name in arrays.CONVERTERS and values and (copy := rows_in(values[0])) and copy.rank:
+        copy = copy.derived()
+        copy.original = values[0]
+        return copy
     if name in arrays.SEEDERS:
         state.seeded = True
     return _row_wise(values)

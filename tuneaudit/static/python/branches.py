@@ -7,6 +7,8 @@ from typing import NamedTuple
 import libcst as cst
 
 from tuneaudit.static.data import api
+from tuneaudit.static.python import spelling
+from tuneaudit.static.python.assignment import assign
 from tuneaudit.static.python.definitions import Alternatives
 from tuneaudit.static.python.joins import join, join_all, new_branching
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
@@ -18,6 +20,7 @@ from tuneaudit.static.values import (
     Object,
     Scalar,
     Value,
+    absent,
     certain,
     computed,
     default,
@@ -154,6 +157,8 @@ def branch(
 
 @executes(cst.If)
 def _if(machine: Machine, node: cst.If) -> Jump | None:
+    if machine.loops and machine.trained:
+        _allow_for_later_passes(machine, node)
     orelse = node.orelse
     rest = [orelse] if isinstance(orelse, cst.If) else orelse.body.body if orelse else ()
     return branch(
@@ -163,6 +168,13 @@ def _if(machine: Machine, node: cst.If) -> Jump | None:
         lambda: machine.execute(node.body.body),
         lambda: machine.execute(rest),
     )
+
+
+def _allow_for_later_passes(machine: Machine, node: cst.If) -> None:
+    """One pass stands for all, so `best is None` must not be decided by the first."""
+    for target in spelling.unset_until_later(node) if any(x.once for x in machine.loops) else ():
+        if absent(machine.evaluate(target)):
+            assign(machine, target, Scalar())
 
 
 @evaluates(cst.IfExp)

@@ -57,9 +57,13 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     fitting = function.owner is not None and function.name in ("fit", "fit_transform")
     machine.running.append(node)
     machine.fitting += fitting
+    scope = _bound(machine, function, call)
+    parameters = dict(scope.names)
+    if function.name == "__init__" and isinstance(frame.receiver, Object):
+        frame.receiver.parameters = frame.receiver.parameters or parameters
     caller, machine.function = machine.function, function.name
     try:
-        with machine.inside(_bound(machine, function, call), frame):
+        with machine.inside(scope, frame):
             machine.cursor = function.cursor
             machine.context = machine.context._replace(calls=(*machine.context.calls, call.site))
             if isinstance(node, cst.Lambda):
@@ -75,7 +79,8 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     if frame.yielded:
         yielded = Seq(frame.yielded, exact=False)
         return frame.yielded[0] if "contextmanager" in function.decorators else yielded
-    return join_all(frame.returned + frame.returned_otherwise or [NONE])
+    result = join_all(frame.returned + frame.returned_otherwise or [NONE])
+    return api.returned(machine, parameters, result, events)
 
 
 def _within_budget(machine: Machine, node: cst.CSTNode, call: Call) -> bool:
@@ -184,6 +189,7 @@ def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
             instance.attributes["_fields"] = NONE
     if isinstance(initialiser := cls.find("__init__"), Function):
         machine.invoke(instance.bound(initialiser), call)
+        api.constructed(machine, instance, call.site)
         return instance
     records.fill(machine, instance, call)
     for base in cls.library_bases():

@@ -15,6 +15,7 @@ from tuneaudit.static.python import (
     paths,
     records,
     reflection,
+    spelling,
     standard,
     statements,
     stdlib,
@@ -75,6 +76,9 @@ class Interpreter(Machine):
             case Instance():
                 return api.call_instance(self, callee, call)
         return api.call_value(self, callee, call)
+
+    def names_at(self, site: Site) -> tuple[str, list[str]]:
+        return spelling.names_at(site)
 
     def _external(self, dotted: str, call: Call) -> Value:
         if handler := registered(HANDLERS, dotted):

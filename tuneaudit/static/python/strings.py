@@ -9,7 +9,7 @@ import libcst as cst
 from tuneaudit.static.data import api
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import WinningScore, of
+from tuneaudit.static.taints import BestScore, WinningScore, only
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -80,7 +80,7 @@ def assembled(state: State, parts: Sequence[str | Value], site: Site) -> Value:
     if any(isinstance(value, Data) and value.rank is Rank.SOLID for value in values):
         return api.mix(values)
     result = api.as_text(values)
-    if any(value.taints and of(WinningScore, value.taints) for value in values):
+    if any(value.taints and only(value.taints, WinningScore, BestScore) for value in values):
         api.shown(state, parts, site)
     text = "".join(part if isinstance(part, str) else text_of(part) for part in parts)[:MAX_TEXT]
     if all(isinstance(value, Const) for value in values):
