@@ -3,7 +3,8 @@
     python benchmarks/optimism_adaptive.py [--repetitions 200] [--seed 0] [SEARCH ...]
 
 The searches choose among 20 features of 500 rows, whose labels are coin flips or hold a signal.
-"plain" is the bootstrap alone, without the allowance for steering.
+"plain" is the bootstrap alone, without the allowance for steering. "folds" is the estimate from
+the fold scores of the last round, as for an optuna study.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from simulation import FEATURES, Candidate, Cell
 from threadpoolctl import threadpool_limits
 
 from tuneaudit import search
-from tuneaudit.stats.estimates import estimate
+from tuneaudit.stats.estimates import estimate, from_fold_scores
 
 
 class Switched(Candidate):
@@ -35,15 +36,17 @@ SEARCHES = {
 
 
 def errors(name, cell, seed):
-    """Of `best_score_`, the plain bootstrap, and `estimate_` with the ends of its interval."""
+    """Of `best_score_`, "plain", "folds", and `estimate_` with the ends of its interval."""
     kind, options = SEARCHES[name]
     X, y, _ = cell.draw(np.random.default_rng(seed))
     fitted = kind(Switched(), SPACE, random_state=seed, return_train_score=False, **options)
     fitted.fit(X, y)
     evidence = fitted._evidence
     plain = estimate(evidence, evidence.scores.argmax(), "accuracy").score
+    steered = name == "bayes"
+    by_folds = from_fold_scores(evidence.table, evidence.scores.argmax(), adaptive=steered).score
     truth = cell.truth(fitted.best_estimator_.weights_, 0)
-    return np.array([fitted.best_score_, plain, *fitted.estimate_[:3]]) - truth
+    return np.array([fitted.best_score_, plain, by_folds, *fitted.estimate_[:3]]) - truth
 
 
 def main():
@@ -52,13 +55,15 @@ def main():
     parser.add_argument("--repetitions", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    print("search    signal  bias and RMSE of best_score_, plain, estimate_   removed  coverage")
+    print(
+        "search    signal  bias and RMSE of best_score_, plain, folds, estimate_; removed  coverage"
+    )
     for name in args.searches:
         for signal in (0, 0.4, 1):
             cell, seeds = Cell("", "accuracy", 500, signal), range(args.repetitions)
             *scores, low, high = np.transpose([errors(name, cell, args.seed + n) for n in seeds])
             pairs = (f"{each.mean():+.4f} {np.sqrt((each**2).mean()):.4f}" for each in scores)
-            removed, covered = 1 - scores[2].mean() / scores[0].mean(), (low <= 0) & (high >= 0)
+            removed, covered = 1 - scores[3].mean() / scores[0].mean(), (low <= 0) & (high >= 0)
             row = f"{name:10}{signal:6}  {'   '.join(pairs)}{removed:10.0%}{covered.mean():10.1%}"
             print(row, flush=True)
     print(f"{time.process_time():.0f} CPU seconds")

@@ -77,6 +77,17 @@ def test_validation_rows_carry_their_weights(library):
 
 
 @pytest.mark.parametrize(
+    ("library", "name"),
+    [("lightgbm", "init_score"), ("xgboost", "base_margin"), ("catboost", "baseline")],
+)
+def test_validation_rows_carry_their_offsets(library, name):
+    """Without its offset, a validation row's label moves against what the trees learn."""
+    model, _ = booster(library, "Regressor", rounds=12)
+    fitted = GridSearchCV(model, {}, cv=2, early_stopping=3)
+    assert fitted.fit(X, X[:, 0], **{name: 2 * X[:, 0]}).best_rounds_ > 6
+
+
+@pytest.mark.parametrize(
     ("library", "options"),
     [
         ("lightgbm", {"early_stopping_rounds": 50, "class_weight": "balanced"}),

@@ -21,6 +21,7 @@ from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer, recall_score
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
@@ -39,6 +40,9 @@ CLASSIC = ["GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "Halving
 def test_constructors_match(kind):
     theirs = str(signature(getattr(model_selection, kind)))
     assert str(signature(getattr(search, kind))) == f"{theirs[:-1]}, early_stopping=False)"
+    assert repr(getattr(search, kind)(PIPE, GRID)) == repr(
+        getattr(model_selection, kind)(PIPE, GRID)
+    )
 
 
 @pytest.mark.parametrize(
@@ -209,6 +213,9 @@ def test_other_shapes_of_problem(same, data):
     same(SVC(kernel="precomputed"), {"C": [0.1, 1]}, X @ X.T, y)
     same(make_pipeline(SVC(kernel="precomputed")), {"svc__C": [0.1, 1]}, X @ X.T, y)
     same(Ridge(), {"alpha": [1, 100]}, X[:, :4], X[:, 4:])
+    assert same(Ridge(), {"alpha": [1, 100]}, X[:, :4], X[:, 4].astype(object)).estimate_
+    for labels in (1 * (X[:, 4:] > 0), sparse.csr_matrix(1 * (X[:, 4:] > 0))):
+        assert same(OneVsRestClassifier(SVC()), {}, X, labels, scoring="f1_macro").estimate_
     same(PIPE, GRID, X.tolist(), y.tolist(), cv=[(list(range(80)), list(range(80, 120)))])
     same(
         PIPE,

@@ -264,6 +264,7 @@ def test_fast_metrics(seed, rows, decimals):
         (metrics.precision_score, labels, guess >= np.median(guess)),
         (metrics.recall_score, labels, guess >= np.median(guess)),
         (metrics.roc_auc_score, labels, guess),
+        (metrics.roc_auc_score, labels, guess.astype(np.float32)),
         (metrics.r2_score, real, guess),
         (metrics.mean_squared_error, real, guess),
         (metrics.root_mean_squared_error, real, guess),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import cache
 from inspect import signature
 from time import perf_counter
 from typing import Any, Self
@@ -300,7 +301,10 @@ class SharedSearch(BaseSearchCV):
         return {key: value for key, value in super().__getstate__().items() if key not in bulky}
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return str(BaseSearchCV.__repr__(without_secrets(self), N_CHAR_MAX))
+        kind: type = type(self)
+        shown = object.__new__(_with_plain_repr(kind))
+        vars(shown).update(vars(without_secrets(self)))
+        return str(shown.__repr__(N_CHAR_MAX))
 
     @property
     def _repr_html_(self) -> Any:
@@ -313,3 +317,9 @@ class SharedSearch(BaseSearchCV):
             bundle["text/plain"] += f"\n\n{summary}"
             bundle["text/html"] = summary._repr_html_() + bundle.get("text/html", "")
         return bundle
+
+
+@cache
+def _with_plain_repr(kind: type) -> Any:
+    """scikit-learn wraps the lines of a repr only for classes that keep its `__repr__`."""
+    return type(kind.__name__, (kind,), {"__repr__": BaseSearchCV.__repr__})

@@ -15,8 +15,8 @@ from sklearn.base import is_classifier
 
 from tuneaudit.search.aliases import Data, Model, Params
 
-Validation = tuple[Data, Data, Data]
-"""Features, labels, and weights or None."""
+Validation = tuple[Data, Data, Params]
+"""Features, labels, and the fit parameters cut to those rows."""
 
 EVALUATION_ARGUMENTS = ("eval_set", "eval_X", "X_val")
 LIGHTGBM_ROUNDS = (
@@ -88,14 +88,15 @@ def _lightgbm(
 ) -> Stopped:
     given = {name for name, value in model.get_params().items() if value is not None}
     off = {name: 0 for name in LIGHTGBM_PATIENCE if name in given}
-    X_val, y_val, weights = validation
+    X_val, y_val, extra = validation
     # LightGBM 4.7 prefers `eval_y`, but does not encode its class labels as it does these.
     if "eval_set" in signature(model.fit).parameters:
         params.update(eval_set=[(X_val, y_val)])
     else:
         params.update(eval_X=X_val, eval_y=y_val)
-    if weights is not None:
-        params.update(eval_sample_weight=[weights])
+    for name in ("sample_weight", "init_score"):
+        if extra.get(name) is not None:
+            params[f"eval_{name}"] = [extra[name]]
     if getattr(model, "class_weight", None) is not None:
         params.update(eval_class_weight=[model.class_weight])
     stop = import_module("lightgbm").early_stopping(patience, verbose=False)
@@ -112,9 +113,10 @@ def _lightgbm(
 def _xgboost(
     model: Model, X: Data, y: Data, params: dict[str, Any], validation: Validation, patience: int
 ) -> Stopped:
-    X_val, y_val, weights = validation
-    if weights is not None:
-        params.update(sample_weight_eval_set=[weights])
+    X_val, y_val, extra = validation
+    for name in ("sample_weight", "base_margin"):
+        if extra.get(name) is not None:
+            params[f"{name}_eval_set"] = [extra[name]]
     model.set_params(early_stopping_rounds=patience)
     model.fit(X, y, eval_set=[(X_val, y_val)], **{"verbose": False, **params})
     rounds = model.best_iteration + 1
@@ -125,10 +127,11 @@ def _xgboost(
 def _catboost(
     model: Model, X: Data, y: Data, params: dict[str, Any], validation: Validation, patience: int
 ) -> Stopped:
-    given, (X_val, y_val, weights) = model.get_params(), validation
+    given, (X_val, y_val, extra) = model.get_params(), validation
     kinds = ("cat_features", "text_features", "embedding_features")
     columns = {name: params.get(name, given.get(name)) for name in kinds}
-    held = import_module("catboost").Pool(X_val, y_val, weight=weights, **columns)
+    rows = {"weight": extra.get("sample_weight"), "baseline": extra.get("baseline")}
+    held = import_module("catboost").Pool(X_val, y_val, **rows, **columns)
     params.update(eval_set=held, early_stopping_rounds=patience, use_best_model=True)
     used = model.fit(X, y, **params).get_all_params()
     # CatBoost derives these from the number of rounds, so a shorter refit would change them.
@@ -142,10 +145,12 @@ def _catboost(
 def _hist_gradient_boosting(
     model: Model, X: Data, y: Data, params: dict[str, Any], validation: Validation, patience: int
 ) -> Stopped:
-    most, (X_val, y_val, weights) = model.max_iter, validation
+    most, (X_val, y_val, extra) = model.max_iter, validation
     if "X_val" in signature(model.fit).parameters:
         model.set_params(early_stopping=True, n_iter_no_change=patience)
-        model.fit(X, y, X_val=X_val, y_val=y_val, sample_weight_val=weights, **params)
+        model.fit(
+            X, y, X_val=X_val, y_val=y_val, sample_weight_val=extra.get("sample_weight"), **params
+        )
         rounds = int(np.argmax(model.validation_score_[1:])) + 1
     else:
         rounds = _grow_until_stalled(model, X, y, params, validation, patience)
@@ -157,7 +162,7 @@ def _grow_until_stalled(
     model: Model, X: Data, y: Data, params: Params, validation: Validation, patience: int
 ) -> int:
     """For scikit-learn 1.6, whose `fit` takes no validation set. Returns the best round."""
-    most, (X_val, y_val, weights) = model.max_iter, validation
+    most, (X_val, y_val, extra) = model.max_iter, validation
     model.set_params(early_stopping=False, warm_start=True)
     losses: list[float] = []
     while True:
@@ -168,7 +173,7 @@ def _grow_until_stalled(
         else:
             stages, loss = model.staged_predict(X_val), _regression_loss(model)
         for predicted in islice(stages, len(losses), None):
-            losses.append(loss(y_val, predicted, sample_weight=weights))
+            losses.append(loss(y_val, predicted, sample_weight=extra.get("sample_weight")))
             best = int(np.argmin(losses)) + 1
             if len(losses) in (best + patience, most):
                 return best

@@ -12,11 +12,11 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import indexable
 
-from tuneaudit.report.text import counted
+from tuneaudit.report.text import counted, number
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
 from tuneaudit.search.base import SharedSearch
 from tuneaudit.search.classic import COUNTERPARTS, GridSearchCV
-from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, number
+from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, spread
 from tuneaudit.search.metrics import scoring_name
 from tuneaudit.search.nested import chosen_scoring, splitter
 from tuneaudit.search.results import candidates_tried, fold_scores
@@ -89,7 +89,7 @@ class Comparison(Displayable):
                 marks.get(entry.name, ""),
                 entry.name,
                 number(entry.score),
-                number(entry.scores.std()),
+                spread(entry.scores.std()),
                 f"{entry.fits:,}",
                 duration(entry.seconds),
                 describe(entry.params),

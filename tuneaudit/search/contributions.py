@@ -63,6 +63,8 @@ class ScoredRows:
         """Whether the predictions of these folds must be pooled."""
         if self._y is None or not needs_large_folds(metric):
             return False
+        if self._labels().shape not in ((len(self.rows),), (len(self.rows), 1)):
+            return False
         counted = min(self.class_counts(metric), default=self.distinct)
         return counted * len(self.rows) < LARGE_FOLD * len(self._sizes) * self.distinct
 
@@ -71,8 +73,10 @@ class ScoredRows:
         if self._y is None or not depends_on_classes(metric):
             return []
         labels = np.asarray(_safe_indexing(self._y, np.unique(self.rows)))
+        if labels.shape not in ((self.distinct,), (self.distinct, 1)):
+            return []
         counts: list[int] = np.bincount(group_codes(labels)).tolist()
-        return counts if labels.size == len(labels) else []
+        return counts
 
     def contributions(self, scores: Array, parts: Sequence[FoldPart]) -> Contributions | None:
         """From one candidate's score and part on each fold. None unless every fold has one."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from html import escape
 from inspect import signature
 from io import StringIO
-from math import isclose
 from operator import is_
 from shutil import get_terminal_size
 from typing import Any
@@ -14,7 +13,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from tuneaudit.report.text import printable
+from tuneaudit.report.text import number, printable
 from tuneaudit.search.aliases import Params
 from tuneaudit.workflow.searches import Estimate
 from tuneaudit.workflow.secrets import mask_setting, mask_text
@@ -86,10 +85,9 @@ class Displayable(ABC):
         return self.layout().html()
 
 
-def number(value: float) -> str:
-    if abs(value) >= 100:
-        return f"{value:,.1f}"
-    return f"{value:.4f}" if value == 0 or abs(value) >= 0.001 else f"{value:.2g}"
+def spread(value: float) -> str:
+    """A deviation or an amount of optimism, which deserves two digits."""
+    return number(float(f"{value:.2g}"))
 
 
 def interval(score: float, low: float, high: float) -> str:
@@ -143,8 +141,10 @@ def estimate_lines(
     lines = [f"Expected {metric}: {interval(estimate.score, estimate.low, estimate.high)}"]
     # Optimism raises a score and lowers a loss.
     pooled = estimate.score + estimate.optimism * (1 if maximise else -1)
-    optimism = f"about {number(estimate.optimism)} of optimism from selection ({estimate.method})."
-    if isclose(pooled, winning, rel_tol=1e-6, abs_tol=1e-9) or number(pooled) == number(winning):
+    optimism = f"about {spread(estimate.optimism)} of optimism from selection ({estimate.method})."
+    if abs(pooled - winning) < (estimate.high - estimate.low) / 20 or number(pooled) == number(
+        winning
+    ):
         return [*lines, f"The winning score, {number(winning)}, holds {optimism}"]
     return [
         *lines,

@@ -78,7 +78,7 @@ class Metric:
         """How many trials the score rests on: see `stats.metrics.support`."""
         name = self.name
         labels = _flat(response if name == "precision" else y) if depends_on_classes(name) else None
-        if labels is None or labels.ndim > 1:
+        if labels is None or labels.ndim != 1:
             return float(_num_samples(response if y is None else y))
         if self.pos_label is not None and self.options.get("average", "binary") == "binary":
             return support(name, [int(np.count_nonzero(labels == self.pos_label))])
@@ -127,6 +127,8 @@ class Metric:
 
 def _flat(values: Data) -> Array:
     array = np.asarray(values)
+    if array.dtype == object and array.ndim:
+        array = np.array(array.tolist())
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 

@@ -17,9 +17,10 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.parallel import delayed
 from sklearn.utils.validation import _num_samples, indexable
 
+from tuneaudit.report.text import number
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
 from tuneaudit.search.contributions import FoldPart, FoldPredictions, ScoredRows, fold_part
-from tuneaudit.search.display import Displayable, Layout, describe, interval, number
+from tuneaudit.search.display import Displayable, Layout, describe, interval
 from tuneaudit.search.engine.schedule import streaming
 from tuneaudit.search.evidence import gather
 from tuneaudit.search.metrics import metric_for, scoring_name

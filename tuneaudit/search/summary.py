@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuneaudit.report.text import counted
+from tuneaudit.report.text import counted, number
 from tuneaudit.search.aliases import Params, Results
-from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, number
+from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, spread
 from tuneaudit.search.planning import tried
 from tuneaudit.search.results import finalists, fold_scores, resource_of
 from tuneaudit.search.steps import identity
@@ -83,7 +83,7 @@ class Summary(Displayable):
             (
                 marks.get(row.position, ""),
                 number(row.mean),
-                number(row.deviation) if self.folds else "",
+                spread(row.deviation) if self.folds else "",
                 duration(row.seconds) if isfinite(row.seconds) else "",
                 describe(row.params),
             )

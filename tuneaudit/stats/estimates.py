@@ -1,7 +1,7 @@
 """From the scores of all that a search tried to an estimate of its winner's true score."""
 
 from collections.abc import Sequence
-from math import inf, log, sqrt
+from math import inf, isclose, log, sqrt
 
 import numpy as np
 
@@ -126,6 +126,8 @@ def estimate(
     least, most = limits = limits_of(metric)
     if least <= winning <= most:
         score = max(score, least)
+    if isclose(score, winning, rel_tol=1e-7):  # Influences are kept in single precision.
+        score = winning
     method = "BBC-F" if evidence.influence is None else "BBC-CV"
     return Estimate(score, *_interval(evidence, wins, score, limits), winning - score, method)
 

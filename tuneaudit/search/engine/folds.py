@@ -72,8 +72,8 @@ class FoldEvaluator:
                     # A pipeline always passes `y` on, and a search only if there is one.
                     model.fit(*((X, y) if name or y is not None else (X,)), **params)
                 else:
-                    weights = raw.fit_params(name, "validation").get("sample_weight")
-                    held = stage.features("validation"), raw.labels("validation"), weights
+                    of_held = raw.fit_params(name, "validation")
+                    held = stage.features("validation"), raw.labels("validation"), of_held
                     stopped = boosters.fit_stopping_early(model, X, y, params, held, patience)
             return model
 

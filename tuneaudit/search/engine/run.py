@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.base import is_classifier
 from sklearn.model_selection._validation import _warn_or_raise_about_fit_failures
 
@@ -22,6 +23,8 @@ from tuneaudit.search.metrics import own_metric
 from tuneaudit.search.progress import Progress
 from tuneaudit.search.units import is_forward, runs_forward, units_of
 
+# Programs match on scikit-learn's messages, and it reworded one in 1.9.
+_RETURN = "returned" if sklearn.__version__.startswith(("1.6.", "1.7.", "1.8.")) else "return"
 _NO_FITS = "No fits were performed. Was the CV iterator empty? Were there no candidates?"
 
 
@@ -148,7 +151,7 @@ class SearchRun:
         ]
         if len(splits) != self.search.n_splits_:
             raise ValueError(
-                "cv.split and cv.get_n_splits return inconsistent results. "
+                f"cv.split and cv.get_n_splits {_RETURN} inconsistent results. "
                 f"Expected {self.search.n_splits_} splits, got {len(splits)}"
             )
         if not splits:

@@ -40,7 +40,9 @@ def _of_counts(true: float, claimed: float) -> Callable[[Array, Array], float | 
 
 
 def _roc_auc(y: Array, scores: Array) -> float | None:
-    if y.dtype.kind not in "biuU" or not _is_real(scores) or len(classes := np.unique(y)) != 2:
+    # Only the order of the scores counts, so their precision does not.
+    ranked = scores.dtype.kind == "f" and np.isfinite(scores).all()
+    if y.dtype.kind not in "biuU" or not ranked or len(classes := np.unique(y)) != 2:
         return None
     order = np.argsort(-scores)
     ends = np.append(np.flatnonzero(np.diff(scores[order])), len(y) - 1)
