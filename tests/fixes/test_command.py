@@ -137,6 +137,18 @@ def test_a_distribution_keeps_its_range(folder, program, expected):
     assert expected in folder.fixed("X, y = load()\n" + program)
 
 
+def test_statistics_are_fixed_at_once_but_for_one_that_is_ignored(folder, monkeypatch):
+    monkeypatch.setattr("tuneaudit.lint.fixing.MAX_FIXES", 2)
+    fills = [f"df['c{n}'] = df['c{n}'].fillna(df['c{n}'].mean())" for n in range(30)]
+    fills[7] += "  # tuneaudit: ignore[TUN101]"
+    head = "import pandas as pd\ndf = pd.read_csv('wide.csv')"
+    tail = "X, y = df.drop(columns='y'), df['y']\n" + FIXED[FIXED.index("X_train, X_test") :]
+    fixed = folder.fixed(
+        "\n".join([FIXED[: FIXED.index("X, y")], head, *fills, "scaler = StandardScaler()", tail])
+    )
+    assert fixed.count(".iloc[train_rows]") == 29 and fills[7] in fixed
+
+
 def test_a_name_that_is_taken_is_not_reused(folder):
     program = (FIXTURES / "pipeline/noise_selection.py").read_text()
     fixed = folder.fixed("selector = make_pipeline = 7\n" + program + "print(make_pipeline)\n")

@@ -194,6 +194,9 @@ RANGES = {
     "  for name, low in [('C', 0.001)«, ('coef0', 0)»]:\n"
     "    model = SVC(**{name: trial.suggest_float(name, low, 10)})\n"
     "  return cross_val_score(model, X, y).mean();optuna.create_study().optimize(goal)",
+    "range is not": "import argparse;parser = argparse.ArgumentParser();"
+    "parser.add_argument('--low', default=0.001);low = «parser.parse_args().low¦0.001»;XY;"
+    "RandomizedSearchCV(SVC(), {'C': uniform(low, 10)}).fit(X, y)",
     "other options": "XY;"
     "GridSearchCV(SVC(), {'C': np.linspace(0.001, 9«, dtype=float»)}).fit(X, y)",
     "have other uses": "XY;values = np.linspace(0.001, 10);«plot(values)»;"

@@ -100,9 +100,12 @@ class Facts:
         entry = self.entry(call)
         return entry is not None and entry.does in verbs
 
-    def constant(self, node: Node | None) -> object:
-        """The one constant that the expression always is, or `UNKNOWN`."""
-        found = {value.value if type(value) is Const else UNKNOWN for value in self._of(node)}
+    def constant(self, node: Node | None, *, default: bool = False) -> object:
+        """The one constant that it always is, or `UNKNOWN`. With `default`, an option's will do."""
+        found = {
+            v.value if type(v) is Const and (default or not v.option) else UNKNOWN
+            for v in self._of(node)
+        }
         return found.pop() if len(found) == 1 else UNKNOWN
 
     def is_constant(self, node: Node | None) -> bool:

@@ -141,8 +141,8 @@ def _takes_any(facts: Facts, call: cst.Call, effect: Effect) -> bool:
     if function in rewrites.KEEP_ROWS_FUNCTIONS:
         return effect is Effect.RANGE or len(call.args) == 1
     if facts.does(call, Does.SPLIT):
-        sizes = (facts.constant(keywords(call).get(name)) for name in ("test_size", "train_size"))
-        return not (Effect.ROWS in effect and int in map(type, sizes))
+        sizes = filter(None, map(keywords(call).get, ("test_size", "train_size")))
+        return Effect.ROWS not in effect or all(type(facts.constant(s)) is float for s in sizes)
     return facts.calls_own_code(call)
 
 

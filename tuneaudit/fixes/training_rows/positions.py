@@ -30,7 +30,7 @@ def training_positions(
     require(first.around[:depth] == split.statement.around, _ELSEWHERE)
     anchor = [*first.around, first][depth]
     options = [f"{name}={_option(facts, name, split, anchor)}" for name in split.options]
-    seeded = type(facts.constant(split.options.get(rewrites.SEED))) is int
+    seeded = type(facts.constant(split.options.get(rewrites.SEED), default=True)) is int
     ordered = facts.constant(split.options.get("shuffle")) is False
     require(seeded or ordered, "the split has no fixed seed, so it cannot be made earlier")
     reads = lineage(facts, next(table for table in tables if flow.at(table) is first))
