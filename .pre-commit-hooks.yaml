@@ -3,7 +3,7 @@
   description: Find data leakage and dishonest tuning in scripts and notebooks
   entry: tuneaudit check --force-exclude
   language: python
-  types_or: [python, jupyter]
+  files: \.(py|ipynb|qmd)$
   # One process, so that a fault which several files reach is reported once.
   require_serial: true
   minimum_pre_commit_version: "2.9.2"

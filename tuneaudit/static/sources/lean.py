@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _dataclass = dataclasses.dataclass
 
 
-def parse(source: Source, *, between_programs: bool) -> ParsedFile:
+def parse(source: Source, between_programs: bool) -> ParsedFile:
     import_libcst()
     from tuneaudit.static.sources import parsing
 

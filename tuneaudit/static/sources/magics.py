@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from tuneaudit.static.sources.lexing import line_end, logical_line_end
 
-_RUN_THEIR_CODE = {"time", "timeit", "capture", "prun", "debug", "memit", "px", "snakeviz"}
+_RUN_THEIR_CODE = {"time", "timeit", "capture", "prun", "debug", "memit", "px", "snakeviz"} | {
+    "pyspark",
+    "local",
+}
 _AUTOMAGICS = (
     "autoreload|cat|cd|conda|config|cp|env|history|load|load_ext|ls|mamba|matplotlib|mkdir|more|mv"
     "|pip|pip3|pwd|pylab|reload_ext|reset|rm|rmdir|run|store|time|timeit|uv|who|whos"
@@ -29,6 +32,11 @@ class PlainCode(NamedTuple):
     code: str
     shifts: Mapping[int, int]
     """For each row whose code moved, by how many columns to the left."""
+
+
+def in_another_language(code: str) -> bool:
+    """Databricks names a whole cell's language with what IPython takes for a line magic."""
+    return bool(re.match(r"\s*%(?:sql|md|scala|r|sh|fs)\b", code))
 
 
 def plain_python(code: str) -> PlainCode:

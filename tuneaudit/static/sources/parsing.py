@@ -6,15 +6,16 @@ import ast
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
 import libcst as cst
 
+from tuneaudit.static.sources.formats import chunks_of
 from tuneaudit.static.sources.limits import check_depth
-from tuneaudit.static.sources.magics import plain_python
+from tuneaudit.static.sources.magics import in_another_language, plain_python
 from tuneaudit.static.sources.positions import Locator
 from tuneaudit.static.sources.problems import Unreadable
 from tuneaudit.static.sources.reading import Cell, Source, merge_conflict
@@ -39,7 +40,9 @@ class Unit:
     rewritten: bool = False
     shifts: Mapping[int, int] = field(default_factory=dict)
     rows_before: int = 0
-    """Above 0 only in a script that had to be parsed one `# %%` cell at a time."""
+    """Above 0 only in a text file that is parsed one cell at a time."""
+    editable: bool = True
+    """False for a cell of a format that wraps its code, which a fix could break."""
 
     @property
     def body(self) -> Sequence[cst.BaseStatement]:
@@ -118,6 +121,9 @@ def parse_snippet(code: str) -> Sequence[cst.BaseStatement] | None:
 
 
 def _parse_cell(filename: str, cell: Cell) -> list[Unit | Finding]:
+    if not cell.number and (chunks := chunks_of(Path(filename), cell.code)) is not None:
+        parsed = (_part(filename, Cell(None, code), rows_before) for code, rows_before in chunks)
+        return [replace(p, rewritten=True, editable=False) if isinstance(p, Unit) else p for p in parsed]
     starts = [] if cell.number else [marker.start() for marker in _CELL_MARKER.finditer(cell.code)]
     if starts:
         try:
@@ -128,12 +134,18 @@ def _parse_cell(filename: str, cell: Cell) -> list[Unit | Finding]:
     rows_before = 0
     for start, end in pairwise([0, *starts, len(cell.code)]):
         code = cell.code[start:end]
-        try:
-            parts.append(_unit(filename, Cell(cell.number, code), rows_before))
-        except Unreadable as problem:
-            parts.append(problem.finding(filename, cell.number, rows_before))
+        parts.append(_part(filename, Cell(cell.number, code), rows_before))
         rows_before += code.count("\n")
     return parts
+
+
+def _part(filename: str, cell: Cell, rows_before: int) -> Unit | Finding:
+    try:
+        return _unit(filename, cell, rows_before)
+    except Unreadable as problem:
+        if in_another_language(cell.code):
+            return Unit(filename, cell.number, _module(""), "", True, rows_before=rows_before)
+        return problem.finding(filename, cell.number, rows_before)
 
 
 def _unit(filename: str, cell: Cell, rows_before: int = 0) -> Unit:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Question = tuple[str, ...]
 """A method's name and its arguments."""
+Parser = Callable[[Source, bool], "ParsedFile"]
+"""Is given a source, and whether it is the program that an analysis starts from."""
 
 MAX_KEPT_TEXT = 4_000_000
 MAX_KEPT_CODE = 2_000_000
@@ -33,10 +35,10 @@ MAX_KEPT_CODE = 2_000_000
 
 class Project:
     def __init__(
-        self, unsaved: Mapping[Path, Source | bytes] | None = None, *, own_process: bool = False
+        self, unsaved: Mapping[Path, Source | bytes] | None = None, *, parser: Parser | None = None
     ) -> None:
-        """`unsaved` files stand in for those on disk. In our `own_process`, no user's code runs."""
-        self._own_process = own_process
+        """`unsaved` files stand in for those on disk."""
+        self._parser = parser
         self.layout = Layout()
         self.unsaved = unsaved or {}
         self.asked: dict[Question, str] = {}
@@ -179,9 +181,16 @@ class Project:
         return None
 
     def data(self, path: Path) -> bytes:
-        """The file as it is stored. Raises `Unreadable`."""
+        """The file as it is stored, or of an unsaved source, its cells. Raises `Unreadable`."""
         unsaved = self.unsaved.get(path)
-        return unsaved if isinstance(unsaved, bytes) else read_bytes(path)
+        if isinstance(unsaved, Source):
+            text = "".join(f"\0{number}\0{code}" for number, code in unsaved.cells)
+            return text.encode(errors="surrogatepass")
+        return read_bytes(path) if unsaved is None else unsaved
+
+    def files_read(self) -> set[Path]:
+        """Those whose content, or absence, some result rests on."""
+        return set(self._digests)
 
     def digest(self, path: Path) -> str:
         if path not in self._digests:
@@ -192,13 +201,11 @@ class Project:
         return self._digests[path]
 
     def _parse(self, source: Source) -> ParsedFile:
-        if not self._own_process:
-            from tuneaudit.static.sources.parsing import parse
+        if self._parser:
+            return self._parser(source, source.path == self._entry)
+        from tuneaudit.static.sources.parsing import parse
 
-            return parse(source)
-        from tuneaudit.static.sources import lean
-
-        return lean.parse(source, between_programs=source.path == self._entry)
+        return parse(source)
 
     def _read(self, path: Path) -> Source:
         if isinstance(source := self.unsaved.get(path), Source):

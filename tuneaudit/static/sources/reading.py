@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tuneaudit.static.sources.limits import MAX_CODE_BYTES, MAX_NOTEBOOK_BYTES, check_size
 from tuneaudit.static.sources.problems import Unreadable
 
-SUFFIXES = (".py", ".ipynb")
+SUFFIXES = (".py", ".ipynb", ".qmd")
 MERGE_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
 _RESAVE = "Restore the file, or save it again from Jupyter."
 
