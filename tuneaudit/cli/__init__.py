@@ -6,7 +6,7 @@ import click
 
 from tuneaudit import __version__
 
-COMMANDS = ("check", "run", "rule", "budget", "ledger")
+COMMANDS = ("check", "run", "rule", "budget", "ledger", "server")
 """Each is a module of this package that holds a command of the same name."""
 
 

@@ -11,19 +11,19 @@ import click
 
 from tuneaudit.cli.errors import Failure
 from tuneaudit.cli.terminal import show, wants_colour, with_progress
-from tuneaudit.lint.driver import Checker, Outcome
+from tuneaudit.lint.cache import Cache
+from tuneaudit.lint.driver import Outcome
 from tuneaudit.lint.options import Options
 from tuneaudit.lint.output import render
 from tuneaudit.lint.pool import collect_rarely
-from tuneaudit.lint.settings import SettingsFinder
+from tuneaudit.lint.workspace import Workspace
 from tuneaudit.report.excerpts import TextOf
 from tuneaudit.report.text import counted, printable, shown_path
+from tuneaudit.static.sources import lean
 from tuneaudit.static.sources.project import Project, absolute
 from tuneaudit.static.sources.reading import size_limit
-from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.findings import Finding
 
-DEFAULT_BASELINE = "tuneaudit-baseline.json"
 _FOR_PEOPLE = ("full", "concise")
 
 
@@ -46,39 +46,32 @@ class Request(NamedTuple):
 
 def run_check(request: Request, overrides: Options) -> int:
     collect_rarely()
-    finder = SettingsFinder([overrides], request.config, request.isolated)
-    settings = finder(Path.cwd())
+    workspace, here = (
+        Workspace([overrides], request.config, request.isolated, lean.parse),
+        Path.cwd(),
+    )
+    settings = workspace.settings(here)
     if request.statistics and settings.output_format not in (*_FOR_PEOPLE, "json"):
         raise click.UsageError(f"--statistics has no {settings.output_format} format.")
     paths, unsaved = _inputs(request)
-    project = Project(unsaved, own_process=True)
-    top = project.layout.root(Path.cwd())
-    cache = None if request.no_cache or unsaved else top / ".tuneaudit_cache"
-    folder = cache and (request.cache_dir or cache)
-    outcome = Checker(finder, project, folder, with_progress).check(paths)
-    file = settings.baseline or top / DEFAULT_BASELINE
+    if unsaved:
+        workspace.unsaved.update(unsaved)
+        workspace.refresh()
+    elif not request.no_cache:
+        top = workspace.project.layout.root(here)
+        workspace.cache = Cache(request.cache_dir or top / ".tuneaudit_cache")
+    outcome = workspace.check(paths, with_progress)
     if request.write_baseline:
         _report_trouble(outcome)
-        return _write_baseline(file, outcome, project, finder)
-    named = (overrides.select or ()) + overrides.extend_select
-
-    def new(findings: Sequence[Finding], text_of: TextOf) -> Sequence[Finding]:
-        if not settings.baseline and (request.isolated or not file.exists()):
-            return findings
-        from tuneaudit.lint.baseline import new_findings
-
-        return new_findings(file, findings, text_of)
-
-    def fails(finding: Finding) -> bool:
-        return finding.severity >= finder(Path(finding.span.filename).parent).fail_on
+        return _write_baseline(workspace.baseline(here), outcome, workspace)
 
     def asked_for(finding: Finding) -> bool:
-        wanted = settings.notes or finding.code in named or fails(finding)
-        return wanted or finding.severity > Severity.NOTE
+        return workspace.shows(finding, here)
 
     def chosen(findings: Sequence[Finding], text_of: TextOf) -> list[Finding]:
-        return list(filter(asked_for, new(findings, text_of)))
+        return list(filter(asked_for, workspace.new(findings, here, text_of)))
 
+    project = workspace.project
     fixed = ""
     if request.fix or request.diff:
         from tuneaudit.cli import fixing
@@ -86,23 +79,24 @@ def run_check(request: Request, overrides: Options) -> int:
         offered = {
             Path(f.span.filename) for f in chosen(outcome.findings, project.text) if f.fixable
         }
-        changes = fixing.changes_to(offered.intersection(outcome.files), finder, project, chosen)
+        files = offered.intersection(outcome.files)
+        changes = fixing.changes_to(files, workspace.settings, project, chosen)
         if request.diff:
             _report_trouble(outcome)
             fixing.show_diff(changes)
             show((fixing.tally("Would fix", changes) or "Nothing to fix.") + "\n", err=True)
             return 2 if outcome.crashes else int(bool(changes) and not request.exit_zero)
         if unsaved:
-            unsaved |= {change.path: change.new for change in changes}
-            click.echo(unsaved[paths[0]], nl=False)
+            workspace.unsaved |= {change.path: change.new for change in changes}
+            click.echo(workspace.unsaved[paths[0]], nl=False)
         else:
             changes = fixing.save(changes)
         if fixed := fixing.tally("Fixed", changes):
-            project = Project(unsaved, own_process=True)
-            outcome = Checker(finder, project, folder, with_progress).check(paths)
+            workspace.refresh()
+            project, outcome = workspace.project, workspace.check(paths, with_progress)
     _report_trouble(outcome)
 
-    findings = new(outcome.findings, project.text)
+    findings = workspace.new(outcome.findings, here, project.text)
     shown = [f for f in findings if settings.output_format == "json" or asked_for(f)]
     taken = request.fix and bool(unsaved)  # Standard output holds the fixed code.
     _write(_rendered(request, settings.output_format, shown, project), request.output_file, taken)
@@ -111,7 +105,8 @@ def run_check(request: Request, overrides: Options) -> int:
         hint = f"{offers} can be fixed with --fix (see --diff first)." if offers else fixed
         summary = _summary(outcome, findings, shown) + (hint and f"{hint}\n")
         show(summary, err=taken or settings.output_format not in _FOR_PEOPLE)
-    return 2 if outcome.crashes else int(not request.exit_zero and any(map(fails, findings)))
+    fails = not request.exit_zero and any(map(workspace.fails, findings))
+    return 2 if outcome.crashes else int(fails)
 
 
 def _inputs(request: Request) -> tuple[list[Path], dict[Path, bytes]]:
@@ -136,12 +131,12 @@ def _report_trouble(outcome: Outcome) -> None:
         show("\n" + "".join(f"  | {printable(line)}\n" for line in crash.splitlines()), err=True)
 
 
-def _write_baseline(file: Path, outcome: Outcome, project: Project, finder: SettingsFinder) -> int:
+def _write_baseline(file: Path, outcome: Outcome, workspace: Workspace) -> int:
     from tuneaudit.lint import baseline
 
     checked = [path for path in outcome.files if path not in outcome.crashes]
     try:
-        baseline.write(file, outcome.findings, checked, project.text, finder)
+        baseline.write(file, outcome.findings, checked, workspace.project.text, workspace.settings)
     except OSError as error:
         raise Failure(f"{file} cannot be written ({error.strerror})") from error
     show(f"Wrote {counted(len(outcome.findings), 'finding')} to {shown_path(str(file))}.\n")

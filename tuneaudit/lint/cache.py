@@ -28,17 +28,17 @@ _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"  # Tells backup tools tha
 
 
 class Cache:
-    def __init__(self, folder: Path, project: Project) -> None:
+    def __init__(self, folder: Path | None) -> None:
+        """Without a folder, results are kept in memory alone."""
         self._folder = folder
-        self._project = project
         self._shards: dict[Path, dict[str, Any]] = {}
         self._changed: set[Path] = set()
 
-    def get(self, task: Task) -> Result | None:
+    def get(self, task: Task, project: Project) -> Result | None:
         match self._shard(task.path.parent).get(task.path.name, {}).get(str(task.insist)):
             case [settings, fields] if settings == _settings(task):
                 result = _result(*fields)
-                if all(self._project.answer(asked) == answer for asked, answer in result.asked):
+                if all(project.answer(asked) == answer for asked, answer in result.asked):
                     return result
         return None
 
@@ -49,6 +49,8 @@ class Cache:
             self._changed.add(task.path.parent)
 
     def save(self) -> None:
+        if self._folder is None:
+            return
         with suppress(OSError):  # A read-only checkout is only slower.
             if self._changed and not self._folder.exists():
                 self._folder.mkdir(parents=True)
@@ -57,19 +59,19 @@ class Cache:
             for folder in self._changed:
                 present = set(os.listdir(folder))
                 body = json.dumps({k: v for k, v in self._shards[folder].items() if k in present})
-                write_atomically(self._file(folder), f"{self._seal(body.encode())}\n{body}")
+                write_atomically(
+                    _file(self._folder, folder), f"{self._seal(body.encode())}\n{body}"
+                )
 
     def _shard(self, folder: Path) -> dict[str, Any]:
         if folder not in self._shards:
             self._shards[folder] = {}
-            with suppress(OSError):
-                seal, _, body = self._file(folder).read_bytes().partition(b"\n")
-                if seal.strip() == self._seal(body).encode():
-                    self._shards[folder] = json.loads(body)
+            if self._folder is not None:
+                with suppress(OSError):
+                    seal, _, body = _file(self._folder, folder).read_bytes().partition(b"\n")
+                    if seal.strip() == self._seal(body).encode():
+                        self._shards[folder] = json.loads(body)
         return self._shards[folder]
-
-    def _file(self, folder: Path) -> Path:
-        return self._folder / xxh3_128_hexdigest(os.fsencode(folder))
 
     def _seal(self, body: bytes) -> str:
         return xxh3_128_hexdigest(self._build + body)
@@ -84,6 +86,10 @@ class Cache:
         for file in files:
             digest.update(file.read_bytes())
         return digest.digest()
+
+
+def _file(cache: Path, folder: Path) -> Path:
+    return cache / xxh3_128_hexdigest(os.fsencode(folder))
 
 
 def _settings(task: Task) -> list[object]:

@@ -17,6 +17,12 @@ from tuneaudit.workflow.findings import Finding
 from tuneaudit.workflow.places import Span
 
 Work = Iterable[tuple[Task, Result]]
+Watcher = Callable[[Work, int], Work]
+"""Is given the analyses to come and their number. It may show progress, or raise to cancel."""
+
+
+def unwatched(work: Work, total: int) -> Work:
+    return work
 
 
 class Outcome(NamedTuple):
@@ -34,12 +40,12 @@ class Checker:
         self,
         settings: SettingsFinder,
         project: Project,
-        cache_folder: Path | None = None,
-        watch: Callable[[Work, int], Work] = lambda work, total: work,
+        cache: Cache | None = None,
+        watch: Watcher = unwatched,
     ) -> None:
         self._settings = settings
         self._project = project
-        self._cache = Cache(cache_folder, project) if cache_folder else None
+        self._cache = cache
         self._watch = watch
         self._results: dict[Path, Result] = {}
         self._outlines: dict[Path, Outline] = {}
@@ -75,7 +81,7 @@ class Checker:
         pending = []
         for path in files:
             task = Task.under(self._settings(path.parent), path, insist=insist)
-            if self._cache and (result := self._cache.get(task)):
+            if self._cache and (result := self._cache.get(task, self._project)):
                 self._keep(task, result)
             else:
                 pending.append(task)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from tuneaudit.lint.program import Result, Task, check_program
+from tuneaudit.static.sources import lean
 from tuneaudit.static.sources.project import Project
 from tuneaudit.static.sources.reading import is_notebook
 
@@ -105,7 +106,7 @@ def _start_worker() -> None:
 
 @cache
 def _worker_project() -> Project:
-    return Project(own_process=True)
+    return Project(parser=lean.parse)
 
 
 def _check_batch(batch: list[Task]) -> list[Result]:

@@ -11,9 +11,9 @@ from tuneaudit.static.sources.tree import Patterns
 from tuneaudit.workflow.catalogue import DEFAULT_MAX_FITS, RULES, Severity
 from tuneaudit.workflow.declarations import Declarations
 
-__all__ = ["Settings", "SettingsError", "SettingsFinder", "settings_for"]
+__all__ = ["SETTINGS_FILES", "Settings", "SettingsError", "SettingsFinder", "settings_for"]
 
-_FILE_NAMES = (".tuneaudit.toml", "tuneaudit.toml", "pyproject.toml")
+SETTINGS_FILES = (".tuneaudit.toml", "tuneaudit.toml", "pyproject.toml")
 
 
 class Settings:
@@ -107,7 +107,7 @@ class SettingsFinder:
         if not self._search:
             return self._fallback
         if folder not in self._found:
-            files = (folder / name for name in _FILE_NAMES if os.path.isfile(folder / name))
+            files = (folder / name for name in SETTINGS_FILES if os.path.isfile(folder / name))
             if options := next(filter(None, map(read_options, files)), None):
                 self._found[folder] = Settings(options, *self._overrides)
             else:
