@@ -123,7 +123,9 @@ def parse_snippet(code: str) -> Sequence[cst.BaseStatement] | None:
 def _parse_cell(filename: str, cell: Cell) -> list[Unit | Finding]:
     if not cell.number and (chunks := chunks_of(Path(filename), cell.code)) is not None:
         parsed = (_part(filename, Cell(None, code), rows_before) for code, rows_before in chunks)
-        return [replace(p, rewritten=True, editable=False) if isinstance(p, Unit) else p for p in parsed]
+        return [
+            replace(p, rewritten=True, editable=False) if isinstance(p, Unit) else p for p in parsed
+        ]
     starts = [] if cell.number else [marker.start() for marker in _CELL_MARKER.finditer(cell.code)]
     if starts:
         try:
