@@ -1,14 +1,20 @@
 """Workflows built by hand, so that these tests depend on no tracer."""
 
+import runpy
+import sys
+import textwrap
 from dataclasses import replace
 from itertools import product
 
 import pytest
 
 from tuneaudit.checks.registry import find_faults
+from tuneaudit.lint.api import lint_source
+from tuneaudit.lint.settings import settings_for
 from tuneaudit.report.audit.build import build_report
 from tuneaudit.report.audit.inputs import AuditFinding
-from tuneaudit.stats.optimism import bbc_f
+from tuneaudit.runtime.session import Session
+from tuneaudit.stats.estimates import from_fold_scores
 from tuneaudit.workflow.events import Choice, Fit, Learn, Score, Select, Split
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Span
@@ -112,8 +118,11 @@ class Experiment:
             "winner": (max if maximise else min)(
                 scored, key=lambda n: results[n].mean, default=None
             ),
-            "estimate": bbc_f([c.scores for c in results], maximise=maximise),
         }
+        estimate = from_fold_scores(
+            [c.scores for c in results], fields["winner"], maximise=maximise
+        )
+        fields["no_estimate" if isinstance(estimate, str) else "estimate"] = estimate
         return self.workflow.add(Search(site=site, rows=rows, **fields | more))
 
     def report(self, ledger=None, **options):
@@ -156,3 +165,27 @@ def busy_report():
         return run.report(title=text, unobserved=[text], ended=text)
 
     return make
+
+
+@pytest.fixture
+def audit_program(tmp_path, monkeypatch):
+    """Traces and lints a script, as `tuneaudit run` does, but in this process."""
+
+    def audit(program, *args, ledger=False, **options):
+        path = tmp_path / "train.py"
+        path.write_text(textwrap.dedent(program).lstrip("\n"))
+        monkeypatch.setattr(sys, "argv", [str(path), *args])
+        settings = settings_for(tmp_path)
+        session = Session(tmp_path, settings, title=path.name, ledger=ledger, **options)
+        session.texts[str(path), None] = path.read_text()
+        session.start()
+        try:
+            runpy.run_path(str(path), run_name="__main__")
+        finally:
+            session.stop()
+        report = session.report(lint=lambda: [lint_source(path, None, settings)])
+        assert "Internal error" not in "".join(report.unobserved)
+        return report
+
+    (tmp_path / "pyproject.toml").touch()
+    return audit

@@ -24,6 +24,18 @@ for n in range(int(sys.argv[2])):
     store.add([NewScore(look, "f1", 0.5)])
     print(n, flush=True)
 """
+KILLED = """
+import os, tuneaudit
+from sklearn.datasets import load_iris
+from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier
+
+with tuneaudit.audit(ledger=True):
+    X_train, X_test, y_train, y_test = train_test_split(*load_iris(return_X_y=True))
+    for k in range(1, 31):
+        KNeighborsClassifier(k).fit(X_train, y_train).score(X_test, y_test)
+    os.kill(os.getpid(), 9)
+"""
 
 
 @pytest.fixture
@@ -93,15 +105,34 @@ def test_other_test_rows_have_their_own_count(run):
     assert outcome(run("b", cut=60)) == ([], 1)
 
 
-def test_a_look_is_on_disk_at_once_and_a_burst_of_them_by_the_end(store, experiment):
+def test_each_look_of_a_burst_is_on_disk_at_once(store, experiment):
     ledger = Ledger(store)
     experiment.split()
-    ledger.record(experiment.score(experiment.fit()))
-    assert len(store.entries()) == 1
     for variant in range(50):
         ledger.record(experiment.score(experiment.fit(variant)))
-    ledger.recall(experiment.workflow)
-    assert len(store.entries()) == 51
+    assert len(store.entries()) == 50
+    assert sorted(path.name for path in store.path.parent.iterdir()) == [
+        ".gitignore",
+        store.path.name,
+    ]
+
+
+def test_a_kill_in_a_loop_of_looks_loses_none(store, tmp_path):
+    (tmp_path / "killed.py").write_text(KILLED)
+    assert subprocess.run([sys.executable, "killed.py"], check=False).returncode == -9
+    assert len(store.entries()) == 30
+
+
+def test_test_sets_that_share_a_key_are_one(store, new_experiment):
+    def look(cut, *keys):
+        experiment, ledger = new_experiment(), Ledger(store)
+        experiment.split()
+        rows = replace(experiment.test, extent=type(experiment.test.extent)(range(cut, cut + 9)))
+        ledger.record(experiment.score(experiment.fit(cut), rows=rows), keys)
+        return len({entry.look.test_set for entry in store.entries()})
+
+    assert [look(100, 1), look(200, 2), look(300, 2, 3), look(400, 3, 1)] == [1, 2, 2, 1]
+    assert len(store.entries()) == 4
 
 
 def test_validation_rows_are_not_recorded(run, store):

@@ -261,4 +261,72 @@ def test_each_line_that_scores_is_priced_and_the_finding_gives_the_clearest(audi
     measured, _, report = audited(f"{SELECT}{SPLIT}{FIT}{LOSS}{guessing}", "TUN101")
     assert measured.metric == "log_loss"
     loss, guess = report.scores
-    assert (loss.leak_free, guess.leak_free) == (measured.leak_free, guess.values[0])
+    assert (loss.price.corrected, guess.price.corrected) == (measured.corrected, guess.values[0])
+    # The second model also reuses the test rows, and no replay takes that out.
+    assert (measured.remaining, loss.leak_free) == (("TUN204",), None)
+    assert "leak-free" not in str(report) + report.to_html() + report.to_markdown()
+
+
+def test_each_leak_gets_its_share_of_the_gap(audited):
+    *_, report = audited("X = StandardScaler().fit_transform(X)\n" + SELECT + CV, "TUN102")
+    selector, scaler = report.findings
+    assert "`select`" in selector.message and "`select`" in report.scores[0].reason
+    whole = selector.measured.reported - selector.measured.leak_free
+    assert selector.measured.share + scaler.measured.share == pytest.approx(whole)
+    assert abs(scaler.measured.share) < 0.02 < 0.1 < selector.measured.share
+    assert scaler.measured.matters is False
+
+
+def test_a_statistic_written_by_hand_stays_in_and_the_figure_is_not_called_leak_free(audited):
+    by_hand = "X = (X - X.mean(0)) / X.std(0)\n"
+    *_, report = audited(by_hand + SELECT + SPLIT + FIT + LOSS, "TUN101")
+    (score,) = report.scores
+    assert score.price.corrected > score.price.reported
+    assert (score.price.remaining, score.leak_free) == (("TUN101",), None)
+
+
+UPSAMPLED = """
+from sklearn.utils import resample
+df = pd.DataFrame(X[:, :5]).assign(y=rare)
+df = pd.concat([df[df.y == 0], resample(df[df.y == 1], n_samples=100, random_state=0)])
+X, y, model = df.drop(columns="y"), df.y, DecisionTreeClassifier(random_state=0)
+"""
+SCALED = (
+    "step = MinMaxScaler()\nX_train, X_test = step.fit_transform(X_train), step.transform(X_test)\n"
+)
+F1 = "score = f1_score(y_test, model.predict(X_test))\n"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        SPLIT + FIT + F1,
+        SPLIT + SCALED + FIT + F1,
+        "X = MinMaxScaler().fit_transform(X)\n" + SPLIT + FIT + F1,
+        CV.replace("y)", "y, scoring='f1')"),
+    ],
+    ids=["holdout", "honest step", "leaky step", "folds"],
+)
+def test_noise_that_was_upsampled_by_hand_scores_as_noise_does(audited, rest):
+    measured, *_ = audited(UPSAMPLED + rest, "TUN103")
+    assert measured.leak_free < 0.35 < 0.8 < measured.reported
+    assert measured.matters
+
+
+@pytest.mark.parametrize("scored", ["model.score(X_test, y_test)", "accuracy_score(y_test, p)"])
+def test_a_choice_on_the_test_rows_is_priced_without_a_refit(audited, scored):
+    sweep = f"""
+fits, scores = [], []
+class Counted(DecisionTreeClassifier):
+    def fit(self, X, y):
+        fits.append(self)
+        return super().fit(X, y)
+for n in range(1, 21):
+    model = Counted(max_features=n, random_state=0).fit(X_train, y_train)
+    p = model.predict(X_test)
+    scores.append({scored})
+"""
+    measured, names, _ = audited(SPLIT + sweep, "TUN203")
+    assert len(names["fits"]) == 20
+    assert measured.reported == max(names["scores"])
+    assert np.mean(names["scores"]) - 0.08 < measured.leak_free < measured.reported - 0.05

@@ -72,7 +72,7 @@ class Reporter:
         gaps += self._ledger.problems if self._ledger else ()
         build = partial(
             build_report,
-            findings=self._priced(findings, notes),
+            findings=self._priced(workflow, findings, notes),
             unobserved=notes,
             title=self._title,
             seconds=seconds,
@@ -158,13 +158,15 @@ class Reporter:
         once = {(s.finding.code, s.finding.span[:3]): s for s in reversed(silenced)}
         return merge(traced, read.values()), list(reversed(once.values()))
 
-    def _priced(self, findings: list[AuditFinding], notes: list[str]) -> list[AuditFinding]:
+    def _priced(
+        self, workflow: Workflow, findings: list[AuditFinding], notes: list[str]
+    ) -> list[AuditFinding]:
         if not (findings and self._journal.kept):
             return findings
         try:
             from tuneaudit.runtime.measure.pricing import priced
 
-            return priced(findings, self._journal.kept, self._originals, self._replays)
+            return priced(workflow, findings, self._journal.kept, self._originals, self._replays)
         except ModuleNotFoundError:
             notes.append("Measuring needs scikit-learn. Install `tuneaudit[sklearn]`.")
         except Exception as error:

@@ -57,6 +57,10 @@ def limits_of(metric: str) -> Limits:
     return (low, high) if name == metric else (-high, -low)
 
 
+def higher_is_better(metric: str) -> bool:
+    return metric.startswith("neg_") or not metric.endswith(("error", "loss", "deviance"))
+
+
 def needs_large_folds(metric: str) -> bool:
     """Whether the mean of the metric over small folds is known to measure something else.
 

@@ -34,8 +34,11 @@ class Measured(NamedTuple):
     """What the replay did differently."""
     remaining: tuple[str, ...] = ()
     """The codes of the score's faults that `corrected` still has."""
+    leaks: int = 1
+    """How many findings were taken out."""
     share: float | None = None
-    """If several leaks were taken out, the part of `reported - corrected` that is due to one."""
+    """Of several, the part of `reported - corrected` that is due to this one, if that is known."""
+    share_stands_out: bool | None = None
 
     @property
     def leak_free(self) -> float | None:
@@ -48,9 +51,9 @@ class Measured(NamedTuple):
     @property
     def matters(self) -> bool | None:
         """Whether this one leak's cost stands out from noise."""
-        if self.share is None or not self.stands_out:
+        if self.leaks == 1 or (self.share is None and not self.stands_out):
             return self.stands_out
-        return abs(self.share) > (self.standard_error or 0)
+        return self.share_stands_out
 
 
 class Unmeasured(NamedTuple):

@@ -113,12 +113,12 @@ def _folded(report: AuditResults, first: Overview, findings: list[AuditFinding])
 
 
 def _score_lines(evaluations: Sequence[Evaluation], title: str, width: int) -> Table:
-    """One line each. On a narrow screen, the rows and then the later metrics give way."""
-    for metrics, with_rows in ((_METRICS, True), (_METRICS, False), (1, False)):
-        lines = [_score_cells(each, title, metrics, with_rows=with_rows) for each in evaluations]
+    """One line each. Where they are too wide, the model's variable gives way, then the rows."""
+    for brevity in range(4):
+        lines = [_score_cells(each, title, brevity) for each in evaluations]
         widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
         spare = width - sum(widths) - 2 * (len(widths) - 1)
-        if widths[2] + spare >= min(widths[2], 28 if with_rows else 18):
+        if spare >= 0 or (brevity > 1 and widths[2] + spare >= 18):
             break
     table = _grid(len(widths))
     for cells in lines:
@@ -127,19 +127,17 @@ def _score_lines(evaluations: Sequence[Evaluation], title: str, width: int) -> T
     return table
 
 
-def _score_cells(
-    evaluation: Evaluation, title: str, metrics: int, *, with_rows: bool
-) -> list[Text]:
-    first = evaluation[0]
+def _score_cells(evaluation: Evaluation, title: str, brevity: int) -> list[Text]:
+    first, metrics = evaluation[0], 1 if brevity > 2 else _METRICS
     figures = list(
         dict.fromkeys(map(wording.figure, sorted(evaluation, key=lambda v: not v.price)))
     )
     more = f" +{len(figures) - metrics}" if figures[metrics:] else ""
-    rows = wording.taken_on(first) if with_rows else str(first.ground)
+    rows = wording.taken_on(first) if brevity < 2 else str(first.ground)
     return [
         _text(wording.TRUST[first.trust], f"bold {_COLOURS[first.trust]}"),
         _text(", ".join(figures[:metrics]), "bold") + _text(more, "dim"),
-        _text(wording.model(first)),
+        _text(wording.model(first, short=brevity > 0)),
         _text(rows, "dim"),
         _text(wording.short_place(first.span, title), "dim"),
         _text(wording.faults(evaluation, most=2), _COLOURS[first.trust]),

@@ -111,7 +111,9 @@ def figure(verdict: Verdict) -> str:
     return f"{metric(verdict)} {score(verdict)}{corrected}"
 
 
-def model(verdict: Verdict) -> str:
+def model(verdict: Verdict, *, short: bool = False) -> str:
+    if short:
+        return verdict.model.rpartition("(")[2].removesuffix(")") or "a model"
     times = f", {len(verdict.values):,} times" if len(verdict.values) > 1 else ""
     return (verdict.model or "a model") + times
 
@@ -160,7 +162,7 @@ def price(measured: Measured | Unmeasured) -> str:
         noise += f" (standard error {measured.standard_error:.2g})"
     if measured.share is not None:
         gap = number(measured.reported - measured.corrected)
-        noise += f". This leak accounts for {number(measured.share)} of the {gap}"
+        noise += f". This leak accounts for {_cost(measured)} of the {gap}"
     return (
         f"Reported {measured.metric or 'score'} {number(measured.reported)}, "
         f"{corrected(measured)} with {measured.method}. {noise}."
@@ -170,15 +172,20 @@ def price(measured: Measured | Unmeasured) -> str:
 def short_price(measured: Measured | Unmeasured) -> str:
     if isinstance(measured, Unmeasured):
         return price(measured)
+    together = f" with {counted(measured.leaks - 1, 'other leak')}"
+    together *= measured.leaks > 1 and measured.share is None
     noise = {True: "beyond noise", False: "within noise", None: "which may be noise"}
     return (
-        f"Moves {measured.metric or 'the score'} by {_signed(measured.cost)}, "
+        f"Moves {measured.metric or 'the score'} by {_cost(measured)}{together}, "
         f"{noise[measured.matters]}: reported {number(measured.reported)}, {corrected(measured)}."
     )
 
 
-def _signed(value: float) -> str:
-    return ("+" if value > 0 else "") + number(value)
+def _cost(price: Measured) -> str:
+    """With its sign, and no finer than the score."""
+    if 0.01 <= abs(price.reported) < 10:
+        return f"{price.cost:+z.3f}"
+    return "+" * (price.cost > 0) + number(price.cost)
 
 
 def silenced(item: SilencedFinding) -> str:

@@ -5,24 +5,22 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone, is_classifier
-from sklearn.metrics import check_scoring
-from sklearn.model_selection import ParameterGrid, ParameterSampler, check_cv
 
 from tuneaudit.runtime.bitsets import bits_of, positions_of
 from tuneaudit.runtime.measure import tables
+from tuneaudit.runtime.measure.adapters import sklearn
 from tuneaudit.runtime.measure.holdouts import (
-    CHANGED_PREDICTIONS,
-    Metric,
-    Pair,
+    MetricCall,
     fit_options,
     model_for,
     real_labels,
-    splits_any_rows,
 )
-from tuneaudit.runtime.measure.lineage import Table
-from tuneaudit.runtime.measure.rebuild import Steps
-from tuneaudit.runtime.measure.tape import CannotReplay, live, rewind
+from tuneaudit.runtime.measure.lineage import ReplayTable
+from tuneaudit.runtime.measure.noise import ReplayedScore
+from tuneaudit.runtime.measure.rebuild import RefittedSteps
+from tuneaudit.runtime.measure.refusals import CHANGED_PREDICTIONS, CannotReplay
+from tuneaudit.runtime.measure.regrouping import Grouping, RowGroups
+from tuneaudit.runtime.measure.tape import live, restore_random_state
 from tuneaudit.runtime.observe.values import length
 from tuneaudit.runtime.records import (
     LiveObjects,
@@ -33,34 +31,40 @@ from tuneaudit.runtime.records import (
 
 
 def out_of_fold(
-    record: Validated, table: Table, compared: LiveObjects, search: LiveObjects | None
-) -> Pair:
-    """A metric of the pooled predictions of `cross_val_predict`."""
+    record: Validated,
+    table: ReplayTable,
+    compared: LiveObjects,
+    search: LiveObjects | None,
+    grouping: Grouping | None,
+) -> ReplayedScore:
+    """A metric of pooled out-of-fold predictions."""
     call = live(record)
-    if (metric := Metric.of(compared, call.result)) is None:
+    if (metric := MetricCall.of(compared, call.result)) is None:
         raise CannotReplay(CHANGED_PREDICTIONS)
-    base, order, guesses = model_for(call, search), [], []
-    for fold in _rebuilt_folds(record, table, call.options, base):
-        model = clone(base).fit(fold.X_train, fold.y_train)
-        guesses.append(getattr(model, call.options["method"])(fold.X_test))
-        order.append(fold.test)
-    pooled, y = (
-        np.concatenate(guesses)[np.argsort(np.concatenate(order))],
-        real_labels(table, metric.y),
-    )
-    real_rows = None if table.labels is None else length(y)
-    reported = metric.marks(metric.y, call.result)
-    return Pair(reported, metric.marks(y, pooled), length(metric.y), real_rows)
+    base, tested, predicted = model_for(call, search), [], []
+    for fold in _rebuilt_folds(record, table, call.options, base, grouping):
+        model = sklearn.unfitted(base).fit(fold.X_train, fold.y_train)
+        predicted.append(getattr(model, call.options["method"])(fold.X_test))
+        tested.append(fold.test)
+    rows = np.concatenate(tested)
+    y = tables.take(real_labels(table, metric.y), np.sort(rows))
+    on_rows = metric.scorer(y, np.concatenate(predicted)[np.argsort(rows)])
+    resplit = table.labels is not None or len(rows) != length(metric.y)
+    return ReplayedScore([float(on_rows(None))], on_rows, len(rows), resplit)
 
 
 def cross_validated(
-    record: Validated | Searched, table: Table, metric: str, search: LiveObjects | None
-) -> Sequence[float]:
+    record: Validated | Searched,
+    table: ReplayTable,
+    metric: str,
+    search: LiveObjects | None,
+    grouping: Grouping | None,
+) -> ReplayedScore:
     """The score of each fold. For a search, those of the candidate that now wins."""
-    return _contest(record, table, metric, search)[1]
+    return ReplayedScore(_winner(record, table, metric, search, grouping)[1])
 
 
-def rechosen(record: object, table: Table) -> dict[str, Any]:
+def rechosen(record: object, table: ReplayTable) -> dict[str, Any]:
     """Parameters that leave a search only the candidate that wins with the steps inside its folds.
 
     Fitted on rows that were prepared all at once, it would pick a winner that no corrected program
@@ -69,23 +73,27 @@ def rechosen(record: object, table: Table) -> dict[str, Any]:
     if not isinstance(record, Searched) or callable(live(record).estimator.refit):
         return {}
     try:
-        settings, _ = _contest(record, table, record.search.metric, None)
+        settings, _ = _winner(record, table, record.search.metric, None, None)
     except CannotReplay:
         return {}
-    only = {name: [value] for name, value in settings.items()}
-    if record.search.kind == "GridSearchCV":
-        return {"param_grid": only}
-    return {"param_distributions": only, "n_iter": 1}
+    return sklearn.only_candidate(record.search.kind, settings)
 
 
-def _contest(
-    record: Validated | Searched, table: Table, metric: str, search: LiveObjects | None
+def _winner(
+    record: Validated | Searched,
+    table: ReplayTable,
+    metric: str,
+    search: LiveObjects | None,
+    grouping: Grouping | None,
 ) -> tuple[dict[str, Any], Sequence[float]]:
     call = live(record)
     options: Mapping[str, Any] = call.options
-    rewind(call)
+    restore_random_state(call)
     if isinstance(record, Searched):
-        candidates, base = _candidates(call.estimator, record.search.kind), call.estimator.estimator
+        candidates, base = (
+            sklearn.candidates_of(call.estimator, record.search.kind),
+            call.estimator.estimator,
+        )
         params = fit_options(call).keys() - {"groups"}
         options = {
             **options,
@@ -95,11 +103,13 @@ def _contest(
         }
     else:
         base, candidates = model_for(call, search), [{}]
-    scorer = check_scoring(base, _one_scoring(options.get("scoring"), metric))
+    scorer = sklearn.scorer_of(base, options.get("scoring"), metric)
     results: list[list[float]] = [[] for _ in candidates]
-    for _, X_train, y_train, X_test, y_test in _rebuilt_folds(record, table, options, base):
+    for _, X_train, y_train, X_test, y_test in _rebuilt_folds(
+        record, table, options, base, grouping
+    ):
         for scores, settings in zip(results, candidates, strict=True):
-            model = clone(base).set_params(**clone(settings, safe=False))
+            model = sklearn.unfitted(base, settings)
             try:
                 scores.append(float(scorer(model.fit(X_train, y_train), X_test, y_test)))
             except Exception:
@@ -110,26 +120,7 @@ def _contest(
     return candidates[winner], results[winner]
 
 
-def _candidates(search: Any, kind: str) -> list[dict[str, Any]]:
-    match kind:
-        case "GridSearchCV":
-            return list(ParameterGrid(search.param_grid))
-        case "RandomizedSearchCV":
-            seed = clone(search.random_state, safe=False)
-            return list(
-                ParameterSampler(search.param_distributions, search.n_iter, random_state=seed)
-            )
-        case _:
-            raise CannotReplay(f"only a grid or a random search can be repeated, not `{kind}`")
-
-
-def _one_scoring(scoring: Any, metric: str) -> Any:
-    if isinstance(scoring, dict):
-        return scoring[metric] if metric in scoring else next(iter(scoring.values()))
-    return metric if isinstance(scoring, list | tuple | set) else scoring
-
-
-class _Fold(NamedTuple):
+class _RebuiltFold(NamedTuple):
     test: Positions
     X_train: Any
     y_train: Any
@@ -138,31 +129,38 @@ class _Fold(NamedTuple):
 
 
 def _rebuilt_folds(
-    record: Validated | Searched, table: Table, options: Mapping[str, Any], model: Any
-) -> Iterator[_Fold]:
+    record: Validated | Searched,
+    table: ReplayTable,
+    options: Mapping[str, Any],
+    model: Any,
+    grouping: Grouping | None,
+) -> Iterator[_RebuiltFold]:
     if options.get("params"):
         raise CannotReplay(f"the folds were fitted with `{min(options['params'])}`")
     y, resampled = real_labels(table, live(record).y), table.labels is not None
-    for train, test in _folds(record, options, y, is_classifier(model), resampled=resampled):
-        steps = Steps()
+    sides = _folds(record, options, y, model, resampled=resampled)
+    if grouping and resampled:
+        raise CannotReplay("the rows were also resampled before they were split")
+    if grouping:
+        groups = RowGroups(grouping, table.value, y)
+        sides = [groups.sides(train, test) for train, test in sides]
+    for train, test in sides:
+        steps = RefittedSteps()
         training = steps.train(table, train, tables.take(y, train))
-        yield _Fold(test, *training, steps.apply(table, test), tables.take(y, test))
+        yield _RebuiltFold(test, *training, steps.apply(table, test), tables.take(y, test))
 
 
 def _folds(
     record: Validated | Searched,
     options: Mapping[str, Any],
     y: Any,
-    classifier: bool,
+    model: Any,
     *,
     resampled: bool,
 ) -> list[tuple[Positions, Positions]]:
-    cv = options.get("cv")
-    splitter = check_cv(cv, y, classifier=classifier)
-    if resampled and not splits_any_rows(cv):
+    if resampled and not sklearn.splits_any_rows(options.get("cv")):
         raise CannotReplay("the folds of the resampled rows were listed by hand")
-    rows = np.arange(length(y) if resampled else length(live(record).X))
-    again = list(splitter.split(rows, y, options.get("groups")))
+    again = sklearn.folds_of(options, model, length(y if resampled else live(record).X), y)
     seen = [(fold.train, fold.test) for fold in record.folds]
     # The record has each fold's rows but not their order, which a seeded model depends on.
     if resampled or {(bits_of(train), bits_of(test)) for train, test in again} == set(seen):

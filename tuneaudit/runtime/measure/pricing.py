@@ -1,96 +1,256 @@
-"""Chooses the score that a leak spoils, replays it, and compares the two."""
+"""Chooses the scores that each finding spoils, prices them, and shares the cost among leaks."""
 
 import io
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
-from math import isfinite
-from statistics import fmean
+from itertools import pairwise
+from math import isclose, isfinite
+from typing import NamedTuple, TypeVar, cast
 
 from tuneaudit.checks import phrases
+from tuneaudit.report.audit.descent import Descendants
 from tuneaudit.report.audit.inputs import AuditFinding, Measured, Origin, Unmeasured
 from tuneaudit.runtime.interpret.journal import KeptCall
-from tuneaudit.runtime.measure import folds, holdouts, noise
-from tuneaudit.runtime.measure.lineage import Assembly, Lineage, Output, Table
-from tuneaudit.runtime.measure.tape import CannotReplay, Tape, live, random_state_kept
+from tuneaudit.runtime.measure import choices, noise, regrouping
+from tuneaudit.runtime.measure.noise import Difference
+from tuneaudit.runtime.measure.refusals import CannotReplay
+from tuneaudit.runtime.measure.regrouping import Grouping
+from tuneaudit.runtime.measure.replay import Leak, Removal, Replay, is_sampler
+from tuneaudit.runtime.measure.tape import Tape, random_state_kept
 from tuneaudit.runtime.observe.observer import OBSERVER
-from tuneaudit.runtime.records import Fitted, LiveObjects, Searched, Validated
+from tuneaudit.runtime.records import Searched
 from tuneaudit.workflow.events import Event, Learn, Resample, Score, Step
+from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
 
-_METHODS = {
+T = TypeVar("T")
+Replays = dict[Hashable, object]
+
+_STEP_METHODS = {
     "TUN101": "each step fitted on the training rows alone",
     "TUN102": "each step fitted inside each fold",
     "TUN103": "the real rows split first, and only the training side resampled",
     "TUN105": "the test rows transformed by the training side's fit",
-    "TUN202": "the search repeated inside each fold",
 }
+_GROUP_METHODS = {
+    "TUN103": "each row and its copies on one side of the split, and no copy scored",
+    "TUN108": "the rows of each entity on one side of the split",
+    "TUN111": "each row and its copies on one side of the split",
+}
+_NESTED = "TUN202"
+_CHOICE = "TUN203"
 _SCORES_TRIED = 3
 
-Replays = dict[object, Measured | Unmeasured]
+
+class _Fault(NamedTuple):
+    """A finding that spoils scores, and what a replay can do about it."""
+
+    item: AuditFinding
+    spoiled: Descendants
+    grouping: Grouping | None
+
+    @property
+    def key(self) -> Hashable:
+        return self.item.code, self.item.span
 
 
 def priced(
-    findings: Iterable[AuditFinding],
+    workflow: Workflow,
+    findings: Sequence[AuditFinding],
     kept: Sequence[KeptCall],
     originals: Mapping[Event, Event],
     known: Replays,
 ) -> list[AuditFinding]:
-    """`known` saves replays in a notebook, which builds its report many times."""
-    tape = Tape(kept, originals)
-    return [_price(item, tape, known) for item in findings]
+    """The findings with their prices. `known` saves replays when a report is made again."""
+    pricing = _Pricing(workflow, findings, Tape(kept, originals), known)
+    return [pricing.priced(item) for item in findings]
 
 
-def _price(item: AuditFinding, tape: Tape, known: Replays) -> AuditFinding:
-    if item.code not in _METHODS:
-        return item
-    if item.origin is Origin.STATIC:
-        return item._replace(measured=Unmeasured("the tracer did not see this step run"))
-    refusals: list[Unmeasured] = []
-    prices: list[tuple[Score, Measured]] = []
-    for scores in _spoiled(item.evidence, tape):
-        if _SCORES_TRIED in (len(prices), len(refusals)):
-            break
-        last = scores[-1]
-        if any(last.site == done.site or last.model is done.model for done, _ in prices):
-            continue
-        key = item.code, tape.made_at.get(last), last.metric
-        if key not in known:
-            known[key] = _quietly(tape, item.code, scores)
-        if isinstance(price := known[key], Measured):
-            prices.append((last, price))
-        else:
-            refusals.append(price)
-    if not prices:
-        return item._replace(measured=next(iter(refusals), Unmeasured("no score was taken")))
-    # A model that only guesses gains nothing from a leak, and must not make it look harmless.
-    telling = max((price for _, price in prices), key=_clarity)
-    return item._replace(measured=telling, prices=tuple(prices))
+class _Pricing:
+    def __init__(
+        self, workflow: Workflow, findings: Iterable[AuditFinding], tape: Tape, known: Replays
+    ) -> None:
+        self._scores, self._tape, self._known = workflow.of(Score), tape, known
+        self._faults = [
+            _Fault(item, Descendants(item.evidence), _grouping(item, tape))
+            for item in findings
+            if item.spoils_scores
+        ]
 
-
-def _clarity(price: Measured) -> float:
-    """The difference in standard errors, so that metrics can be compared."""
-    error = price.standard_error
-    return abs(price.reported - price.corrected) / error if error else float(bool(price.stands_out))
-
-
-def _quietly(tape: Tape, code: str, scores: list[Score]) -> Measured | Unmeasured:
-    muted = redirect_stdout(io.StringIO())
-    with OBSERVER.paused(), random_state_kept(), muted, warnings.catch_warnings(action="ignore"):
+    def priced(self, item: AuditFinding) -> AuditFinding:
+        fault = next((fault for fault in self._faults if fault.item is item), None)
+        if fault is None or item.code not in (*_STEP_METHODS, *_GROUP_METHODS, _NESTED, _CHOICE):
+            return item
+        spoiled = [score for score in self._scores if score in fault.spoiled]
         try:
-            return _measure(tape, code, scores)
+            prices = list(
+                self._choice(fault, spoiled)
+                if item.code == _CHOICE
+                else self._replayed(fault, spoiled)
+            )
         except CannotReplay as refusal:
-            return Unmeasured(str(refusal))
-        except Exception as error:  # Its message is left out, since it may quote data.
-            return Unmeasured(f"the replay raised `{type(error).__name__}`")
+            return item._replace(measured=Unmeasured(str(refusal)))
+        # A model that only guesses gains nothing from a leak, and must not make it look harmless.
+        clearest = max((price for _, price in prices), key=_clarity)
+        return item._replace(measured=clearest, prices=tuple(prices))
+
+    def _choice(self, fault: _Fault, spoiled: list[Score]) -> Iterator[tuple[Score, Measured]]:
+        rivals = choices.candidates(e for e in fault.item.evidence if isinstance(e, Score))
+        key = tuple(map(self._tape.made_at.get, rivals))
+        winner, luck = self._remembered(key, lambda: choices.optimism(self._tape, rivals))
+        best = winner.value or 0.0
+        method = f"the best of {len(rivals)} chosen on some test rows, and scored on the others"
+        for score in spoiled:  # The winner may be fitted and scored again.
+            if score.metric == winner.metric and isclose(score.value or 0.0, best):
+                others = (f for f in self._faults if f is not fault)
+                remaining = _codes(f for f in others if score in f.spoiled)
+                figures = best, best - luck.value, luck.standard_error, luck.stands_out
+                yield score, Measured(score.metric, *figures, method, remaining)
+
+    def _replayed(self, fault: _Fault, spoiled: list[Score]) -> list[tuple[Score, Measured]]:
+        if not fault.grouping and fault.item.code != _NESTED:
+            _check_replayable(fault.item)
+        refusals: list[CannotReplay] = []
+        prices: list[tuple[Score, Measured]] = []
+        for scores in _in_order_of_interest(spoiled, self._tape):
+            last = scores[-1]
+            if _SCORES_TRIED in (len(prices), len(refusals)):
+                break
+            if any(last.site == done.site or last.model is done.model for done, _ in prices):
+                continue
+            faults = [each for each in self._faults if last in each.spoiled]
+            key = self._tape.made_at.get(last), last.metric, *(each.key for each in faults)
+            try:
+                by_fault = self._remembered(key, lambda: self._measure(scores, faults))  # noqa: B023
+                if fault.key in by_fault:
+                    prices.append((last, by_fault[fault.key]))
+            except CannotReplay as refusal:
+                refusals.append(refusal)
+        if not prices:
+            raise next(iter(refusals), CannotReplay("no score that it spoils could be replayed"))
+        return prices
+
+    def _measure(self, scores: list[Score], faults: list[_Fault]) -> dict[Hashable, Measured]:
+        """Takes the faults out one by one, the last first. Each has the change that it makes."""
+        replay = Replay(self._tape, scores)
+        stages = _stages(replay.leaks(), faults)
+        if not stages:
+            return {}
+        reported, clean = replay.reported(), replay.without(stages[-1][1])
+        gap = noise.difference(reported, clean)
+        if not isfinite(gap.value):
+            raise CannotReplay("a fold has no score")
+        removed = dict.fromkeys(fault.key for fault, _ in stages)
+        shares: dict[Hashable, Difference] = {}
+        if len(removed) > 1:
+            try:
+                between = [replay.without(removal) for _, removal in stages[:-1]]
+            except CannotReplay:
+                pass  # The leaks can be priced together, but not apart.
+            else:
+                steps = pairwise([reported, *between, clean])
+                for (fault, _), pair in zip(stages, steps, strict=True):
+                    share, earlier = noise.difference(*pair), shares.get(fault.key)
+                    shares[fault.key] = _sum(earlier, share) if earlier else share
+        method = ", and ".join(dict.fromkeys(_method(fault) for fault, _ in reversed(stages)))
+        if replay.kept_columns:
+            method += ", and the columns that no step made as they were"
+        remaining = _codes(fault for fault in faults if fault.key not in removed)
+        figures = reported.value, clean.value, gap.standard_error, gap.stands_out
+        whole = Measured(scores[-1].metric, *figures, method, remaining, len(removed))
+        return {
+            key: whole._replace(share=shares[key].value, share_stands_out=shares[key].stands_out)
+            if shares
+            else whole
+            for key in removed
+        }
+
+    def _remembered(self, key: Hashable, measure: Callable[[], T]) -> T:
+        """Runs it once, out of the tracer's sight, without output or a change of random state."""
+        if key not in self._known:
+            muted, unwarned = (
+                redirect_stdout(io.StringIO()),
+                warnings.catch_warnings(action="ignore"),
+            )
+            with OBSERVER.paused(), random_state_kept(), muted, unwarned:
+                try:
+                    self._known[key] = measure()
+                except CannotReplay as refusal:
+                    self._known[key] = CannotReplay(str(refusal))
+                except Exception as error:  # Its message is left out, since it may quote data.
+                    self._known[key] = CannotReplay(f"the replay raised `{type(error).__name__}`")
+        if isinstance(result := self._known[key], CannotReplay):
+            raise CannotReplay(str(result))
+        return cast(T, result)
 
 
-def _spoiled(evidence: Iterable[Event], tape: Tape) -> list[list[Score]]:
+def _stages(leaks: list[Leak], faults: list[_Fault]) -> list[tuple[_Fault, Removal]]:
+    """Each fault that can be taken out, with the removal of it and of all that were before."""
+    stages, removal = [], Removal(leaks)
+    for fault in [fault for fault in faults if fault.item.code == _NESTED][:1]:
+        stages.append((fault, removal := removal._replace(nested=True)))
+    for kept in reversed(range(len(leaks))):
+        site = leaks[kept].site
+        causes = (f for f in faults if any(_is_leak(e) and e.site == site for e in f.item.evidence))
+        if cause := next(causes, None):  # A silenced leak has no finding, and gets no share.
+            if stages and stages[-1][0] is cause:
+                stages.pop()
+            stages.append((cause, removal := removal._replace(left_in=leaks[:kept])))
+    # One replay keeps one kind of tie. Copies share their entity, so they come last.
+    grouped = sorted((f for f in faults if f.grouping), key=lambda f: f.item.code == "TUN111")
+    for fault in grouped[:1]:
+        stages.append((fault, removal._replace(left_in=(), grouping=fault.grouping)))
+    return stages
+
+
+def _is_leak(event: Event) -> bool:
+    return isinstance(event, Learn | Resample)
+
+
+def _grouping(item: AuditFinding, tape: Tape) -> Grouping | None:
+    if item.code == "TUN103":
+        causes = (event for event in item.evidence if isinstance(event, Resample))
+        by_hand = not any(is_sampler(tape, cause) for cause in causes)
+        return Grouping(regrouping.added_copies, added=True) if by_hand else None
+    return Grouping(regrouping.equal_rows) if item.code == "TUN111" else None
+
+
+def _method(fault: _Fault) -> str:
+    if fault.item.code == _NESTED:
+        return "the search repeated inside each fold"
+    return (_GROUP_METHODS if fault.grouping else _STEP_METHODS)[fault.item.code]
+
+
+def _check_replayable(item: AuditFinding) -> None:
+    if item.code not in _STEP_METHODS:
+        raise CannotReplay("the tracer did not see which rows belong together")
+    if item.origin is Origin.STATIC:
+        raise CannotReplay("the tracer did not see this step run")
+    steps = [event for event in item.evidence if isinstance(event, Learn)]
+    if steps and all(step.step is not Step.TRANSFORMER for step in steps):
+        raise CannotReplay(f"{phrases.step(steps[0])} is the program's own code, not an estimator")
+
+
+def _codes(faults: Iterable[_Fault]) -> tuple[str, ...]:
+    return tuple(sorted({fault.item.code for fault in faults}))
+
+
+def _sum(first: Difference, second: Difference) -> Difference:
+    return Difference(first.value + second.value, None, first.stands_out or second.stands_out)
+
+
+def _clarity(price: Measured) -> tuple[bool, float]:
+    """The cost in standard errors, so that metrics can be compared."""
+    return bool(price.matters), abs(price.cost) / (price.standard_error or 1)
+
+
+def _in_order_of_interest(spoiled: Iterable[Score], tape: Tape) -> list[list[Score]]:
     """Each score, or the folds of one. Test scores come first, then the latest model's."""
     groups: dict[object, list[Score]] = {}
-    for score in evidence:
+    for score in spoiled:
         searched = isinstance(tape.record_of(score), Searched)
-        if isinstance(score, Score) and (score.value is not None or searched):
+        if not score.earlier and (score.value is not None or searched):
             folded = score.rows.role is Role.FOLD
             key = (score.rows.split, score.site, score.metric) if folded else score
             groups.setdefault(key, []).append(score)
@@ -99,107 +259,3 @@ def _spoiled(evidence: Iterable[Event], tape: Tape) -> list[list[Score]]:
     return sorted(
         groups.values(), key=lambda g: (g[0].rows.role is not Role.TEST, recency[g[0].model])
     )
-
-
-def _measure(tape: Tape, code: str, scores: list[Score]) -> Measured:
-    last = scores[-1]
-    if any(score not in tape.made_at for score in scores):
-        raise CannotReplay("the score comes from a call that cannot be repeated")
-    leaks, lineage, search = _leaks(tape, last), _lineage(tape, scores), _search(tape, last)
-    record = tape.records[at := tape.made_at[last]]
-    reported = [score.value for score in scores if score.value is not None]
-    if isinstance(record, Validated | Searched):
-        used = [lineage.explain(live(record).X, at)]
-        _check_found(tape, leaks, used)
-        if isinstance(record, Searched) and record.search.winner is not None:
-            reported = list(record.search.results[record.search.winner].scores)
-        leak_free = folds.cross_validated(record, used[0], last.metric, search)
-        spread = noise.across_folds(reported, leak_free)
-    elif isinstance(validated := tape.record_of(last.model), Validated) and validated.predicts:
-        used = [lineage.explain(live(validated).X, tape.made_at[last.model])]
-        _check_found(tape, leaks, used)
-        pooled = folds.out_of_fold(validated, used[0], live(record), search)
-        leak_free, spread = [float(pooled.leak_free(None))], noise.across_rows(pooled)
-    else:
-        held = [holdouts.holdout(lineage, tape.made_at[score]) for score in scores]
-        used = [held[-1].train, held[-1].test]
-        _check_found(tape, leaks, used)
-        pairs = [
-            each.replayed(search, folds.rechosen(None if search else made, each.train))
-            for each, made in zip(held, (tape.record_of(s.model) for s in scores), strict=True)
-        ]
-        leak_free = [float(pair.leak_free(None)) for pair in pairs]
-        spread = (
-            noise.across_folds(reported, leak_free) if pairs[1:] else noise.across_rows(pairs[0])
-        )
-    before, after = fmean(reported), fmean(leak_free)
-    if not isfinite(before - after):
-        raise CannotReplay("a fold has no score")
-    method = _METHODS[code]
-    if any(isinstance(table, Assembly) and table.kept for table in used[0].sources()):
-        method += ", and the columns that no step made as they were"
-    stands_out = None if spread is None else abs(before - after) > spread.margin + 1e-12
-    error = None if spread is None else spread.standard_error
-    return Measured(last.metric, before, after, error, stands_out, method)
-
-
-def _lineage(tape: Tape, scores: list[Score]) -> Lineage:
-    learned = {learn: s for s in scores for learn in s.model.rows.learned | s.rows.learned}
-    refitted = {
-        token
-        for learn, score in learned.items()
-        if learn.step is not Step.HARMLESS
-        and (learn.rows.meets(score.model.rows) or learn.rows.meets(score.rows))
-        for token in tape.tokens_of(learn)
-    }
-    involved = {token for learn in learned for token in tape.tokens_of(learn)}
-    learners = (
-        r for r in tape.records if isinstance(r, Fitted) and r.spec.step is Step.TRANSFORMER
-    )
-    return Lineage(tape, refitted, {record.token for record in learners} - involved)
-
-
-def _search(tape: Tape, score: Score) -> LiveObjects | None:
-    """The search that chose the model's settings on the very folds that now score it."""
-    if score.rows.role is not Role.FOLD or isinstance(tape.record_of(score), Searched):
-        return None
-    chosen = [selection for selection in score.model.tuned_by if selection.rows.meets(score.rows)]
-    if not chosen:
-        return None
-    record = tape.record_of(chosen[-1])
-    if not isinstance(record, Searched):
-        raise CannotReplay("the settings were chosen by a loop or a study, not by a search object")
-    return live(record)
-
-
-def _leaks(tape: Tape, score: Score) -> list[Learn | Resample]:
-    """A score is leak-free only if the replay removes every leak in it, and not just one."""
-    learned = score.model.rows.learned | score.rows.learned
-    steps = (learn for learn in learned if learn.step is not Step.HARMLESS)
-    events: list[Learn | Resample] = [*steps, *score.model.rows.copied]
-    leaks = sorted((e for e in events if e.rows.meets(score.rows)), key=lambda e: e.site.span()[2:])
-    for leak in leaks:
-        if isinstance(leak, Learn):
-            by_hand = leak.step is not Step.TRANSFORMER
-        else:
-            record = tape.record_of(leak)
-            by_hand = record is None or not hasattr(live(record).estimator, "fit_resample")
-        if by_hand:
-            raise CannotReplay(f"{_name(leak)} is the program's own code, not an estimator")
-    return leaks
-
-
-def _name(leak: Learn | Resample) -> str:
-    return phrases.step(leak) if isinstance(leak, Learn) else f"the resampling with `{leak.kind}`"
-
-
-def _check_found(tape: Tape, leaks: list[Learn | Resample], used: list[Table]) -> None:
-    steps = [t.step for table in used for t in table.sources() if isinstance(t, Output)]
-    tokens = {step.token for step in steps if isinstance(step, Fitted)}
-    for leak in leaks:
-        if isinstance(leak, Learn):
-            found = bool(mine := tape.tokens_of(leak)) and mine <= tokens
-        else:
-            found = any(step is tape.record_of(leak) for step in steps)
-        if not found:
-            raise CannotReplay(f"code that was not traced changed the result of {_name(leak)}")

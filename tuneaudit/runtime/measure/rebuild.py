@@ -1,41 +1,34 @@
 """Makes tables again, with every step fitted on the training rows alone."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from sklearn import preprocessing
 
+from tuneaudit.libraries.table import look_up
 from tuneaudit.runtime.measure import tables
-from tuneaudit.runtime.measure.lineage import Assembly, Output, Table
-from tuneaudit.runtime.measure.tape import CannotReplay, afresh, live, rewind
+from tuneaudit.runtime.measure.lineage import Assembly, ReplayTable, StepOutput
+from tuneaudit.runtime.measure.refusals import CannotReplay
+from tuneaudit.runtime.measure.tape import live, restore_random_state, unfitted_copy
 from tuneaudit.runtime.observe.values import length
 from tuneaudit.runtime.records import Fitted, LiveObjects, Positions, Resampled
 from tuneaudit.workflow.events import Step
 
-_FUNCTION_FORMS = {
-    "scale": preprocessing.StandardScaler,
-    "minmax_scale": preprocessing.MinMaxScaler,
-    "maxabs_scale": preprocessing.MaxAbsScaler,
-    "robust_scale": preprocessing.RobustScaler,
-    "power_transform": preprocessing.PowerTransformer,
-    "quantile_transform": preprocessing.QuantileTransformer,
-}
 
-
-class Steps:
+class RefittedSteps:
     """The user's steps, as one split or fold fits them. `train` comes first."""
 
     def __init__(self) -> None:
         self._fitted: dict[int, tuple[Fitted, Any]] = {}
 
-    def train(self, table: Table, rows: "Positions | None", y: Any) -> tuple[Any, Any]:
+    def train(self, table: ReplayTable, rows: "Positions | None", y: Any) -> tuple[Any, Any]:
         """The features and labels to train on. `y` is for these rows, and a sampler extends it."""
         match table:
-            case Output(step=Resampled() as draw, source=source):
+            case StepOutput(step=Resampled() as draw, source=source):
                 X, y = self.train(source, rows, y)
-                resampled: tuple[Any, Any] = afresh(live(draw)).fit_resample(X, y)
+                resampled: tuple[Any, Any] = unfitted_copy(live(draw)).fit_resample(X, y)
                 return resampled
-            case Output(step=Fitted() as step, source=source):
+            case StepOutput(step=Fitted() as step, source=source):
                 X, y = self.train(source, rows, y)
                 return self._fit(step, source, rows, X, y), y
             case Assembly(parts=parts):
@@ -43,18 +36,20 @@ class Steps:
                 return _assemble(table, rows, [X for X, _ in made]), made[0][1]
         return tables.take(table.value, rows), y
 
-    def apply(self, table: Table, rows: "Positions | None") -> Any:
+    def apply(self, table: ReplayTable, rows: "Positions | None") -> Any:
         match table:
-            case Output(step=Resampled(), source=source):
+            case StepOutput(step=Resampled(), source=source):
                 return self.apply(source, rows)
-            case Output(step=Fitted() as step, source=source):
+            case StepOutput(step=Fitted() as step, source=source):
                 return self._counterpart(step).transform(self.apply(source, rows))
             case Assembly(parts=parts):
                 made = [self.apply(part.source, _through(part.rows, rows)) for part in parts]
                 return _assemble(table, rows, made)
         return tables.take(table.value, rows)
 
-    def _fit(self, step: Fitted, source: Table, rows: "Positions | None", X: Any, y: Any) -> Any:
+    def _fit(
+        self, step: Fitted, source: ReplayTable, rows: "Positions | None", X: Any, y: Any
+    ) -> Any:
         if step.token in self._fitted:
             return self._fitted[step.token][1].transform(X)
         call = live(step)
@@ -93,18 +88,22 @@ def _inputs(step: Fitted) -> object:
 
 
 def _unfitted(step: Fitted) -> Any:
+    """A copy of the estimator or, for a function, the equivalent that the library model names."""
     call = live(step)
-    if step.spec.kind not in _FUNCTION_FORMS:
-        return afresh(call)
-    if call.options.get("axis", 0) != 0:
+    if hasattr(call.estimator, "fit"):
+        return unfitted_copy(call)
+    entry = look_up(f"{call.estimator.__module__}.{step.spec.kind}")
+    if entry is None or entry.equivalent is None:
+        raise CannotReplay(f"no estimator is known to do what `{step.spec.kind}` does")
+    if entry.learns_nothing(entry.bind((), call.options)):
         raise CannotReplay(f"`{step.spec.kind}` works across each row")
-    rewind(call)
-    estimator = _FUNCTION_FORMS[step.spec.kind]()
+    restore_random_state(call)
+    estimator = resolve_name(entry.equivalent.dotted)(**dict(entry.equivalent.settings))
     shared = estimator.get_params().keys() & call.options.keys()
     return estimator.set_params(**{name: call.options[name] for name in shared})
 
 
-def _labels(call: LiveObjects, source: Table, rows: "Positions | None", y: Any) -> Any:
+def _labels(call: LiveObjects, source: ReplayTable, rows: "Positions | None", y: Any) -> Any:
     """The model's labels, unless the step had others, as when the target was logged in between."""
     aligned = source.labels is None and tables.same(call.X, source.value)
     if aligned and not set(tables.row_keys(y)) <= set(tables.row_keys(call.y)):

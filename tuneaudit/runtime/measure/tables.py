@@ -1,13 +1,14 @@
 """Compares, cuts and rebuilds tables in whatever container the user keeps them."""
 
+import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing
 from xxhash import xxh3_64_intdigest
 
-from tuneaudit.runtime.measure.tape import CannotReplay
+from tuneaudit.runtime.measure.adapters import sklearn
+from tuneaudit.runtime.measure.refusals import CannotReplay
 from tuneaudit.runtime.observe.values import family, length, numbers
 from tuneaudit.runtime.records import Positions
 
@@ -15,7 +16,20 @@ from tuneaudit.runtime.records import Positions
 def take(data: Any, rows: "Positions | None") -> Any:
     if rows is None or data is None:
         return data
-    return _safe_indexing(data.tocsr() if family(data) == "sparse" else data, rows)
+    return sklearn.rows_of(data.tocsr() if family(data) == "sparse" else data, rows)
+
+
+def stacked(first: Any, second: Any) -> Any:
+    """The rows of one table above those of another, in the first one's container."""
+    match family(first):
+        case "list":
+            return [*first, *second]
+        case "array":
+            return np.concatenate([first, np.asarray(second)])
+        case "sparse":
+            return sys.modules["scipy.sparse"].vstack([first, second], format="csr")
+        case _:
+            return sys.modules[type(first).__module__.partition(".")[0]].concat([first, second])
 
 
 def width(data: Any) -> int:

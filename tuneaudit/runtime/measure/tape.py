@@ -8,12 +8,9 @@ from typing import Any
 import numpy as np
 
 from tuneaudit.runtime.interpret.journal import KeptCall
+from tuneaudit.runtime.measure.adapters import sklearn
 from tuneaudit.runtime.records import Fitted, LiveObjects, Record, Searched, Transformed
 from tuneaudit.workflow.events import Event, Learn
-
-
-class CannotReplay(Exception):
-    """Its text finishes the sentence "Not measured: ...", and quotes no data."""
 
 
 class Tape:
@@ -30,6 +27,8 @@ class Tape:
             if isinstance(record, Fitted | Searched)
         }
         """The position of each fit, by its token."""
+        self.refitted = {r.previous for r in self.records if isinstance(r, Fitted)}
+        """The tokens of fits whose estimator was later fitted again."""
 
     def record_of(self, event: Event) -> Record | None:
         return self.records[self.made_at[event]] if event in self.made_at else None
@@ -44,6 +43,12 @@ class Tape:
             r.by.token for r in records if isinstance(r, Transformed) and r.by.token is not None
         }
 
+    def position_of(self, event: Event) -> int:
+        """Of the call that fitted the step, or made the event; -1 if it was not kept."""
+        tokens = self.tokens_of(event) if isinstance(event, Learn) else set()
+        fits = (self.fitted_at[token] for token in tokens if token in self.fitted_at)
+        return min(fits, default=self.made_at.get(event, -1))
+
     def before(self, position: int) -> Iterator[tuple[int, Record]]:
         """The latest first."""
         return ((at, self.records[at]) for at in reversed(range(position)))
@@ -55,15 +60,13 @@ def live(record: Record) -> LiveObjects:
     return kept
 
 
-def afresh(call: LiveObjects) -> Any:
+def unfitted_copy(call: LiveObjects) -> Any:
     """An unfitted copy of the call's estimator, with numpy's generator as the call found it."""
-    from sklearn.base import clone
-
-    rewind(call)
-    return clone(call.estimator, safe=False)
+    restore_random_state(call)
+    return sklearn.unfitted(call.estimator)
 
 
-def rewind(call: LiveObjects) -> None:
+def restore_random_state(call: LiveObjects) -> None:
     np.random.set_state(call.random)
 
 

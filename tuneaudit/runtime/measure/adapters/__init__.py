@@ -1,0 +1,1 @@
+"""What a replay needs of each library. One module for each."""
