@@ -119,8 +119,10 @@ class Experiment:
                 scored, key=lambda n: results[n].mean, default=None
             ),
         }
-        estimate = from_fold_scores(
-            [c.scores for c in results], fields["winner"], maximise=maximise
+        estimate = (
+            "no winner"
+            if not scored
+            else from_fold_scores([c.scores for c in results], fields["winner"], maximise=maximise)
         )
         fields["no_estimate" if isinstance(estimate, str) else "estimate"] = estimate
         return self.workflow.add(Search(site=site, rows=rows, **fields | more))

@@ -277,14 +277,6 @@ def test_each_leak_gets_its_share_of_the_gap(audited):
     assert scaler.measured.matters is False
 
 
-def test_a_statistic_written_by_hand_stays_in_and_the_figure_is_not_called_leak_free(audited):
-    by_hand = "X = (X - X.mean(0)) / X.std(0)\n"
-    *_, report = audited(by_hand + SELECT + SPLIT + FIT + LOSS, "TUN101")
-    (score,) = report.scores
-    assert score.price.corrected > score.price.reported
-    assert (score.price.remaining, score.leak_free) == (("TUN101",), None)
-
-
 UPSAMPLED = """
 from sklearn.utils import resample
 df = pd.DataFrame(X[:, :5]).assign(y=rare)

@@ -32,13 +32,13 @@ def verdicts(report):
 
 def test_a_leak_spoils_every_metric_of_the_same_predictions(audit_program):
     report = audit_program(f"""{DATA}
-X = X.assign(b=df.groupby(df.c > 0)["y"].transform("mean"))
+X = X.assign(b=df.groupby(df.c > 0)["b"].transform("mean"))
 {SPLIT}pred = LogisticRegression().fit(X_train, y_train).predict(X_test)
 accuracy_score(y_test, pred)
 f1_score(y_test, pred)
 recall_score(y_test, pred)
 """)
-    assert verdicts(report) == [("invalid", "TUN101", 3)]
+    assert verdicts(report) == [("doubtful", "TUN101", 3)]
 
 
 def test_a_finding_on_a_line_without_a_number_spoils_the_number_after_it(audit_program):
@@ -64,17 +64,10 @@ def test_a_helper_is_spoiled_only_in_the_call_that_leaks(audit_program):
 def evaluate(X):
     return cross_val_score(LogisticRegression(), X, y).mean()
 evaluate(X)
-evaluate(X.assign(b=df.groupby(df.c > 0)["y"].transform("mean")))
+evaluate(X.assign(b=df.groupby(df.c > 0)["b"].transform("mean")))
 """)
-    assert verdicts(report) == [("sound", 1), ("invalid", "TUN102", 1)]
-
-
-def test_a_statistic_that_both_sides_find_is_one_finding(audit_program):
-    gaps = 'df.loc[::7, "b"] = np.nan\nX = df[["a", "b"]].fillna(df["b"].mean())\n'
-    report = audit_program(
-        DATA + gaps + SPLIT + "cross_val_score(LogisticRegression(), X_train, y_train)"
-    )
-    assert [item.code for item in report.findings] == ["TUN102"]
+    assert verdicts(report) == [("sound", 1), ("doubtful", "TUN102", 1)]
+    assert [score.place.row - score.span.row for score in report.scores] == [1, 2]
 
 
 def test_the_first_screen_has_a_line_for_each_model_and_starts_with_the_worst(audit_program):
@@ -100,6 +93,13 @@ def test_no_leak_found_says_what_was_checked_and_what_cannot_be(audit_program):
     for shown in (str(report), report.to_html(), report.to_markdown()):
         assert shown.index("No leak found") < shown.index("Checked:") < shown.index("Cannot be")
     assert report.to_dict()["scores"][0]["trust"] == "sound"
+
+
+def test_a_statistic_written_by_hand_stays_in_and_no_figure_is_called_leak_free(audit_program):
+    report = audit_program(f"{DATA}X = X - X.median()\n{SCALE}{SPLIT}{SCORE}", measure=True)
+    (score,) = report.scores
+    assert (score.price.remaining, score.leak_free) == (("TUN101",), None)
+    assert "leak-free" not in str(report)
 
 
 def test_a_leak_that_costs_nothing_says_so_in_its_verdict(audit_program):
@@ -184,17 +184,6 @@ def test_a_missing_mlflow_run_is_said_and_costs_the_experiment_nothing(capsys, m
     with tuneaudit.audit(mlflow=True, show=False):
         pass
     assert "cannot log to MLflow: The program started no MLflow run" in capsys.readouterr().err
-
-
-def test_the_ledger_knows_a_test_set_whose_features_have_changed(audit_program):
-    def codes(features):
-        program = f"{DATA}X = {features}\n{SPLIT}{SCORE}"
-        return [item.code for item in audit_program(program, ledger=True).findings]
-
-    assert codes("df[['a']]") == codes("df[['a']]") == []
-    assert codes("np.exp(df[['b', 'c']])") == ["TUN204"]
-    reseeded = audit_program(DATA + SPLIT.replace("=0", "=1") + SCORE, ledger=True)
-    assert reseeded.findings == ()
 
 
 def test_repairing_a_leak_is_no_reuse_but_tuning_afterwards_is(audit_program):

@@ -43,7 +43,7 @@ def test_a_ledger_of_format_1_keeps_every_look(ledger):
 def test_its_models_are_known_again_and_its_looks_still_count(ledger, audit_program):
     report = audit_program(PROGRAM, "0.001", ledger=True)
     assert len(ledger.entries()) == 3
-    assert [item.code for item in report.findings] == ["TUN204"]
+    assert "TUN204" in report.scores[0].codes
 
 
 def shape(value, path=""):

@@ -17,6 +17,7 @@ from tuneaudit.workflow.faults import Fault
 from tuneaudit.workflow.findings import Finding
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Span
+from tuneaudit.workflow.secrets import mask_text
 
 
 class LintedSource(NamedTuple):
@@ -51,7 +52,7 @@ def _reason(comment: Span, text_of: TextOf | None) -> str:
     cells = _cells_of(text_of)(comment.filename, comment.cell)
     code = next(code for number, code in cells if number == comment.cell)
     rest = code.split("\n")[comment.row - 1][comment.end_column - 1 :]
-    return rest.strip(" \t\r#:-")
+    return mask_text(rest.strip(" \t\r#:-"))
 
 
 def lint_source(

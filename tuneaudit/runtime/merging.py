@@ -64,7 +64,11 @@ class Counterparts:
     @cached_property
     def _read_scores(self) -> set[Event]:
         uses = (use for each in self._read for use in (*each.of(Score), *each.of(Apply)))
-        twins = {twin for use in {_trail(u): u for u in uses}.values() for twin in self.of(use)}
+        twins = {
+            twin
+            for use in {(type(u), _trail(u)): u for u in uses}.values()
+            for twin in self.of(use)
+        }
         predicted = {(t.model, t.rows.extent) for t in twins if isinstance(t, Score | Apply)}
         return {s for s in self._traced.of(Score) if (s.model, s.rows.extent) in predicted}
 
@@ -127,8 +131,10 @@ def merge(traced: Iterable[AuditFinding], read: Iterable[AuditFinding]) -> list[
         merged = [f for f in merged if not any(f is twin for twin in twins)]
         merged.append(_joined(twins[0]._replace(evidence=evidence), item, same_cause=True))
     for item in unmatched:
-        alone = (n for n, f in enumerate(merged) if f.origin is Origin.RUNTIME)
-        alike = (n for n in alone if merged[n].code == item.code and _same_story(merged[n], item))
+        traced_only = (n for n, f in enumerate(merged) if f.origin is Origin.RUNTIME)
+        alike = (
+            n for n in traced_only if merged[n].code == item.code and _same_story(merged[n], item)
+        )
         if (twin := next(alike, None)) is None:
             merged.append(item)
         else:

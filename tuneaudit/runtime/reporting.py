@@ -179,7 +179,7 @@ def _leaks(workflow: Workflow, findings: Iterable[AuditFinding]) -> dict[Score, 
     leaks: dict[Score, list[str]] = {}
     for item in findings:
         if item.spoils_scores and item.code != _REUSE:
-            spoiled = Descendants(item.evidence)
+            spoiled = Descendants(item)
             for score in filter(spoiled.__contains__, workflow.of(Score)):
                 leaks.setdefault(score, []).append(item.code)
     return leaks

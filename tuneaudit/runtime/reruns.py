@@ -33,8 +33,8 @@ class Reruns:
 
     def execution_of(self, event: Event) -> int | None:
         """The execution during which the event happened, wherever its code was defined."""
-        span = (*event.context.calls, event.site)[0].span()
-        return span.cell if span.filename == self._notebook else None
+        spans = (site.span() for site in (*event.context.calls, event.site))
+        return next((span.cell for span in spans if span.filename == self._notebook), None)
 
     def old(self, workflow: Workflow) -> set[Event]:
         """The events of executions whose output the notebook no longer shows."""

@@ -1,15 +1,16 @@
 """Which scores descend from the events that a fault touches."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
+from tuneaudit.report.audit.inputs import AuditFinding
 from tuneaudit.workflow.events import Apply, Event, Fit, Learn, Score, Select, Split, Step
 from tuneaudit.workflow.rows import Role, Rows
 from tuneaudit.workflow.searches import Search
 
 
 class Descendants:
-    """The scores and searches that a fault spoils, given its evidence: `score in descendants`.
+    """The scores and searches that a finding spoils: `score in descendants`.
 
     | evidence | spoils |
     | a score or a prediction | every score of that model on any of those rows |
@@ -18,8 +19,11 @@ class Descendants:
     | a choice | its search, and every held-out score on rows that had a say in it |
     """
 
-    def __init__(self, evidence: Sequence[Event]) -> None:
+    def __init__(self, item: AuditFinding) -> None:
+        evidence = item.evidence
         self._events = set(evidence)
+        # A look stands for every fit of the same model. Elsewhere, such fits may differ in values.
+        self._by_identity = item.code == "TUN204"
         steps = {event for event in evidence if isinstance(event, Learn)}
         self._predicted: defaultdict[Hashable, dict[Hashable, Rows]] = defaultdict(dict)
         self._steps: set[Learn] = set()
@@ -27,7 +31,7 @@ class Descendants:
         for use in evidence:
             if isinstance(use, Score | Apply):
                 used.add(use.model)
-                self._predicted[use.model.identity][use.rows.extent] = use.rows
+                self._predicted[self._key(use.model)][use.rows.extent] = use.rows
                 self._steps |= steps & use.rows.learned
         self._models = {e for e in evidence if isinstance(e, Fit)} - used
         self._fit_sites = {(fit.site, fit.context.calls) for fit in self._models}
@@ -48,8 +52,11 @@ class Descendants:
             or any(_had_a_say(choice, event) for choice in self._choices)
         )
 
+    def _key(self, model: Fit) -> Hashable:
+        return model.identity if self._by_identity else model
+
     def _same_predictions(self, score: Score) -> bool:
-        predicted = self._predicted.get(score.model.identity)
+        predicted = self._predicted.get(self._key(score.model))
         if not predicted:
             return False
         # The same rows, prepared without the faulty step, give other predictions.

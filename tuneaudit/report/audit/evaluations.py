@@ -1,5 +1,6 @@
 """Groups a run's scores into evaluations: one model's predictions on one set of rows."""
 
+from collections import Counter
 from collections.abc import Container, Hashable, Iterator
 
 from tuneaudit.report.audit.looks import rows_key
@@ -22,8 +23,14 @@ def evaluations(workflow: Workflow, hidden: Container[Event]) -> list[list[Serie
     The passes of a loop are one evaluation, as are the folds of a cross-validation.
     """
     merged: dict[Hashable, list[Series]] = {}
+    repeats: Counter[Hashable] = Counter()
     for series in _series(workflow, hidden):
-        merged.setdefault(frozenset(map(_predictions, series)), []).append(series)
+        key: Hashable = frozenset(map(_predictions, series))
+        if series[0].model.site == series[0].site and series[0].rows.role is Role.FOLD:
+            # Whoever cross-validates for the same metric again has changed something.
+            repeats[key, series[0].metric] += 1
+            key = key, repeats[key, series[0].metric]
+        merged.setdefault(key, []).append(series)
     return [_with_values(each) for each in merged.values()]
 
 
@@ -32,7 +39,7 @@ def reported_searches(workflow: Workflow) -> list[list[Search]]:
     internal = {score for search in workflow.of(Search) for score in scores_in(search)}
     # Nobody sees the best scores inside `cross_val_score(search)`.
     outer = {s.site for s in workflow.of(Score) if s.rows.role is Role.FOLD and s not in internal}
-    runs: dict[Hashable, list[Search]] = {}
+    runs: dict[object, list[Search]] = {}
     for search in workflow.of(Search):
         if search.site not in outer and search.winner is not None:
             runs.setdefault((search.site, search.context.calls, search.metric), []).append(search)
@@ -50,7 +57,7 @@ def passes(series: Series) -> list[list[Score]]:
 
 def _series(workflow: Workflow, hidden: Container[Event]) -> Iterator[Series]:
     internal = {score for search in workflow.of(Search) for score in scores_in(search)}
-    by_code: dict[Hashable, Series] = {}
+    by_code: dict[object, Series] = {}
     for score in workflow.of(Score):
         if score not in internal and not score.earlier and score not in hidden:
             model, rows = score.model, score.rows

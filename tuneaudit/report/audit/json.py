@@ -11,6 +11,7 @@ from tuneaudit.report.audit.overview import overview
 
 FORMAT = 1
 """Goes up when a key is removed or changes its meaning."""
+_UNLISTED = ("span", "cause", "price", "caller")
 
 
 def render(report: AuditResults) -> str:
@@ -59,7 +60,7 @@ def _plain(value: object) -> object:
 
 
 def _fields(record: Verdict | SearchSummary) -> dict[str, object]:
-    fields = {k: v for k, v in record._asdict().items() if k not in ("span", "cause", "price")}
+    fields = {k: v for k, v in record._asdict().items() if k not in _UNLISTED}
     return fields | findings_json.place_dict(record.span)
 
 

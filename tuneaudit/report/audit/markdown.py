@@ -90,7 +90,7 @@ def _evaluation(evaluation: Sequence[Verdict]) -> Sequence[str]:
         number(first.baseline),
         wording.model(first),
         wording.taken_on(first),
-        wording.place(first.span),
+        wording.place(first.place),
         wording.faults(evaluation) if first.cause else first.reason,
     )
 

@@ -60,6 +60,13 @@ class Verdict(NamedTuple):
     evaluation: int = 0
     """Equal for the metrics of the same predictions, which share their trust and its reason."""
 
+    caller: Span | None = None
+    """If the score is taken in a helper that is called from several places, this call of it."""
+
+    @property
+    def place(self) -> Span:
+        return self.caller or self.span
+
     @property
     def leak_free(self) -> float | None:
         return self.price.leak_free if self.price else None

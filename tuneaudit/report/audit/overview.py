@@ -114,7 +114,9 @@ def _worst_number(first: AuditFinding, shown: list[Evaluation], title: str) -> s
     latest = [v for v in spoiled if v.ground is spoiled[0].ground][-1].evaluation
     verdict = next(priced, None) or next(v for v in spoiled if v.evaluation == latest)
     value = number(verdict.price.reported) if verdict.price else wording.score(verdict)
-    what = f"The {wording.metric(verdict)} of {value} at {wording.short_place(verdict.span, title)}"
+    what = (
+        f"The {wording.metric(verdict)} of {value} at {wording.short_place(verdict.place, title)}"
+    )
     if verdict.price is None:
         return f"{what} is spoiled by {first.code}; by how much was not measured."
     noise = ", a difference within noise" if verdict.price.stands_out is False else ""

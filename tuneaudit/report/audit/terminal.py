@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from rich.cells import cell_len
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -90,8 +90,7 @@ def _first_screen(report: AuditResults, first: Overview, console: Console) -> No
     if causes:
         console.print()
     for items in causes[:_CAUSES]:
-        for line in _cause_lines(items, report, console.width):
-            console.print(line)
+        console.print(Group(*_cause_lines(items, report, console.width)))
     told = {item.finding for items in causes[:_CAUSES] for item in items}
     if folded := _folded(report, first, [f for f in report.findings if f.finding not in told]):
         console.print(_text(f"`--verbose` or `show(verbose=True)` adds {folded}.", "dim"))
@@ -139,7 +138,7 @@ def _score_cells(evaluation: Evaluation, title: str, brevity: int) -> list[Text]
         _text(", ".join(figures[:metrics]), "bold") + _text(more, "dim"),
         _text(wording.model(first, short=brevity > 0)),
         _text(rows, "dim"),
-        _text(wording.short_place(first.span, title), "dim"),
+        _text(wording.short_place(first.place, title), "dim"),
         _text(wording.faults(evaluation, most=2), _COLOURS[first.trust]),
     ]
 

@@ -1,5 +1,6 @@
 """Decides, for each evaluation of the program, whether its scores can be trusted."""
 
+from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from math import isclose
 from statistics import fmean
@@ -21,6 +22,7 @@ from tuneaudit.report.text import number
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Event, Score, Select
 from tuneaudit.workflow.log import Workflow
+from tuneaudit.workflow.places import Site, Span
 from tuneaudit.workflow.rows import Answer, Role
 from tuneaudit.workflow.searches import Search
 
@@ -48,8 +50,11 @@ class Judge:
     ) -> None:
         self._workflow, self._holdouts = workflow, holdouts
         self._gaps, self._linted = gaps, linted
-        self._faults = [(f, Descendants(f.evidence)) for f in findings if f.spoils_scores]
+        self._faults = [(f, Descendants(f)) for f in findings if f.spoils_scores]
         self._choosing = {score for choice in workflow.of(Select) for score in choice.scores}
+        self._calls: defaultdict[Site, set[tuple[Site, ...]]] = defaultdict(set)
+        for score in workflow.of(Score):
+            self._calls[score.site].add(score.context.calls)
 
     def verdicts(self, hidden: Container[Event]) -> tuple[Verdict, ...]:
         """One for each metric of each evaluation, those on the most independent rows first."""
@@ -111,6 +116,7 @@ class Judge:
                 candidates=candidates,
                 looks=looks,
                 span=series[-1].site.span(),
+                caller=self._caller(series[-1]),
                 price=_price(faults, series, values),
                 cause=faults[0].finding if faults else None,
                 **standing._asdict(),
@@ -125,6 +131,12 @@ class Judge:
             if any(event in spoiled for event in events)
         )
         return sorted(faults, key=worst_first)
+
+    def _caller(self, score: Score) -> Span | None:
+        """The innermost call that sets this use of a helper apart from its other uses."""
+        others = self._calls[score.site] - {score.context.calls}
+        own = (c for c in reversed(score.context.calls) if any(c not in o for o in others))
+        return next((call.span() for call in own), None)
 
     def _candidates(self, event: Event, before: Event) -> int:
         order = self._workflow.order

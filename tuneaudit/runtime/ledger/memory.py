@@ -19,7 +19,7 @@ from tuneaudit.runtime.ledger.store import (
     NewScore,
     StoredLook,
 )
-from tuneaudit.workflow.events import Fit, Score
+from tuneaudit.workflow.events import Event, Fit, Score
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site, Span
 from tuneaudit.workflow.rows import Answer, Extent, Role, Rows
@@ -137,7 +137,7 @@ class Ledger:
         self,
         workflow: Workflow,
         leaks: Mapping[Score, Sequence[str]] | None = None,
-        repaired: Collection[Score] = (),
+        repaired: Collection[Event] = (),
         *,
         interim: bool = False,
     ) -> Workflow:
@@ -151,7 +151,7 @@ class Ledger:
             self.record(score)
         if self.problems or not self._models:
             return workflow
-        over, scores = workflow.finished and not interim, []
+        over, scores = workflow.finished and not interim, list[Score]()
         try:
             for entries, mine in self._test_sets():
                 if leaks is not None:
@@ -190,7 +190,7 @@ class Ledger:
         entries: list[LedgerEntry],
         mine: Mapping[str, Score],
         leaks: Mapping[Score, Sequence[str]],
-        repaired: Collection[Score],
+        repaired: Collection[Event],
     ) -> list[LedgerEntry]:
         """Mending a leak changes the model, but is no answer to its score."""
         withdrawn = {model for model, score in mine.items() if score in repaired}
@@ -223,7 +223,7 @@ class Ledger:
         if not recalled and len(runs) > 1:
             # Every old model ran again, but the others were added after the first were scored.
             recalled = [entry for entry in past if entry.look.run == entries[0].look.run]
-        latest = next(reversed(mine.values()))
+        latest = list(mine.values())[-1]
         first = next(score for score in mine.values() if score.rows.extent is latest.rows.extent)
         for entry in recalled:
             yield from _as_events(entry, first, mine.get(entry.look.model))

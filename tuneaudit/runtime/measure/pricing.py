@@ -73,7 +73,7 @@ class _Pricing:
     ) -> None:
         self._scores, self._tape, self._known = workflow.of(Score), tape, known
         self._faults = [
-            _Fault(item, Descendants(item.evidence), _grouping(item, tape))
+            _Fault(item, Descendants(item), _grouping(item, tape))
             for item in findings
             if item.spoils_scores
         ]

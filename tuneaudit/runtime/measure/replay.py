@@ -47,8 +47,8 @@ class Replay:
         learned = last.model.rows.learned | last.rows.learned
         steps = (s for s in learned if s.step is Step.TRANSFORMER)
         samplers = (r for r in last.model.rows.copied if is_sampler(tape, r))
-        leaks: list[Leak] = [e for e in (*steps, *samplers) if e.rows.meets(last.rows)]
-        return sorted(leaks, key=tape.position_of)
+        events: list[Leak] = [*steps, *samplers]
+        return sorted((e for e in events if e.rows.meets(last.rows)), key=tape.position_of)
 
     def reported(self) -> ReplayedScore:
         record = self._record
