@@ -38,14 +38,3 @@ def resample(scores: Floats, influence: Floats, weights: Floats) -> Bootstrap:
     # Measured against the overall winner on the same units, most resampling noise cancels.
     overall = left_out @ totals[scores.argmax()] / sizes
     return Bootstrap(max(0.0, float((overall - chosen).mean())), winners)
-
-
-def bbc_f(scores: list[tuple[float, ...]], *, maximise: bool = True) -> object:
-    """`estimates.from_fold_scores` for the best candidate."""
-    from tuneaudit.stats.estimates import from_fold_scores
-
-    means = np.mean(scores, axis=1) * (1 if maximise else -1)
-    found = from_fold_scores(
-        scores, int(np.nan_to_num(means, nan=-np.inf).argmax()), maximise=maximise
-    )
-    return None if isinstance(found, str) else found
