@@ -1,4 +1,4 @@
-"""The ledger's file: an SQLite database of digests and scores. docs/report.md gives its format."""
+"""The ledger's file: an SQLite database of digests and scores. docs/ledger.md gives its format."""
 
 import json
 import sqlite3
