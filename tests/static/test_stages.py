@@ -1,0 +1,164 @@
+"""Stages that talk through files, or through a framework, are one workflow."""
+
+import pytest
+
+STEPS = """
+import pandas as pd
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+def load():
+    return pd.read_csv("raw.csv")
+def clean(table):
+    table["a"] = CLEANED
+    return table
+def cut(table):
+    return train_test_split(table, random_state=0)
+def fit(train):
+    return SVC().fit(train[["a"]], train["y"])
+def judge(model, test):
+    print(model.score(test[["a"]], test["y"]))
+"""
+LEAKY = STEPS.replace("CLEANED", "StandardScaler().fit_transform(table[['a']])")
+HONEST = STEPS.replace("CLEANED", "table['a'] / 100")
+HEAD = "import os, shutil, pickle, joblib, numpy as np, pandas as pd\nfrom steps import *\n"
+REST = "train, test = cut({})\njudge(fit(train), test)\n"
+KEDRO = "from kedro.pipeline import node, pipeline\nfrom steps import *\n"
+
+PIPELINES = {
+    "four scripts": {
+        "a.py": HEAD + "clean(load()).to_parquet('out/clean.parquet')",
+        "b.py": HEAD + "train, test = cut(pd.read_parquet('out/clean.parquet'))\n"
+        "for name, part in {'train': train, 'test': test}.items():\n"
+        "    part.to_csv(f'out/{name}.csv')",
+        "c.py": HEAD + "joblib.dump(fit(pd.read_csv('out/train.csv')), 'model.pkl')",
+        "d.py": HEAD + "judge(joblib.load('model.pkl'), pd.read_csv('./out/test.csv'))",
+    },
+    "helpers and constants": {
+        "names.py": "import os, time\nRUN = os.path.join('runs', time.strftime('%H'))\n"
+        "TABLE = os.path.join(RUN, 'clean', 'table.pkl')",
+        "disk.py": "import pickle\ndef keep(path, value):\n    try:\n"
+        "        with open(path, 'wb') as f:\n            pickle.dump(value, f)\n"
+        "    except Exception as e:\n        raise RuntimeError from e\n"
+        "def get(path):\n    return pickle.load(open(path, 'rb'))",
+        "a.py": HEAD + "import names, disk\ndisk.keep(names.TABLE, clean(load()))",
+        "b.py": HEAD + "import names, disk\n" + REST.format("disk.get(names.TABLE)"),
+    },
+    "from another folder": {
+        "a.py": HEAD + "clean(load()).to_csv('C:/Users/me/study/data/clean.csv')",
+        "more/b.py": HEAD + REST.format("pd.read_csv('../data/clean.csv')"),
+    },
+    "a copied file": {
+        "a.py": HEAD + "clean(load()).to_csv('tmp.csv')\nshutil.copy('tmp.csv', 'clean.csv')",
+        "b.py": HEAD + REST.format("pd.read_csv('clean.csv')"),
+    },
+    "commands of one file": {
+        "a.py": HEAD + "def prepare():\n    clean(load()).to_csv('clean.csv')\n"
+        "def train():\n    a, b = cut(pd.read_csv('clean.csv'))\n    judge(fit(a), b)",
+    },
+    "mlflow": {
+        "a.py": HEAD + "import mlflow\ntrain, test = cut(clean(load()))\n"
+        "test.to_csv('test.csv')\nmlflow.sklearn.log_model(fit(train), 'model')",
+        "b.py": HEAD + "import mlflow\n"
+        "judge(mlflow.pyfunc.load_model('models:/m/1'), pd.read_csv('test.csv'))",
+    },
+    "kedro": {
+        "conf/base/catalog.yml": "raw: {type: pandas.CSVDataset, filepath: raw.csv}",
+        "src/one/pipeline.py": KEDRO + "def create_pipeline():\n"
+        "    return pipeline([node(clean, 'raw', 'table@pandas')])",
+        "src/two/pipeline.py": KEDRO + "def create_pipeline():\n    steps = pipeline([\n"
+        "        node(judge, {'model': 'model', 'test': 'test'}, None),\n"
+        "        node(func=cut, inputs='rows', outputs=['train', 'test']),\n"
+        "        node(fit, ['train'], 'model')])\n"
+        "    return pipeline(steps, namespace='svc', inputs={'rows': 'table'})",
+    },
+    "dagster assets": {
+        "a.py": HEAD + "from dagster import asset\n@asset\ndef table():\n    return clean(load())",
+        "b.py": HEAD + "import dagster as dg\n@dg.asset\ndef score(context, model, test):\n"
+        "    judge(model, test)\n@dg.asset(ins={'rows': dg.AssetIn('train')})\n"
+        "def model(rows):\n    return dg.Output(fit(rows))\n"
+        "@dg.multi_asset(outs={'train': dg.AssetOut(), 'test': dg.AssetOut()})\n"
+        "def parts(table):\n    return cut(table)",
+    },
+    "dagster ops": {
+        "a.py": HEAD + "from dagster import job, op\n@op\ndef rest(context, table):\n"
+        "    a, b = cut(table)\n    judge(fit(a), b)\n@job\ndef run():\n    rest(clean(load()))",
+    },
+    "prefect": {
+        "a.py": HEAD + "from prefect import flow, task\n@task(retries=2)\ndef parts(table):\n"
+        "    return cut(clean(table))\n@flow\ndef run():\n"
+        "    a, b = parts.with_options(name='x').submit(load()).result()\n    judge(fit(a), b)",
+    },
+    "zenml": {
+        "a.py": HEAD + "from zenml import pipeline, step\n@step\ndef parts(table):\n"
+        "    return cut(clean(table))\n@pipeline\ndef run():\n"
+        "    a, b = parts.with_options(enable_cache=False)(load())\n    judge(fit(a), b)",
+    },
+    "airflow": {
+        "a.py": HEAD + "from airflow.operators.python import PythonOperator as Op\n"
+        "def parts(table, **context):\n    a, b = cut(table)\n"
+        "    context['ti'].xcom_push(key='test', value=b)\n    return fit(a)\n"
+        "def score(ti):\n    judge(ti.xcom_pull(task_ids='parts'), ti.xcom_pull(key='test'))\n"
+        "first = Op(task_id='clean', python_callable=lambda: clean(load()))\n"
+        "Op(task_id='parts', python_callable=parts, op_args=[first.output])\n"
+        "Op(task_id='score', python_callable=score)",
+    },
+    "metaflow": {
+        "a.py": HEAD + "from metaflow import FlowSpec, step\nclass Flow(FlowSpec):\n"
+        "    @step\n    def end(self, inputs):\n"
+        "        judge(inputs.one.model, inputs[0].test)\n"
+        "    @step\n    def one(self):\n        self.model = fit(self.train)\n"
+        "        self.next(self.end)\n    @step\n    def start(self):\n"
+        "        self.train, self.test = cut(clean(load()))\n        self.next(self.one)\nFlow()",
+    },
+}
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_a_leak_is_followed_through_the_stages(name, project):
+    assert project({**PIPELINES[name], "steps.py": LEAKY}) == ["steps.py TUN101"]
+    assert project({"steps.py": HONEST}) == []
+
+
+SCALE = """
+import pandas as pd
+table = pd.read_csv("raw.csv")
+(table - table.mean()).to_csv("{}")
+"""
+TRAIN = HONEST + "train, test = cut(pd.read_csv('data/clean.csv'))\njudge(fit(train), test)"
+
+
+def test_naming_one_stage_reports_the_findings_that_pass_through_it(project):
+    files = {"scale.py": SCALE.format("data/clean.csv"), "train.py": TRAIN}
+    files["plot.py"] = SCALE.format("data/plot.csv")
+    assert project(files, "scale.py") == project({}, "train.py") == ["scale.py TUN101"]
+    assert project({}, "plot.py") == []
+
+
+def test_editing_an_earlier_stage_invalidates_the_cache(project, tmp_path):
+    cache = tmp_path / ".tuneaudit_cache"
+    assert project({"scale.py": SCALE.format("clean.csv"), "train.py": TRAIN}, cache=cache) == []
+    assert project({"scale.py": SCALE.format("data/clean.csv")}, cache=cache) == ["scale.py TUN101"]
+
+
+def test_two_unrelated_writers_leave_the_file_unknown(project):
+    plain = SCALE.replace("table.mean()", "1").format("data/clean.csv")
+    assert project({"a.py": SCALE.format("data/clean.csv"), "b.py": plain, "train.py": TRAIN}) == []
+
+
+def test_a_stage_does_not_read_what_it_writes_for_its_next_run(project):
+    rewrite = "\nt = pd.read_csv('data/clean.csv')\n(t - t.mean()).to_csv('data/clean.csv')"
+    files = {"train.py": TRAIN + "\ndef main():" + rewrite.replace("\n", "\n    ")}
+    assert project({**files, "run.py": "import train\ntrain.main()"}) == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "seed", "expected"),
+    [("load()", 0, []), ("load()[lambda t: t.a.isin(kinds)]", 0, []), ("load()", 1, ["TUN104"])],
+)
+def test_a_later_stage_must_repeat_the_split(rows, seed, expected, project):
+    first = HEAD + "joblib.dump(fit(cut(load())[0]), 'model.pkl')"
+    second = f"_, test = train_test_split({rows}, random_state={seed})\n"
+    second += "model = joblib.load('model.pkl')\nprint(model.score(test[['a']], test['y']))"
+    found = project({"steps.py": HONEST, "a.py": first, "b.py": HEAD + second})
+    assert [code.split()[1] for code in found] == expected
