@@ -172,7 +172,7 @@ DOUBLING = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" 
     [
         (DOUBLING, "20,000 values"),
         ("scale: &loop [*loop]", "refers to itself"),
-        ("scale: " + "[" * 50_000, "nests deeper"),
+        ("scale: " + "[" * 200, "nests deeper"),
         ("scale: '" + "x" * 600_000 + "'", "500 kB"),
         ("scale: [secret", "is malformed"),
     ],

@@ -154,10 +154,10 @@ def test_a_stage_does_not_read_what_it_writes_for_its_next_run(project):
 
 @pytest.mark.parametrize(
     ("rows", "seed", "expected"),
-    [("load()", 0, []), ("load()[lambda t: t.a.isin(kinds)]", 0, []), ("load()", 1, ["TUN104"])],
+    [("load()", 0, []), ("(t := load())[t.a.isin(kinds)]", 0, []), ("load()", 1, ["TUN104"])],
 )
 def test_a_later_stage_must_repeat_the_split(rows, seed, expected, project):
-    first = HEAD + "joblib.dump(fit(cut(load())[0]), 'model.pkl')"
+    first = HEAD + f"joblib.dump(fit(cut({rows})[0]), 'model.pkl')"
     second = f"_, test = train_test_split({rows}, random_state={seed})\n"
     second += "model = joblib.load('model.pkl')\nprint(model.score(test[['a']], test['y']))"
     found = project({"steps.py": HONEST, "a.py": first, "b.py": HEAD + second})

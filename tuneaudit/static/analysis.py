@@ -77,8 +77,8 @@ class ProgramReader(Interpreter):
         """The function or class that nothing calls and that is being read, if any."""
         self.written: dict[str, str] = {}
         """For each path that is written, the first entry to do so."""
-        self.read_first: set[str] = set()
-        """The paths that were read before this program wrote them."""
+        self.read_first: set[tuple[str, str]] = set()
+        """Each entry with the paths that it read without having written them."""
         self._found: dict[tuple[str, str], Value | None] = {}
 
     def read(self, only: str | None = None) -> None:
@@ -130,7 +130,7 @@ class ProgramReader(Interpreter):
                     self._read_function(method, instance.bound(method))
 
     def written_elsewhere(self, path: str) -> Value | None:
-        self.read_first.add(path)
+        self.read_first.add((self.entry, path))
         if self.pipeline and (self.entry, path) not in self._found:
             self._found[self.entry, path] = self.pipeline.written(self, path)
         return self._found.get((self.entry, path))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tuneaudit.libraries.frameworks import DATASET, SAVED_BY, SAVING_WORDS
+from tuneaudit.libraries.frameworks import SAVED_BY, SAVING_WORDS
 from tuneaudit.static.filenames import clue, likeness
 from tuneaudit.static.python import commands
 from tuneaudit.static.sources.writers import ANY_NAME
@@ -16,7 +17,7 @@ from tuneaudit.static.values import Value
 if TYPE_CHECKING:
     from tuneaudit.static.analysis import ProgramReader
 
-MAX_CANDIDATES = 40
+MAX_CANDIDATES = 24
 """How many programs, the nearest first, are read to learn which of them writes a file."""
 MAX_STAGES = 12
 """How long a chain of stages is followed."""
@@ -33,7 +34,7 @@ class Outputs(NamedTuple):
 
     written: dict[str, str]
     """For each path, the entry that writes it."""
-    read_first: frozenset[str]
+    read_first: frozenset[tuple[str, str]]
     modules: frozenset[Path]
 
 
@@ -87,10 +88,10 @@ class Pipeline:
             }
             for written, entry in outputs.written.items():
                 stage, agreed = Stage(candidate, entry), likeness(path, written, homes)
-                rewrites = written in outputs.read_first
+                rewrites = (entry, written) in outputs.read_first
                 if not agreed or stage in self._waiting or stage == Stage(reader.path):
                     continue
-                if rewrites and reader.path in outputs.modules:
+                if rewrites and (reader.path in outputs.modules or candidate in reader.modules):
                     continue  # the reader's own code, which leaves this for its next run
                 rank = (
                     agreed,
@@ -105,13 +106,32 @@ class Pipeline:
 
 
 def _candidates(reader: ProgramReader, path: str) -> list[Path]:
-    name = clue(path)
+    if not (name := clue(path)):
+        return []
+    project, suffix = reader.project, posixpath.splitext(path)[1]
+    any_name = ANY_NAME + (suffix if suffix in SAVED_BY else "")
     # A name that settings gave is spelled in no code, and must not reach the cache.
-    if reader.configured and not path.startswith(DATASET):
-        suffix = posixpath.splitext(path)[1]
-        name = ANY_NAME + (suffix if suffix in SAVED_BY else "") if name else None
-    found = reader.project.possible_writers(reader.path, name) if name else ()
-    return sorted(found, key=lambda other: -_nearness(reader.path, other))[:MAX_CANDIDATES]
+    if reader.configured and not any(name in code for code in _code_of(reader, reader.modules)):
+        found = project.possible_writers(reader.path, any_name)
+    elif not (found := project.possible_writers(reader.path, name)) and commands.recorded(
+        reader, reader.path
+    ):
+        saving = project.possible_writers(reader.path, any_name)
+        found = [other for other in saving if commands.arguments(reader, other) is not None]
+    others = [other for other in found if other != reader.path or _has_other_entries(reader)]
+    return sorted(others, key=lambda other: -_nearness(reader.path, other))[:MAX_CANDIDATES]
+
+
+def _code_of(reader: ProgramReader, modules: Iterable[Path]) -> Iterator[str]:
+    files = (reader.project.load(path) for path in modules if path.suffix)
+    return (unit.code for file in files if file for unit in file.units)
+
+
+def _has_other_entries(reader: ProgramReader) -> bool:
+    """Whether the file defines something that it never names again."""
+    code = "\n".join(unit.code for unit in reader.file.units)
+    names = set(re.findall(r"(?m)^(?:def|class) (\w+)", code)) - {reader.entry}
+    return any(len(re.findall(rf"\b{name}\(", code)) < 2 for name in names)
 
 
 def _nearness(a: Path, b: Path) -> int:
@@ -130,6 +150,5 @@ def _outputs(reader: ProgramReader, path: Path) -> Outputs:
 
 def _share_saving_code(reader: ProgramReader, a: _Writer, b: _Writer) -> bool:
     """Whether two writers may be two ways to start the same code."""
-    shared = (path for path in a.outputs.modules & b.outputs.modules if path.suffix)
-    codes = (unit.code for p in shared if (file := reader.project.load(p)) for unit in file.units)
+    codes = _code_of(reader, a.outputs.modules & b.outputs.modules)
     return any(word in code for code in codes for word in SAVING_WORDS)

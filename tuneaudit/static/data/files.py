@@ -3,18 +3,19 @@
 import posixpath
 
 from tuneaudit.libraries.frameworks import DATASET
-from tuneaudit.static.data.holdouts import named_part, role_named
+from tuneaudit.static.data.holdouts import bind_name, named_part, role_named
 from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.filenames import likeness
 from tuneaudit.static.lineage import Schema
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Adapted, Timed, only
+from tuneaudit.static.taints import Adapted, Timed, Tuned, only
 from tuneaudit.static.values import (
     NONE,
     Const,
     Data,
     Dict,
+    Form,
     Rank,
     Table,
     Value,
@@ -25,7 +26,7 @@ from tuneaudit.static.values import (
     string,
     tuple_of,
 )
-from tuneaudit.workflow.events import Learn
+from tuneaudit.workflow.events import Learn, Score
 
 _PATHS = ("filepath_or_buffer", "path", "file", "filename", "filepath", "directory", "root", "io")
 
@@ -57,9 +58,14 @@ def _written_here(state: State, path: str) -> Value | None:
 def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
     name = dotted.rpartition(".")[2]
     where = call.get(0, *_PATHS)
-    if "bundled" not in flags and "sql" not in name and (saved := saved_at(state, where)):
-        return saved
     path = path_of(where)
+    table = name.startswith(("read_", "scan_", "make_")) or name.endswith("txt")
+    if "bundled" not in flags and "sql" not in name and (saved := saved_at(state, where)):
+        if not isinstance(saved, Data):
+            return saved
+        # Rows that were made up are new ones, though they come from one random generator.
+        if saved.rank or not table or only(saved.all_taints(), Learn, Score, Tuned):
+            return _reloaded(state, saved, path or "", table)
     key: object = path and (path, identity(call.get(None, "sheet_name", "key", "name")))
     if "sql" in name and path:
         key = (path, identity(call.get(1, "con")))
@@ -68,7 +74,6 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
     if "pairs" in flags:
         key = tuple(dotted.split(".")[-2:])
     region = state.sources.setdefault(key, Region()) if key else Region()
-    table = name.startswith(("read_", "scan_", "make_")) or name.endswith("txt")
     # A torchvision data set applies the statistics in its `transform`.
     data = Table(region, Rank.SOLID if table else Rank.OPAQUE, only(call.taints(), Learn, Adapted))
     if table:
@@ -80,6 +85,16 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
         parts = (named_part(state, data, part) or data for part in ("train", "test"))
         return tuple_of(*(tuple_of(part, part.derived()) for part in parts))
     return _part(state, data, flags, call, path) or data
+
+
+def _reloaded(state: State, data: Data, path: str, is_table: bool) -> Data:
+    """Whatever the writer knew of its rows, the reader knows their form and the file's name."""
+    if is_table:
+        if data.rank is not Rank.SOLID:
+            data.rank, data.form = Rank.SOLID, Form.TABLE
+        data.schema = data.schema or Schema(object())
+    bind_name(state, data, posixpath.splitext(posixpath.basename(path))[0], keep_name=True)
+    return data
 
 
 def _indexed_by_time(call: Call) -> bool:

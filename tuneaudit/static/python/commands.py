@@ -34,20 +34,24 @@ _OPERATORS = frozenset({"&&", "||", ";", "|", ">", ">>", "2>&1"})
 
 def arguments(machine: Machine, script: Path) -> list[str] | None:
     """The arguments that the project's first recorded command gives a script."""
-    root = machine.project.layout.root(script.parent)
-    for folder in (folder for folder in script.parents if folder.is_relative_to(root)):
-        for start, words in machine.project.remembered(
-            ("commands", folder), partial(_commands, machine, folder)
-        ):
-            for position, word in enumerate(words):
-                module = position and words[position - 1] == "-m"
-                named = word.replace(".", "/") + ".py" if module else word
-                if named.endswith(".py") and script in (
-                    absolute(start / named),
-                    start / "src" / named,
-                ):
-                    return list(takewhile(lambda w: w not in _OPERATORS, words[position + 1 :]))
+    for start, words in recorded(machine, script):
+        for position, word in enumerate(words):
+            if position and words[position - 1] == "-m":
+                word = word.replace(".", "/") + ".py"
+            if word.endswith(".py") and script in (absolute(start / word), start / "src" / word):
+                return list(takewhile(lambda w: w not in _OPERATORS, words[position + 1 :]))
     return None
+
+
+def recorded(machine: Machine, script: Path) -> list[tuple[Path, list[str]]]:
+    """The commands in the folders around a script, the nearest first."""
+    project, root = machine.project, machine.project.layout.root(script.parent)
+    folders = (folder for folder in script.parents if folder.is_relative_to(root))
+    return [
+        command
+        for folder in folders
+        for command in project.remembered(("commands", folder), partial(_commands, machine, folder))
+    ]
 
 
 def _commands(machine: Machine, folder: Path) -> list[tuple[Path, list[str]]]:

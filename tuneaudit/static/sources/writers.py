@@ -14,9 +14,11 @@ from tuneaudit.static.sources.reading import Source
 
 ANY_NAME = "*"
 """With a suffix, stands for the name of a file whose path comes from settings."""
+MAX_CALLERS = 12
 _FILE_NAME = (
     r"""([\w-]+\.(?!py\b|ipynb|ya?ml|toml|png|jpe?g|svg|pdf|log|md|html)[a-z]\w{0,7})['"]"""
 )
+_INPUTS = r"""(?:read_|load)\w*\([^)\n]*|open\((?![^\n]*['"][wax]b?['"])[^\n]*|(?m:^[ \t]*#.*)"""
 _READING_WORDS = ("read_", "load", "scan_", "kedro", "dagster", "search_runs")
 
 
@@ -36,7 +38,7 @@ class Writers:
         direct, indirect = set(), set()
         for path, code in self._code.items():
             if name in code or (suffix and _composes(code, stem, suffix)):
-                lines = [line for line in code.split("\n") if _could_name_an_output(line)]
+                lines = _without_inputs(code).split("\n")
                 spelling = name if name in code else f"}}{suffix}"
                 naming = [line for line in lines if spelling in line]
                 if any(_saves(line, lines) for line in naming):
@@ -45,8 +47,9 @@ class Writers:
                     indirect.add(path)
         if not indirect:
             return sorted(direct)
-        callers = filter(self._is_program, self._with_importers(indirect) & self._using(words))
-        return sorted(direct.union(callers))
+        callers = [*filter(self._is_program, self._with_importers(indirect) & self._using(words))]
+        # Where many programs import the name, it tells us nothing about which of them writes.
+        return sorted(direct.union(callers) if len(callers) <= MAX_CALLERS else direct)
 
     def readers_after(self, path: Path) -> list[Path]:
         """The programs that may read, directly or through further stages, what a file saves."""
@@ -54,8 +57,7 @@ class Writers:
         while waiting := self._with_importers(waiting) & self._using(SAVING_WORDS):
             if waiting & self._using(SETTINGS_WORDS) or any(self._imports[p] for p in waiting):
                 return sorted(self._using(_READING_WORDS) - {path})
-            lines = (line for p in waiting for line in self._code[p].split("\n"))
-            written = "\n".join(filter(_could_name_an_output, lines))
+            written = "\n".join(_without_inputs(self._code[p]) for p in waiting)
             names = {*re.findall(_FILE_NAME, written), *re.findall(r"\}(\.\w+)['\"]", written)}
             waiting = {p for p, code in self._code.items() if any(n in code for n in names)} - found
             found |= self._with_importers(waiting)
@@ -97,11 +99,16 @@ def _is_unit_test(path: Path) -> bool:
 
 def _composes(code: str, stem: str, suffix: str) -> bool:
     """Whether the code could make the name as `f"{part}.csv"` does."""
-    return f"}}{suffix}" in code and any(word in code for word in re.split(r"[_-]", stem) if word)
+    return f"}}{suffix}" in code and any(
+        f"{quote}{word}{quote}" in code
+        for word in (stem, *re.split(r"[_-]", stem))
+        for quote in "'\""
+    )
 
 
-def _could_name_an_output(line: str) -> bool:
-    return "read_" not in line and not line.lstrip().startswith("#")
+def _without_inputs(code: str) -> str:
+    """The code without its comments and the paths that it reads from."""
+    return re.sub(_INPUTS, "", code)
 
 
 def _saves(line: str, lines: list[str]) -> bool:
