@@ -106,7 +106,8 @@ def test_exit_status(faulty, arguments, status):
 
 def test_notes_are_counted_until_asked_for(checkout):
     checkout.write("note.py", "a = 1  # noqa: TUN101\n")
-    summary = "Checked 1 file: nothing to report. Not shown: 1 note (see --notes).\n"
+    summary = "Checked 1 file: nothing to report. No scores were seen. "
+    summary += "Not shown: 1 note (see --notes).\n"
     assert checkout.check().stdout == summary
     assert "TUN002" in checkout.check("--notes").stdout
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tuneaudit.checks.registry import find_faults
+from tuneaudit.lint.cache import Cache
 from tuneaudit.lint.driver import Checker
 from tuneaudit.lint.settings import SettingsFinder
 from tuneaudit.static.analysis import analyse
@@ -47,7 +48,7 @@ def project(tmp_path):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(textwrap.dedent(text), encoding="utf-8")
         paths = [tmp_path / name for name in named] or [tmp_path]
-        outcome = Checker(SettingsFinder(), Project(), cache).check(paths)
+        outcome = Checker(SettingsFinder(), Project(), cache and Cache(cache)).check(paths)
         assert not outcome.crashes, "\n".join(outcome.crashes.values())
         check.findings = [f for f in outcome.findings if f.severity > Severity.NOTE]
         return sorted({f"{Path(f.span.filename).name} {f.code}" for f in check.findings})

@@ -40,6 +40,11 @@ _SWITCH: dict[str, Any] = {"is_flag": True, "default": None}
 @click.option("--notes", **_SWITCH, help="Show notes as well as warnings and errors.")
 @click.option("--statistics", is_flag=True, help="Show only a count for each rule.")
 @click.option(
+    "--show-untraced",
+    is_flag=True,
+    help="List the scores that were not traced back to a split, and where the rows were lost.",
+)
+@click.option(
     "--fail-on",
     type=click.Choice(list(LEVELS)),
     help="The least severe finding that gives exit status 1. The default is warning.",

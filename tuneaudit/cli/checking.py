@@ -18,7 +18,7 @@ from tuneaudit.lint.output import render
 from tuneaudit.lint.pool import collect_rarely
 from tuneaudit.lint.workspace import Workspace
 from tuneaudit.report.excerpts import TextOf
-from tuneaudit.report.text import counted, printable, shown_path
+from tuneaudit.report.text import counted, place, printable, shown_path
 from tuneaudit.static.sources import lean
 from tuneaudit.static.sources.project import Project, absolute
 from tuneaudit.static.sources.reading import size_limit
@@ -35,6 +35,7 @@ class Request(NamedTuple):
     isolated: bool
     output_file: Path | None
     statistics: bool
+    show_untraced: bool
     exit_zero: bool
     fix: bool
     diff: bool
@@ -100,6 +101,8 @@ def run_check(request: Request, overrides: Options) -> int:
     shown = [f for f in findings if settings.output_format == "json" or asked_for(f)]
     taken = request.fix and bool(unsaved)  # Standard output holds the fixed code.
     _write(_rendered(request, settings.output_format, shown, project), request.output_file, taken)
+    if request.show_untraced:
+        show(_untraced(outcome), err=taken or settings.output_format not in _FOR_PEOPLE)
     if settings.output_format in _FOR_PEOPLE or request.output_file:
         offers = 0 if request.fix else sum(f.fixable and asked_for(f) for f in shown)
         hint = f"{offers} can be fixed with --fix (see --diff first)." if offers else fixed
@@ -162,6 +165,14 @@ def _write(text: str, file: Path | None, err: bool) -> None:
         raise Failure(f"{file} cannot be written ({error.strerror})") from error
 
 
+def _untraced(outcome: Outcome) -> str:
+    lines = (
+        f"{place(span)}: not traced: {gap}" + (f"; the rows come from {place(at)}" if at else "")
+        for span, gap, at in outcome.scores.untraced
+    )
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
 def _summary(outcome: Outcome, new: Sequence[Finding], shown: Sequence[Finding]) -> str:
     levels = Counter(finding.severity for finding in shown)
     found = ", ".join(counted(levels[level], str(level)) for level in sorted(levels, reverse=True))
@@ -176,6 +187,14 @@ def _summary(outcome: Outcome, new: Sequence[Finding], shown: Sequence[Finding])
     ]
     files = counted(len(set(outcome.files) - outcome.crashes.keys()), "file")
     sentences = [f"Checked {files}: {found or 'nothing to report'}."]
+    traced, untraced = outcome.scores.traced, len(outcome.scores.untraced)
+    if untraced:
+        of_all = f"{traced} of {counted(traced + untraced, 'score')}"
+        sentences.append(f"Traced {of_all} to a split (see --show-untraced).")
+    else:
+        sentences.append(
+            f"Traced {counted(traced, 'score')} to a split." if traced else "No scores were seen."
+        )
     if outcome.crashes:
         sentences.append(f"The check failed on {counted(len(outcome.crashes), 'file')}.")
     if hidden:

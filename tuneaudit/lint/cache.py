@@ -17,6 +17,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from tuneaudit.lint.comments import Ignore
 from tuneaudit.lint.program import Result, Task
+from tuneaudit.lint.scores import ScoreCount, Untraced
 from tuneaudit.report.files import write_atomically
 from tuneaudit.static.sources.outline import Outline
 from tuneaudit.static.sources.project import Project
@@ -97,7 +98,7 @@ def _settings(task: Task) -> list[object]:
 
 
 def _result(
-    findings: Any, silenced: int, ignores: Any, used: Any, shape: Any, asked: Any
+    findings: Any, silenced: int, ignores: Any, used: Any, shape: Any, scores: Any, asked: Any
 ) -> Result:
     return Result(
         tuple(_finding(*fields) for fields in findings),
@@ -105,8 +106,14 @@ def _result(
         tuple(Ignore(Span(*span), *rest) for span, *rest in ignores),
         tuple(Ignore(Span(*span), *rest) for span, *rest in used),
         shape and Outline(shape[0], tuple(map(tuple, shape[1])), tuple(shape[2])),
+        _scores(*scores),
         tuple((tuple(question), answer) for question, answer in asked),
     )
+
+
+def _scores(traced: int, shared: Any, untraced: Any) -> ScoreCount:
+    lost = (Untraced(Span(*span), gap, at and Span(*at)) for span, gap, at in untraced)
+    return ScoreCount(traced, tuple(Span(*span) for span in shared), tuple(lost))
 
 
 def _finding(

@@ -10,6 +10,7 @@ from tuneaudit.lint.discovery import discover, is_excluded
 from tuneaudit.lint.imports import ImportGraph
 from tuneaudit.lint.pool import run_tasks
 from tuneaudit.lint.program import Result, Task
+from tuneaudit.lint.scores import ScoreCount, total
 from tuneaudit.lint.settings import SettingsFinder
 from tuneaudit.static.sources.outline import MATTERS, Outline
 from tuneaudit.static.sources.project import Project
@@ -21,7 +22,7 @@ Watcher = Callable[[Work, int], Work]
 """Is given the analyses to come and their number. It may show progress, or raise to cancel."""
 
 
-def unwatched(work: Work, total: int) -> Work:
+def unwatched(work: Work, count: int) -> Work:
     return work
 
 
@@ -31,6 +32,7 @@ class Outcome(NamedTuple):
     """In a fixed order, notes included."""
     silenced: int
     crashes: dict[Path, str]
+    scores: ScoreCount
 
 
 class Checker:
@@ -56,8 +58,8 @@ class Checker:
         self._run(files)
         graph = ImportGraph(self._project, self._settings, self._outlines)
         quiet = [path for path, shape in self._outlines.items() if shape.signs != MATTERS]
-        importers = self._importers(graph, files, set(paths))
-        self._run(graph.mattering(quiet + importers), insist=True)
+        dependents = self._dependents(graph, files, set(paths))
+        self._run(graph.mattering(quiet + dependents), insist=True)
         if self._cache:
             self._cache.save()
         return Outcome(
@@ -65,15 +67,18 @@ class Checker:
             self._chosen(findings + self._gathered(set(files))),
             sum(self._results[path].silenced for path in files),
             {path: result.crash for path, result in sorted(self._results.items()) if result.crash},
+            total({path: result.scores for path, result in self._results.items()}, set(files)),
         )
 
-    def _importers(self, graph: ImportGraph, files: list[Path], named: set[Path]) -> list[Path]:
-        """A helper's faults may show only in the programs that call it."""
+    def _dependents(self, graph: ImportGraph, files: list[Path], named: set[Path]) -> list[Path]:
+        """A fault may show only in the callers of a helper, or the readers of a stage's files."""
         roots = {path: self._project.layout.root(path.parent) for path in files}
         whole = {root for root in set(roots.values()) if named & {root, *root.parents}}
+        partial = [path for path in files if roots[path] not in whole]
+        readers = (reader for path in partial for reader in self._project.possible_readers(path))
         return [
             path
-            for path in graph.importers([path for path in files if roots[path] not in whole])
+            for path in sorted({*graph.importers(partial), *readers})
             if path not in self._results and not is_excluded(path, self._settings)
         ]
 

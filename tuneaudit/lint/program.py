@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tuneaudit.fixes import FIXABLE
 from tuneaudit.lint.comments import Ignore, Silencer, find_ignores
+from tuneaudit.lint.scores import ScoreCount, count_scores
 from tuneaudit.lint.settings import Settings
 from tuneaudit.static.sources.outline import MATTERS, Outline, is_plain_python, outline
 from tuneaudit.static.sources.problems import Unreadable
@@ -39,6 +40,7 @@ class Result(NamedTuple):
     used: tuple[Ignore, ...] = ()
     """The comments, in any file, that silenced something."""
     outline: Outline | None = None
+    scores: ScoreCount = ScoreCount()
     asked: tuple[tuple[Question, str], ...] = ()
     crash: str = ""
     """A traceback, if tuneaudit itself failed."""
@@ -75,7 +77,7 @@ def _check(task: Task, project: Project, workflows: list[Workflow] | None) -> Re
     silencer = Silencer(lambda filename, cell: cells_on_disk(project, filename))
     problems: list[Finding] = []
     findings: list[Finding] = []
-    silenced = 0
+    silenced, scores = 0, ScoreCount()
     wanted = task.insist or shape.signs == MATTERS
     if (wanted or not is_plain_python(source)) and (file := project.load(task.path)):
         problems += file.problems
@@ -88,6 +90,7 @@ def _check(task: Task, project: Project, workflows: list[Workflow] | None) -> Re
             if workflows is not None:
                 workflows.append(analysis.workflow)
             problems += analysis.problems
+            scores = count_scores(analysis.scores, task.path)
             faults, silenced = remaining_faults(analysis.workflow, task.max_fits, silencer)
             if any(fault.code in FIXABLE for fault in faults):
                 from tuneaudit.fixes.planner import findings_of
@@ -103,4 +106,5 @@ def _check(task: Task, project: Project, workflows: list[Workflow] | None) -> Re
         () if problems else tuple(find_ignores(str(task.path), source.cells)),
         tuple(silencer.used),
         shape,
+        scores,
     )

@@ -18,6 +18,7 @@ from tuneaudit.static.sources.parsing import ParsedFile
 from tuneaudit.static.sources.project import Project
 from tuneaudit.static.stages import Pipeline
 from tuneaudit.static.taints import Loop
+from tuneaudit.static.tracing import ScoreTrace, trace_scores
 from tuneaudit.static.values import Const, Value
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Context, Fit
@@ -34,6 +35,7 @@ class Analysis(NamedTuple):
     """Where analysis was cut short."""
     evaluated: list[tuple[cst.CSTNode, Value]]
     """Each expression with its value, once for every time that it was read."""
+    scores: list[ScoreTrace]
 
 
 def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> Analysis:
@@ -58,7 +60,7 @@ def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> An
         )
         for reason, site in stops.items()
     ]
-    return Analysis(program.workflow, problems, program.evaluated)
+    return Analysis(program.workflow, problems, program.evaluated, trace_scores(program))
 
 
 class ProgramReader(Interpreter):

@@ -62,7 +62,7 @@ def _arms(machine: Machine, condition: Condition) -> tuple[tuple[Arm, ...], tupl
     return (false, true) if condition.negated else (true, false)
 
 
-class _Outcome(NamedTuple):
+class _ArmResult(NamedTuple):
     """What reading one arm of a branching did."""
 
     jump: Jump | None
@@ -83,7 +83,7 @@ def fork(
     """
     scope, frame, outer = machine.scope, machine.frame, machine.context
     saved = scope.journal, machine.journal, frame.returned
-    outcomes: list[_Outcome] = []
+    outcomes: list[_ArmResult] = []
     events_in_dead_ends = False
     frame.undecided += 1
     try:
@@ -92,7 +92,7 @@ def fork(
             machine.context = outer._replace(branches=outer.branches + taken)
             before = len(machine.workflow.events)
             jump = body()
-            outcomes.append(_Outcome(jump, scope.undo(), machine.undo(), frame.returned, taken))
+            outcomes.append(_ArmResult(jump, scope.undo(), machine.undo(), frame.returned, taken))
             events_in_dead_ends |= jump is Jump.RETURN and len(machine.workflow.events) > before
     finally:
         scope.journal, machine.journal, frame.returned = saved

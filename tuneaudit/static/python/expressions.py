@@ -253,6 +253,13 @@ def _decided(
 
 @evaluates(cst.Call)
 def _call(machine: Machine, node: cst.Call) -> Value:
+    result = _result_of(machine, node)
+    if isinstance(result, Data) and (side := result.region.last) not in machine.origins:
+        machine.origins[side] = machine.site(node)
+    return result
+
+
+def _result_of(machine: Machine, node: cst.Call) -> Value:
     function = node.func
     if type(function) is cst.Attribute:
         receiver = machine.evaluate(function.value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tuneaudit.libraries.scoring import SCORING_METHODS, is_score
 from tuneaudit.static.data import api
 from tuneaudit.static.python import (
     access,
@@ -85,11 +86,15 @@ class Interpreter(Machine):
             return handler(self, dotted.rpartition(".")[2], call)
         if dotted.startswith("logging."):
             return standard.show(self, dotted, call)
+        if is_score(dotted):
+            self.scoring_calls[call.site] = call, not self.context.calls
         return api.call_library(self, dotted, call)
 
     def send(self, receiver: Value, name: str, call: Call) -> Value:
         if name in _MAGICS:
             return modules.magic(self, name, call)
+        if name in SCORING_METHODS and call.args and isinstance(receiver, Data | Estimator):
+            self.scoring_calls[call.site] = call, not self.context.calls
         if name == "result" and isinstance(receiver, Seq | Dict):
             return receiver  # A task is read when it is submitted, so its future is its result.
         match receiver:

@@ -15,8 +15,9 @@ from tuneaudit.libraries.table import Entry
 from tuneaudit.static.data import api
 from tuneaudit.static.python.definitions import Class, Cursor, Function, Module, Node
 from tuneaudit.static.python.scopes import Frame, Scope
+from tuneaudit.static.regions import Side
 from tuneaudit.static.sources.project import Project, absolute
-from tuneaudit.static.state import State
+from tuneaudit.static.state import Call, State
 from tuneaudit.static.values import Config, Object, Option, Scalar, Unknown, Value
 from tuneaudit.workflow.places import Site
 
@@ -84,6 +85,10 @@ class Machine(State):
         """Inside a branch: what each attribute that it sets held before."""
         self.import_path: list[Path] = []
         """The folders that the program has put on `sys.path`."""
+        self.scoring_calls: dict[Site, tuple[Call, bool]] = {}
+        """The calls of metrics and of `score`, and whether each is outside any function."""
+        self.origins: dict[Side, Site] = {}
+        """The call that first gave some rows."""
         self.importing = 0
         self.configured = False
         """Whether a settings file or a recorded command line has been read."""
