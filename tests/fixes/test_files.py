@@ -102,6 +102,12 @@ def test_a_notebook_keeps_its_escapes(folder, joined):
     assert folder.fixed(stored(LEAKY), name="train.ipynb") == stored(FIXED)
 
 
+def test_a_format_that_wraps_its_cells_is_not_edited(folder):
+    quarto = f"Some prose.\n\n```{{python}}\n{LEAKY}\n```\n"
+    assert folder.fixed(quarto, name="train.qmd") == quarto
+    assert [(f["code"], f["fixable"]) for f in folder.findings()] == [("TUN101", False)]
+
+
 @posix
 def test_the_mode_and_a_link_are_kept(folder):
     real = folder.write(LEAKY, "real.txt")
@@ -132,6 +138,14 @@ def test_a_read_only_file_is_left_alone(folder):
     result = folder.check("--fix")
     assert "train.py was left alone: it is read-only" in result.stderr
     assert result.exit_code == 1 and path.read_text() == LEAKY
+
+
+@posix
+def test_a_file_with_another_hard_link_is_left_alone(folder):
+    path = folder.write(LEAKY)
+    os.link(path, "copy.txt")
+    assert "its other hard links" in folder.check("--fix").stderr
+    assert path.read_text() == LEAKY
 
 
 def test_a_file_that_changed_since_it_was_read_is_left_alone(folder, monkeypatch):

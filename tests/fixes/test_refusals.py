@@ -54,6 +54,10 @@ STEPS = {
     "`TSNE` is not known to work on new rows": "XY;X = «TSNE()¦PCA(2)».fit_transform(X);SPLIT",
     "fails on a new category": "XY;encoder = OneHotEncoder(«¦handle_unknown='ignore'»);"
     "X = make_column_transformer((encoder, ['sex']), (scaler, ['bmi'])).fit_transform(X);SPLIT",
+    "not a transformer or a sampler": "from sklearn.preprocessing import scale;XY;"
+    "X = «scale¦scaler.fit_transform»(X);SPLIT",
+    "passed with * or **": "XY;X = scaler.fit_transform(«*[X]¦X»);SPLIT",
+    "times a line": "XY;«%time »SCALE;SPLIT",
     "is given `copy`": "XY;X = StandardScaler(«copy=False»).fit_transform(X);SPLIT",
     "is not a constant": "XY;X = PCA(«len(X)¦2»).fit_transform(X);SPLIT",
     "settings are not known": "XY;X = PCA(«**load()¦2»).fit_transform(X);SPLIT",
@@ -132,6 +136,12 @@ IN_PLACE = {
     "df['old'] = «np.digitize(df.age, [edge]) + edge¦df.age > edge»;XY;SPLIT",
     "fit and transform at once": "XY;X = «TargetEncoder¦SelectKBest»().fit_transform(X, y);"
     "print(X);SPLIT",
+    "a plain `train_test_split`": "FILL;XY;SIDES = «X[:99], X[99:], y[:99], y[99:]¦"
+    "train_test_split(X, y, test_size=20, shuffle=False)»",
+    "not the built-in": "«range = 3»;FILL;XY;SPLIT",
+    "another block than": "def fill():\n  FILL;«fill()¦FILL»;XY;SPLIT",
+    "statement shares its": "«n = 1§ »FILL;XY;SPLIT",
+    "not a mean, a median": "df['age'] = df['age'] - df['age'].«rank¦mean»();XY;SPLIT",
     "several splits": "FILL;XY;SPLIT;SCORE;«SIDES = train_test_split(X, y, random_state=1)»",
     "split more than once": "FILL;XY;SPLIT;«SPLIT»",
 }
@@ -139,6 +149,7 @@ SAMPLERS = {
     "meant for all the rows": "XY;X, y = SMOTE(sampling_strategy=«{1: 90}¦'auto'»)"
     ".fit_resample(X, y);SPLIT",
     "`y` is needed for all rows": "XY;SMOTE_;«print(y.value_counts())»;SPLIT",
+    "not variables of their own": "XY;«both = SMOTE().fit_resample(X, y);X, y = both¦SMOTE_»;SPLIT",
     "cut by position": "XY;SMOTE_;SIDES = train_test_split(X, y«, shuffle=False»)",
     "other arrays are split": "XY;SMOTE_;SIDES«, a, b» = train_test_split(X, y«, weights»)",
     "rows of `X`": "XY;SMOTE_;SIDES = train_test_split(X, y, test_size=«150¦0.2»)",
@@ -155,6 +166,8 @@ REFITS = {
     "of different objects": "other = StandardScaler();XY;SPLIT;FIRST;"
     "X_test = «other¦scaler».fit_transform(X_test)",
     "`scaler` is bound again": "XY;SPLIT;FIRST;«scaler = StandardScaler()»;AGAIN",
+    "larger expression": "XY;SPLIT;FIRST;"
+    "X_test = scaler.«fit(X_test).transform¦fit_transform»(X_test)",
     "may not have run": "XY;SPLIT;«if input():\n  »FIRST;AGAIN",
 }
 PIPELINES = {
@@ -184,6 +197,15 @@ PIPELINES = {
     "does not go straight": "XY;SCALE;SEARCH;search.predict(«load()¦scaler.transform(df)»)",
     "under their old names": "XY;SCALE;SEARCH;print(«'{C}'.format(**search.best_params_)¦"
     "search.best_params_['C']»)",
+    "go straight to the": "XY;SCALE;SEARCH;«scaler.fit(df)»;search.predict(scaler.transform(df))",
+    "result does not go": "other = PCA(2).fit(load());XY;SCALE;SEARCH;"
+    "search.predict(«other¦scaler».transform(df))",
+    "step's result does not": "XY;search = GridSearchCV(SVC(), {'C': [1]});SCALE;"
+    "«search¦GridSearchCV(SVC(), {'C': [1]})».fit(X, y)",
+    "cannot name a pipeline's step": "XY;«model¦step» = PCA(2);"
+    "X = «model¦step».fit_transform(X);SEARCH",
+    "several meanings": "XY;SCALE;SEARCH;"
+    "«if input():\n  search = load()»;print(search.best_score_)",
     "name is computed": "XY;SCALE;name = 'C';GridSearchCV(SVC(), {«name¦'C'»: [1]}).fit(X, y)",
     "grid has other uses": "XY;SCALE;grid = {'C': [1]};«print(grid['C'])»;"
     "GridSearchCV(SVC(), grid).fit(X, y)",
@@ -204,6 +226,7 @@ RANGES = {
 }
 SEEDS = {
     "the call is repeated": "XY;def trial():\n  UNSEEDED\n  SCORE0;trial();«trial()»",
+    "cannot be placed": "XY;SIDES = train_test_split(X, «(y)¦y»)",
     "comes from a variable": "XY;seed = None;"
     "SIDES = train_test_split(X, y, random_state=«seed¦None»)",
 }

@@ -137,6 +137,7 @@ class Patch:
         return local
 
     def _add(self, placement: Placement, statement: Statement, node: Node, new: str) -> None:
+        require(statement.unit.editable, "this notebook format cannot be edited")
         require(not any(statement.unit.shifts.values()), "the cell is indented or times a line")
         self.edits[NodeEdit(placement, statement, node, new)] = None
 
