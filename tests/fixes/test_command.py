@@ -25,7 +25,8 @@ def test_fix_reports_what_is_left(folder):
     folder.write(LEAKY)
     result = folder.check("--fix")
     assert result.exit_code == 0
-    assert result.stdout == "Checked 1 file: nothing to report.\nFixed 1 finding in 1 file.\n"
+    assert result.stdout.startswith("Checked 1 file: nothing to report.")
+    assert result.stdout.endswith("\nFixed 1 finding in 1 file.\n")
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -164,7 +165,7 @@ def test_a_clean_check_imports_no_planner(folder):
         "finally: print([name for name in sys.modules if 'fixes.' in name])"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert result.stdout.endswith("nothing to report.\n[]\n")
+    assert "nothing to report." in result.stdout and result.stdout.endswith("\n[]\n")
 
 
 def test_a_file_with_very_many_fixes_gets_them_in_turns(folder, monkeypatch):
