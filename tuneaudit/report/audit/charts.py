@@ -43,7 +43,7 @@ class Plot(NamedTuple):
     level: float | None = None
 
 
-class Cell(NamedTuple):
+class HeatCell(NamedTuple):
     label: str
     heat: float | None
     winner: bool
@@ -53,7 +53,7 @@ class HeatMap(NamedTuple):
     down: str
     across: str
     columns: list[str]
-    rows: list[tuple[str, list[Cell]]]
+    rows: list[tuple[str, list[HeatCell]]]
 
 
 def linear(values: Sequence[float], *, whole: bool = False) -> Scale:
@@ -126,9 +126,9 @@ def heat_map(search: SearchSummary) -> HeatMap | None:
     # By rank, since one hopeless corner would otherwise leave the rest a single colour.
     heat = {mean: (rank + 1) / len(means) for rank, mean in enumerate(means)}
 
-    def cell(candidate: Candidate) -> Cell:
+    def cell(candidate: Candidate) -> HeatCell:
         label = number(candidate.mean) if candidate.mean in heat else "failed"
-        return Cell(label, heat.get(candidate.mean), candidate.settings == search.best_settings)
+        return HeatCell(label, heat.get(candidate.mean), candidate.settings == search.best_settings)
 
     cells = [(wording.setting(row), [cell(grid[row, c]) for c in columns]) for row in rows]
     return HeatMap(down, across, list(map(wording.setting, columns)), cells)

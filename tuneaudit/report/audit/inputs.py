@@ -98,15 +98,15 @@ class AuditFinding(NamedTuple):
 
 
 def worst_first(item: AuditFinding) -> tuple[float, ...]:
-    """A sort key. A measured cost outranks severity, and severity outranks the usual harm."""
+    """A sort key: a cost that stands out from noise, then severity, then the likely harm."""
     price = item.measured if isinstance(item.measured, Measured) else None
     matters = price.matters if price else None
     size = abs(price.cost) / (price.standard_error or 1) if price and matters else 0
     return (
-        not item.spoils_scores and item.severity < Severity.ERROR,
-        {True: 0, None: 1, False: 2}[matters],
         -size,
         -item.severity,
+        not item.spoils_scores,
+        matters is False,
         _BY_HARM.index(item.code) if item.code in _BY_HARM else len(_BY_HARM),
     )
 

@@ -48,7 +48,12 @@ def overview(report: AuditResults) -> Overview:
     ranks = {item.finding: rank for rank, item in enumerate(report.findings)}
     trusts = list(Trust)
     trusts.append(trusts.pop(trusts.index(Trust.SELECTION)))
-    shown.sort(key=lambda e: (trusts.index(e[0].trust), ranks[e[0].cause] if e[0].cause else 0))
+
+    def standing(evaluation: Evaluation) -> tuple[int, int, bool]:
+        first, priced = evaluation[0], any(verdict.price for verdict in evaluation)
+        return trusts.index(first.trust), ranks[first.cause] if first.cause else 0, not priced
+
+    shown.sort(key=standing)
     trust, headline = _headline(report, Counter(evaluation[0].trust for evaluation in shown))
     worst = advice = ""
     if report.findings and (first := report.findings[0]).severity > Severity.NOTE:
@@ -110,16 +115,17 @@ def _worst_number(first: AuditFinding, shown: list[Evaluation], title: str) -> s
     if not spoiled:
         return ""
     price = first.measured if isinstance(first.measured, Measured) else None
-    priced = (v for v in spoiled if price and v.price and v.price[:3] == price[:3])
-    latest = [v for v in spoiled if v.ground is spoiled[0].ground][-1].evaluation
-    verdict = next(priced, None) or next(v for v in spoiled if v.evaluation == latest)
-    value = number(verdict.price.reported) if verdict.price else wording.score(verdict)
-    what = (
-        f"The {wording.metric(verdict)} of {value} at {wording.short_place(verdict.place, title)}"
-    )
-    if verdict.price is None:
-        return f"{what} is spoiled by {first.code}; by how much was not measured."
-    noise = ", a difference within noise" if verdict.price.stands_out is False else ""
-    if not verdict.price.remaining:
-        return f"{what} is {number(verdict.price.corrected)} leak-free{noise}."
-    return f"{what} is {wording.corrected(verdict.price)} without {first.code}{noise}."
+    priced = (v for v in scores if price and v.price and v.price[:3] == price[:3])
+    if (verdict := next(priced, None)) is None or price is None:
+        latest = [v for v in spoiled if v.ground is spoiled[0].ground][-1].evaluation
+        verdict = next(v for v in spoiled if v.evaluation == latest)
+        what = f"The {wording.metric(verdict)} of {wording.score(verdict)}"
+        where = wording.short_place(verdict.place, title)
+        return f"{what} at {where} is spoiled by {first.code}; by how much was not measured."
+    what = f"The {wording.metric(verdict)} of {number(price.reported)}"
+    what += f" at {wording.short_place(verdict.place, title)} is {number(price.corrected)}"
+    noise = ", a difference within noise" if price.stands_out is False else ""
+    if not price.remaining:
+        return f"{what} leak-free{noise}."
+    others = f" and {counted(price.leaks - 1, 'other leak')}" if price.leaks > 1 else ""
+    return f"{what} without {first.code}{others}{noise}; it still has {', '.join(price.remaining)}."

@@ -144,12 +144,6 @@ def after(verdict: Verdict) -> str:
     return tried if verdict.looks is None else f"{tried}, {counted(verdict.looks, 'look')}"
 
 
-def corrected(price: Measured) -> str:
-    if price.remaining:
-        return f"{number(price.corrected)} (which still has {', '.join(price.remaining)})"
-    return f"leak-free {number(price.corrected)}"
-
-
 def price(measured: Measured | Unmeasured) -> str:
     if isinstance(measured, Unmeasured):
         return f"Not measured: {measured.reason}."
@@ -163,9 +157,11 @@ def price(measured: Measured | Unmeasured) -> str:
     if measured.share is not None:
         gap = number(measured.reported - measured.corrected)
         noise += f". This leak accounts for {_cost(measured)} of the {gap}"
+    free = "" if measured.remaining else "leak-free "
+    left = f" That figure still has {', '.join(measured.remaining)}." * bool(measured.remaining)
     return (
-        f"Reported {measured.metric or 'score'} {number(measured.reported)}, "
-        f"{corrected(measured)} with {measured.method}. {noise}."
+        f"Reported {measured.metric or 'score'} {number(measured.reported)}, and {free}"
+        f"{number(measured.corrected)} with {measured.method}.{left} {noise}."
     )
 
 
@@ -177,7 +173,7 @@ def short_price(measured: Measured | Unmeasured) -> str:
     noise = {True: "beyond noise", False: "within noise", None: "which may be noise"}
     return (
         f"Moves {measured.metric or 'the score'} by {_cost(measured)}{together}, "
-        f"{noise[measured.matters]}: reported {number(measured.reported)}, {corrected(measured)}."
+        f"{noise[measured.matters]}."
     )
 
 

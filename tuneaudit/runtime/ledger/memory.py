@@ -156,9 +156,9 @@ class Ledger:
             for entries, mine in self._test_sets():
                 if leaks is not None:
                     settled = self._settled(entries, mine, leaks, repaired)
-                    self._file.update(
-                        new for new, old in zip(settled, entries, strict=True) if new != old
-                    )
+                    changed = (n for n, old in zip(settled, entries, strict=True) if n != old)
+                    # Before the end, a leak may only be missing because it is not yet certain.
+                    self._file.update(changed if workflow.finished else ())
                     entries = settled
                 scores += self._earlier([e for e in entries if not e.repaired], mine, over)
         except LedgerError as error:

@@ -102,7 +102,8 @@ class _Pricing:
         best = winner.value or 0.0
         method = f"the best of {len(rivals)} chosen on some test rows, and scored on the others"
         for score in spoiled:  # The winner may be fitted and scored again.
-            if score.metric == winner.metric and isclose(score.value or 0.0, best):
+            alike = (score.metric, score.model.kind) == (winner.metric, winner.model.kind)
+            if alike and isclose(score.value or 0.0, best):
                 others = (f for f in self._faults if f is not fault)
                 remaining = _codes(f for f in others if score in f.spoiled)
                 figures = best, best - luck.value, luck.standard_error, luck.stands_out
