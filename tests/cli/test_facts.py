@@ -31,3 +31,33 @@ def test_a_malformed_fact_is_refused(checkout, settings, said):
     result = checkout.check()
     assert result.exit_code == 2
     assert said in result.output
+
+
+PROGRAM = """\
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import *
+table = pd.read_csv("loans.csv")
+X, y = table.drop(columns=["loss", "customer", "day"]), table["loss"]
+print(cross_val_score(Ridge(), X, y, {}))
+"""
+
+
+@pytest.mark.parametrize(
+    ("fact", "folds", "expected"),
+    [
+        ("", "cv=5", []),
+        ('group = "customer"', "cv=5", ["TUN108"]),
+        ('group = "customer"', "cv=GroupKFold(), groups=table.customer", []),
+        ('group = "account"', "cv=5", []),
+        ('time = "day"', "cv=KFold()", ["TUN107"]),
+        ('time = "day"', "cv=TimeSeriesSplit()", []),
+        ('target = "loss"', "cv=5", []),
+        ('target = "branch"', "cv=GroupKFold(), groups=table.branch", ["TUN106"]),
+    ],
+)
+def test_each_split_of_a_table_with_the_column_is_held_to_it(checkout, fact, folds, expected):
+    checkout.write("tuneaudit.toml", fact)
+    checkout.write("a.py", PROGRAM.format(folds))
+    found = [(f["code"], f["severity"]) for f in checkout.findings()]
+    assert found == [(code, "error") for code in expected]

@@ -160,7 +160,11 @@ def test_the_shell_completes_codes(checkout):
     result = checkout.run(
         prog_name="tuneaudit", env={"_TUNEAUDIT_COMPLETE": "bash_complete", **words}
     )
-    assert result.stdout.split() == ["plain,TUN101,TUN001", "plain,TUN101,TUN002"]
+    assert result.stdout.split() == [
+        "plain,TUN101,TUN001",
+        "plain,TUN101,TUN002",
+        "plain,TUN101,TUN003",
+    ]
 
 
 def imported_by_check():

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tuneaudit.checks import advice, phrases
-from tuneaudit.checks.queries import can_both_run, in_order, uses
-from tuneaudit.workflow.events import Fit, Learn, Step
+from tuneaudit.checks.queries import can_both_run, in_order, uses, within_whole_groups
+from tuneaudit.workflow.events import Fit, Learn, Score, Step
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
@@ -15,15 +15,17 @@ _RESCALERS = ("Scaler", "PowerTransformer", "QuantileTransformer", "scale", "zsc
 
 def target_in_features(workflow: Workflow) -> Iterator[Fault]:
     for fit in workflow.of(Fit):
-        if not fit.telling_features:
-            continue
         target = f"the target `{fit.target}`" if fit.target else "the target"
-        columns = ", ".join(f"`{name}`" for name in fit.telling_features)
-        what = (
-            target
-            if fit.telling_features == (fit.target,)
-            else f"{columns}, tied to {target} row by row"
-        )
+        names = [name for name in fit.telling_features if name]
+        if fit.telling_features and names in ([], [fit.target]):
+            what, columns = target, f"`{names[0]}`" if names else "that column"
+        elif names:
+            columns = ", ".join(f"`{name}`" for name in names)
+            what = f"{columns}, tied to {target} row by row"
+        elif declared := _declared_target_among(fit, workflow.declared.target):
+            what, columns = f"the declared target `{declared}`", f"`{declared}`"
+        else:
+            continue
         yield Fault(
             "TUN106",
             f"the features {phrases.name_of(fit.rows, 'of the model')} include {what}, "
@@ -33,6 +35,37 @@ def target_in_features(workflow: Workflow) -> Iterator[Fault]:
             f"Drop {columns} from the features.",
             (fit,),
         )
+
+
+def _declared_target_among(fit: Fit, column: str | None) -> str | None:
+    """A forecast may use the target's value so far."""
+    if column is None or fit.labels is None or fit.labels.lead or not fit.labels.has_feature:
+        return None
+    return column if column in fit.rows.extent.columns and fit.labels.has_feature(column) else None
+
+
+def encoded_with_own_labels(workflow: Workflow) -> Iterator[Fault]:
+    for score in workflow.of(Score):
+        target = score.model.target
+        for learn in in_order(workflow, score.rows.learned) if target else ():
+            if (
+                learn.column == target
+                and learn.group_by
+                and score.rows.held_out
+                and learn.rows.meets(score.rows)
+                and (not learn.rows.meets(score.model.rows) or within_whole_groups(learn, score))
+                and can_both_run(learn, score)
+            ):
+                yield Fault(
+                    "TUN106",
+                    f"{phrases.held_out(score.rows)} are encoded with {phrases.step(learn)} of "
+                    f"their own labels (`{target}`), so the model is handed the answer",
+                    Label(learn.site, "reads the labels of the rows that are scored"),
+                    phrases.consequences(score),
+                    f"Work out {phrases.step(learn)} from the training rows alone, "
+                    "and look it up for the others.",
+                    (learn, score),
+                )
 
 
 def _rescalers(steps: frozenset[Learn]) -> list[Learn]:

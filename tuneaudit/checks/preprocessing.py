@@ -1,11 +1,11 @@
 """TUN101, TUN102 and TUN105: a step learns from rows that it should only be applied to."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tuneaudit.checks import advice, phrases
-from tuneaudit.checks.queries import Use, can_both_run, in_order, uses
+from tuneaudit.checks.queries import Use, can_both_run, in_order, uses, within_whole_groups
 from tuneaudit.checks.tuned_on_test import features_chosen_on_test
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Fit, Learn, Step
@@ -26,6 +26,7 @@ def learned_from_held_out(workflow: Workflow) -> Iterator[Fault]:
                 and not part_of_fit
                 and learn.rows.meets(use.rows)
                 and can_both_run(learn, use)
+                and not within_whole_groups(learn, use)
             ):
                 if use.rows.role is Role.FOLD:
                     yield _outside_folds(learn, use)
@@ -41,6 +42,8 @@ def _source(learn: Learn) -> str:
 
 def _sees_target(learn: Learn, model: Fit) -> bool:
     """Whether the labels of `learn.rows` shape the model's features."""
+    if learn.reads_column and model.target:
+        return learn.reads_column(model.target)
     of_target = bool(learn.column) and learn.column == model.target
     return (
         learn.sees_target
@@ -80,7 +83,7 @@ def _outside_folds(learn: Learn, use: Use) -> Fault:
 
 def merge_statistics(faults: Iterable[Fault]) -> list[Fault]:
     """Statistics in one file that spoil the same score become one fault with several causes."""
-    groups: defaultdict[Hashable, list[Fault]] = defaultdict(list)
+    groups: defaultdict[object, list[Fault]] = defaultdict(list)
     for fault in faults:
         match fault:
             case Fault(code="TUN101" | "TUN102", evidence=(Learn(step=Step.STATISTIC), *_)):

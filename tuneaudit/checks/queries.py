@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from tuneaudit.workflow.events import Apply, Event, Fit, Score, Select
+from tuneaudit.workflow.events import Apply, Event, Fit, Learn, Score, Select, Split
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Answer, Role, Rows
 
@@ -16,6 +16,22 @@ def uses(workflow: Workflow) -> Iterator[Use]:
     """Every score, then every prediction, so that a finding cites a score where there is one."""
     yield from workflow.of(Score)
     yield from workflow.of(Apply)
+
+
+def scored_splits(workflow: Workflow) -> Iterator[tuple[Split, Score]]:
+    """Each holdout score, with the split that stands between its rows and the training rows."""
+    for score in workflow.of(Score):
+        split = score.rows.split
+        if score.rows.held_out and split:
+            if split.rows.extent.overlaps(score.model.rows.extent) is not Answer.NO:
+                yield split, score
+
+
+def within_whole_groups(learn: Learn, use: Use) -> bool:
+    """Whether a statistic is taken within groups, each of which is on one side of the split."""
+    return bool(learn.group_by) and not use.rows.extent.separating_columns(
+        use.model.rows.extent
+    ).isdisjoint(learn.group_by)
 
 
 def in_order(workflow: Workflow, events: Iterable[E]) -> list[E]:

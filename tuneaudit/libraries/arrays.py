@@ -29,6 +29,7 @@ CALLS = {
     "collections": {"statistic": "Counter"},
     "numpy.random": {
         "indices": "permutation",
+        "keep shuffles in-place": "shuffle",
         "indices (a, size, replace=True)": "choice",
         "augment": "normal randn",
     },
@@ -42,12 +43,14 @@ CALLS = {
         "learn statistic (x)": "qcut",
         "statistic table (index: data)": "crosstab",
         "statistic table (data)": "pivot_table",
-        "keep time": "to_datetime DatetimeIndex",
+        "keep time": "to_datetime DatetimeIndex date_range bdate_range",
     },
     "polars": {
         "load": "read_csv scan_csv read_parquet scan_parquet read_ipc read_ndjson",
         "stack": "concat",
-        "expression": "col all exclude when lit",
+        "expression": "when lit coalesce sum_horizontal mean_horizontal",
+        "expression column": "col all",
+        "expression except": "exclude",
     },
     "scipy.sparse": {"stack": "vstack", "stack columns": "hstack", "load": "load_npz"},
     "scipy.stats": {
@@ -65,7 +68,11 @@ CALLS = {
     "cv2": {"augment": "flip rotate warpAffine"},
     "skimage.transform": {"augment": "rotate"},
     "statistics": {"statistic": "mean fmean median mode stdev pstdev variance"},
-    "random": {"indices": "sample", "indices replaces (population, *, k)": "choices"},
+    "random": {
+        "keep shuffles in-place": "shuffle",
+        "indices": "sample",
+        "indices replaces (population, *, k)": "choices",
+    },
     "joblib": {"load": "load", "save": "dump"},
     "pickle": {"load": "load", "save": "dump"},
     "copy": {"clone": "copy deepcopy"},
@@ -168,12 +175,24 @@ STATISTICS = _names(
 GROUP_STATISTICS = STATISTICS | _names("count size nunique len n_unique first last")
 RANKINGS = _names("corr corrwith")
 SUMMARIES = _names("unique nunique count any all info pivot melt stack unstack")
-WINDOWS = _names("rolling expanding ewm")
-LAGS = _names("shift diff pct_change")
-GROUPINGS = _names("groupby group_by resample")
+UNIFORM_DRAWS = _names("rand random random_sample uniform")
+"""Of a generator or a module of random numbers. A comparison of one with a share is a split."""
+NEGATIONS = _names("invert logical_not bitwise_not")
+AFFIXES = _names("add_prefix add_suffix")
+SAME_NAMES = _names("tolist to_list copy to_numpy")
+FEWER_NAMES = _names("drop difference")
+"""Methods of a list of column names."""
+NUMBER_TYPES = ("number", "float", "int")
+NUMBER_KINDS = _names("f if fi iuf biuf biufc")
+OTHER_TYPES = _names("object O category str string datetime datetime64 bool")
+RENAMING, PARTITIONING = "alias", "over"
+"""Methods of a column expression."""
+GROUPINGS = _names("groupby group_by")
 ELEMENTWISE = _names("map applymap progress_map map_elements")
 SHAPING = _names("reshape view astype to round batch sort sort_values sort_index set_index")
-KEEP_COLUMNS = _names("dropna drop_duplicates fillna replace clip interpolate ffill bfill abs")
+KEEP_COLUMNS = _names(
+    "dropna drop_duplicates fillna replace clip fill_null fill_nan drop_nulls collect lazy abs"
+)
 WRITERS = _names("to_csv to_parquet to_pickle to_feather to_excel to_json write_csv write_parquet")
 ACCESSORS = _names("str dt cat")
 LOCATORS = _names("loc iloc ix at iat")

@@ -4,7 +4,8 @@ CALLS = {
     "sklearn.model_selection": {
         "split": "train_test_split",
         "splitter (*)": "PredefinedSplit",
-        "splitter rows (n_splits=5)": "KFold StratifiedKFold TimeSeriesSplit",
+        "splitter rows (n_splits=5)": "KFold StratifiedKFold",
+        "splitter rows forward (n_splits=5)": "TimeSeriesSplit",
         "splitter rows (*)": "LeaveOneOut LeavePOut",
         "splitter rows shuffles (n_splits=10)": "ShuffleSplit StratifiedShuffleSplit",
         "splitter rows shuffles (*, n_splits=5, n_repeats=10)": "RepeatedKFold "
@@ -215,3 +216,11 @@ PREDICTS = frozenset(
 SCORES = frozenset({"score", "evaluate", "evaluate_generator", "model_performance"})
 PARTIAL_FITS = frozenset({"partial_fit", "train_on_batch"})
 RESAMPLES = frozenset({"fit_resample", "fit_sample"})
+
+
+_REGRESSORS = ("Regressor", "LinearRegression", "SVR", "OLS", "Ridge", "Lasso", "ElasticNet")
+
+
+def is_regressor(kind: str) -> bool:
+    """Whether a model of this class takes only numbers as labels."""
+    return kind.removesuffix("CV").endswith(_REGRESSORS)

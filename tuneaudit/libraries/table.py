@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 from functools import cache
 
-from tuneaudit.libraries import arrays, boosting, deep_learning, modelling, tuning
+from tuneaudit.libraries import arrays, boosting, deep_learning, modelling, time_series, tuning
 from tuneaudit.libraries.entry import Entry, parse_entry
 from tuneaudit.libraries.verbs import Does
 
@@ -25,7 +25,7 @@ def _lines() -> Mapping[str, str]:
     """A run needs few of the lines, so each is parsed only when it is looked up."""
     return {
         f"{module}.{name}": line
-        for table in (arrays, deep_learning, tuning, modelling, boosting)
+        for table in (arrays, deep_learning, tuning, modelling, boosting, time_series)
         for module, lines in table.CALLS.items()
         for line, names in lines.items()
         for name in names.split()

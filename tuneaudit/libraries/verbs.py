@@ -31,6 +31,9 @@ class Does(StrEnum):
     SAMPLER = "sampler"
     RESAMPLE = "resample"
     AUGMENT = "augment"
+    SHIFT = "shift"
+    FILTER = "filter"
+    WINDOWS = "windows"
     PIPELINE = "pipeline"
     UNION = "union"
     MODEL = "model"
@@ -60,10 +63,16 @@ FLAGS: Mapping[Does, str] = {
     # ordered: does not shuffle; named: gives a dictionary with the keys `train` and `test`
     Does.SPLIT: "lengths rest ordered named",
     # rows: takes no notice of groups
-    Does.SPLITTER: "shuffles groups rows",
+    # forward: trains on earlier rows and scores later ones
+    Does.SPLITTER: "shuffles groups rows forward",
+    # series: takes one series, never an array of them; trailing: reads no later rows;
+    # convolves: is centred only in the mode `same`; fills: changes only the gaps
+    Does.FILTER: "series trailing convolves fills",
+    # column: stands for the columns that it names; except: for all the others
+    Does.EXPRESSION: "column except",
     Does.STACK: "columns",
     # stream: a data set that is computed again on each pass
-    Does.KEEP: "shuffles time stream",
+    Does.KEEP: "shuffles in-place time stream",
     # replaces: always draws with replacement
     Does.INDICES: "replaces",
     # ends: takes both ends and a count; log: of exponents; geometric: with a constant ratio
@@ -126,6 +135,7 @@ PARAMETERS: Mapping[str, str] = {
     "stack": "objs|arrays|tup|tensors|blocks|items|datasets|dsets: data, axis|dim|how: axis",
     "keep": f"{_DATA}, *, label: target",
     "indices": "a|x|n|population: data, size|k: size, *, replace=False",
+    "filter series": "endog|x: data",
     "statistic": f"{_DATA}, axis|dim: axis",
     "learn": f"{_DATA}, *, axis",
     "learn target": f"{_DATA}, y: target, *, axis",

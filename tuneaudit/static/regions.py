@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from enum import Enum, auto
 
 from tuneaudit.static.taints import NO_TAINTS, Taints
 from tuneaudit.workflow.events import Split
+from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Extent, Role
 
 MAX_PARTS = 32
@@ -26,7 +27,7 @@ class How(Enum):
 class Side:
     """One side of a cut or, without a cut, a whole source."""
 
-    __slots__ = ("cut", "depth", "first_role", "fold", "labelled", "name", "role")
+    __slots__ = ("columns", "cut", "depth", "first_role", "fold", "labelled", "name", "role")
 
     def __init__(self, cut: Cut | None = None) -> None:
         self.cut = cut
@@ -34,6 +35,8 @@ class Side:
         """UNKNOWN for a training side; None while nothing is known."""
         self.first_role: Role | None = None
         """The role that its file, its flag or its first name gave it."""
+        self.columns: frozenset[str] = frozenset()
+        """For a source, the names of the columns that the code shows it to have."""
         self.labelled = False
         self.fold = False
         self.name = ""
@@ -51,10 +54,13 @@ class Side:
 class Cut:
     __slots__ = (
         "bound",
+        "chronological",
         "equals",
         "how",
         "joined",
+        "keeps",
         "loops",
+        "shuffled_at",
         "sides",
         "signature",
         "split",
@@ -71,6 +77,12 @@ class Cut:
         """If the first side is where a column has one value: the column and the value."""
         self.signature: Hashable = None
         """Equal for the same cut of other rows."""
+        self.keeps: frozenset[str] = frozenset()
+        """The columns of which each value is on one side."""
+        self.chronological = False
+        """Whether the first side comes before the second."""
+        self.shuffled_at: Site | None = None
+        """For a cut by hand that falls at random, where the chance came in."""
         self.vague = False
         """Whether a side may miss a given part of the rows, such as one of several sources."""
         self.loops: Taints = NO_TAINTS
@@ -122,6 +134,34 @@ class Region(Extent):
             return answer is Answer.YES
         mine, theirs = self.parts[0], other.parts[0]
         return mine[0] is theirs[0] and _held_by(mine) == _held_by(theirs) is not None
+
+    def precedes(self, other: Extent) -> bool:
+        return any(
+            x.cut and x.cut.chronological and x is x.cut.sides[0] for x in self._apart(other)
+        )
+
+    def separating_columns(self, other: Extent) -> frozenset[str]:
+        return frozenset(name for x in self._apart(other) if x.cut for name in x.cut.keeps)
+
+    def _apart(self, other: Extent) -> list[Side]:
+        """The sides that hold all of these rows, while another side holds all of `other`."""
+        if type(other) is not Region:
+            return []
+        mine, theirs = (set(r.parts[0]).intersection(*r.parts[1:]) for r in (self, other))
+        cuts = {side.cut for side in theirs - mine}
+        return [side for side in mine - theirs if side.cut and side.cut in cuts]
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return frozenset[str]().union(*(part[0].columns for part in self.parts))
+
+    def note_columns(self, names: Collection[str]) -> None:
+        source = self.parts[0][0]
+        if not source.columns.issuperset(names):
+            source.columns = source.columns.union(names)
+
+    def shares_source(self, other: Region) -> bool:
+        return self.parts[0][0] is other.parts[0][0]
 
     def covers(self, other: Extent) -> Answer:
         known = type(other) is Region and all(

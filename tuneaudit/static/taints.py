@@ -1,7 +1,8 @@
 """Taints: facts that travel with a value into whatever is computed from it.
 
 Besides the classes here, four events are taints of their own: `Learn` (its result is in the
-value), `Resample` (the rows hold its copies), `Apply` (a prediction) and `Score`.
+value), `Resample` (the rows hold its copies), `Apply` (a prediction) and `Score`. So are
+`Reach` and `Windows`, which say how a row depends on other rows.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from tuneaudit.workflow.events import Apply, Fit, Learn, Score, Select
 from tuneaudit.workflow.places import Site
 
 if TYPE_CHECKING:
-    from tuneaudit.static.values import Data, Estimator
+    from tuneaudit.static.values import Data, Estimator, Value  # noqa: F401
 
 Taints = frozenset[object]
 NO_TAINTS: Taints = frozenset()
@@ -112,8 +113,8 @@ class Augmented(Taint[Site]):
     """The value is an altered copy of other rows."""
 
 
-class Deferred(Taint[tuple[str, Site]]):
-    """A statistic in a column expression, which learns once a frame evaluates it."""
+class Stride(Taint["Value"]):
+    """The value is one of a range of numbers that has this step."""
 
 
 class Timed(Taint[Site]):

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from weakref import WeakValueDictionary
 
 from tuneaudit.libraries.table import Entry
+from tuneaudit.static.arrangement import AS_LOADED
 from tuneaudit.static.lineage import ColumnOrigin, Schema
 from tuneaudit.static.regions import Region, Side
 from tuneaudit.static.taints import NO_TAINTS, Loop, Taints
+from tuneaudit.workflow.dependence import Reach
 from tuneaudit.workflow.events import Fit, Select
 from tuneaudit.workflow.places import Site
 
@@ -90,8 +92,6 @@ class Scalar(Value):
     element: bool = False
     """One item of something iterated, as opposed to a whole collection."""
     number: bool = False
-    expression: bool = False
-    """A polars column expression."""
     as_data: Data | None = None
 
     def __init__(self, taints: Taints = NO_TAINTS) -> None:
@@ -115,12 +115,25 @@ class Option(Scalar):
         return self.fields[key].tainted(self.taints)
 
 
+class Expression(Scalar):
+    """A column expression: a computation that waits for a frame to run on."""
+
+    def __init__(self, on: Callable[[Data], Value], output: Value | None, size: int = 1) -> None:
+        super().__init__()
+        self.on = on
+        self.output = output
+        """The name or names of the columns that it gives."""
+        self.size = size
+        """How many operations it is made of."""
+
+
 class Numbers(Value):
     """A `range`, or its like in numpy."""
 
     size_of: Region | None = None
     evenly: Site | None = None
     """The `linspace` call that made them."""
+    shuffled_at: Site | None = None
 
     def __init__(self, values: Sequence[float] | None, taints: Taints = NO_TAINTS) -> None:
         self.values, self.taints = values, taints
@@ -255,6 +268,11 @@ class Data(Value):
     schema: Schema | None = None
     origins: frozenset[ColumnOrigin] = frozenset()
     """For a column, the columns of the same row that it is computed from."""
+    arrangement = AS_LOADED
+    group_by: tuple[ColumnOrigin, ...] = ()
+    """The columns within whose groups an operation on this value works."""
+    window: Reach | None = None
+    """For rolling windows, the rows that each of them holds."""
     view_of: Data | None = None
     """The frame that an in-place change to this value also changes."""
     whole: Data | None = None
@@ -288,6 +306,12 @@ class Data(Value):
         """False for what the program has so far used only as it would use settings."""
         return True
 
+    def known_schema(self) -> Schema | None:
+        """The schema. A table that has lost its own starts afresh, as if it were just loaded."""
+        if self.schema is None and self.form is Form.TABLE and self.holds_rows:
+            self.schema = Schema(object())
+        return self.schema
+
     def use_as_table(self) -> None:
         """Take note that the program does to this value what is done only to rows."""
 
@@ -308,6 +332,8 @@ class Data(Value):
         """The same columns of other rows."""
         twin = self.derived()
         twin.region, twin.seam, twin.mask, twin.renumbered = region, None, None, False
+        if self.arrangement.sorted_by:
+            twin.arrangement = self.arrangement._replace(sorted_by=())
         return twin
 
 

@@ -26,6 +26,7 @@ RULES = {
     for rule in (
         Rule("TUN001", "unreadable-source", Severity.WARNING),
         Rule("TUN002", "unused-suppression", Severity.NOTE),
+        Rule("TUN003", "unknown-column", Severity.ERROR),
         Rule("TUN101", "preprocess-before-split", Severity.WARNING),
         Rule("TUN102", "preprocess-outside-cv", Severity.WARNING),
         Rule("TUN103", "resample-before-split", Severity.ERROR),
@@ -35,6 +36,7 @@ RULES = {
         Rule("TUN107", "shuffled-time-series", Severity.WARNING),
         Rule("TUN108", "group-across-split", Severity.WARNING),
         Rule("TUN109", "skewed-preprocessing", Severity.WARNING),
+        Rule("TUN110", "look-ahead", Severity.ERROR),
         Rule("TUN111", "duplicates-across-split", Severity.WARNING),
         Rule("TUN112", "target-proxy", Severity.WARNING),
         Rule("TUN201", "selection-score-as-test", Severity.ERROR),

@@ -1,6 +1,9 @@
 """What the user states about the data, in the settings or as arguments of `audit()`."""
 
+from collections.abc import Collection
 from typing import NamedTuple
+
+from tuneaudit.workflow.places import Site
 
 
 class Declarations(NamedTuple):
@@ -15,3 +18,10 @@ class Declarations(NamedTuple):
 
 
 UNDECLARED = Declarations()
+
+
+class Header(NamedTuple):
+    """The names of all the columns of one table."""
+
+    site: Site
+    columns: Collection[str]

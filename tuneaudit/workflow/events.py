@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tuneaudit.workflow.dependence import Target
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Rows
 
@@ -43,6 +44,8 @@ class Event:
 
 class Groups(Enum):
     KEPT_APART = auto()
+    SINGLE_ROWS = auto()
+    """Each group has been reduced to one row."""
     IGNORED = auto()
     """Passed to a splitter that takes no notice of them."""
     MIXED = auto()
@@ -55,10 +58,23 @@ class Split(Event):
 
     folds: bool = False
     shuffled: bool = False
+    shuffled_at: Site | None = None
+    """Where the rows were shuffled, if that was before the split."""
+    forward: bool | None = None
+    """Whether it puts earlier rows in training and later ones in the holdout; None if unknown."""
+    sorted_by: tuple[str, ...] = ()
+    """For a split by position, the columns that the rows were last sorted by."""
     seeded: bool | None = None
     groups: Groups | None = None
     scheme: Hashable = None
     """Equal for two cross-validations that make the same folds; None if unknown."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Grouping(Event):
+    """`rows` are grouped by the values of `columns`."""
+
+    columns: tuple[str, ...]
 
 
 class Step(Enum):
@@ -86,6 +102,8 @@ class Learn(Event):
     """False for a step such as t-SNE, whose result exists only for the rows it was fitted on."""
     column: str = ""
     """The column that a statistic is taken of, if it is known."""
+    reads_column: Callable[[str], bool] | None = None
+    """For a step that sees the target only if its table has it: whether it reads a column."""
     group_by: tuple[str, ...] = ()
     """The columns within whose groups a statistic is taken."""
 
@@ -112,6 +130,7 @@ class Fit(Event):
     target: str = ""
     telling_features: tuple[str, ...] = ()
     """The features that are the target, or that go with it row by row."""
+    labels: Target | None = None
 
     @property
     def identity(self) -> Hashable:

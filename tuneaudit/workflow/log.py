@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar, cast
 
-from tuneaudit.workflow.declarations import UNDECLARED, Declarations
+from tuneaudit.workflow.declarations import UNDECLARED, Declarations, Header
 from tuneaudit.workflow.events import Event
 
 E = TypeVar("E", bound=Event)
@@ -21,6 +21,9 @@ class Workflow:
         declared: Declarations = UNDECLARED,
     ) -> None:
         self.declared = declared
+        self.headers: list[Header] = []
+        self.headers_complete = False
+        """Whether every table of the program has its header there."""
         self.finished = finished
         """Checks that depend on what comes later wait for this."""
         self._order: dict[Event, int] = {}

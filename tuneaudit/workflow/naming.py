@@ -1,6 +1,7 @@
-"""The little that names decide: whether a holdout is meant for validation or for testing."""
+"""The little that names decide: what a holdout is for, and which columns are times or subjects."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from tuneaudit.workflow.rows import Role
@@ -10,6 +11,14 @@ _VALIDATION = re.compile(r"(^[xy]?(val|vali|vld|dev)$|valid|^val(set|data|loader
 _PERHAPS_VALIDATION = frozenset({"v", "va", "cv", "xcv", "ycv", "eval", "xv", "yv"})
 _TEST = re.compile(r"(^[xy]?(test|te$|tst$|ts$)|(?<!la)(?<!bes)(?<!fas)test$)")
 _TRAINING = re.compile(r"(train|^[xy]?(tr|trn)$)")
+_DATES = frozenset({"date", "dates", "datetime", "timestamp", "ds"})
+_PERIODS = frozenset({"time", "ts", "hour", "day", "week", "month", "quarter", "year", "period"})
+_PLANNED = re.compile(
+    r"holiday|weekend|weekday|dayof|^dow$|calendar|season$|promo|plan|schedul|forecast|event"
+)
+_SUBJECTS = re.compile(r"(patient|subject|subj|participant|speaker|recording)(id)?")
+_PROSE = frozenset({"text", "title", "body", "message", "content", "statement", "question"})
+_NUMBERING = frozenset({"id", "ids", "nbr", "no", "num", "number", "code", "name"})
 
 
 @lru_cache(maxsize=4096)
@@ -28,3 +37,25 @@ def role_of(name: str) -> Role | None:
 
 def means_training(name: str) -> bool:
     return any(_TRAINING.search(word) for word in words(name))
+
+
+def means_date(column: str) -> bool:
+    return not _DATES.isdisjoint(words(column))
+
+
+def means_time(column: str) -> bool:
+    """Whether a column of this name says when a row was recorded."""
+    return means_date(column) or not _PERIODS.isdisjoint(words(column)[-1:])
+
+
+def is_known_in_advance(column: str) -> bool:
+    """Whether it belongs to the calendar or to a plan, so that later rows of it are known."""
+    return means_time(column) or any(_PLANNED.search(word) for word in words(column))
+
+
+def means_subject(column: str, others: Iterable[str]) -> bool:
+    """Whether it names a person or recording that a model is meant to generalise beyond."""
+    if words(column) == ("subject",) and any(name.lower() in _PROSE for name in others):
+        return False  # the subject of a text
+    rest = [word for word in words(column) if word not in _NUMBERING]
+    return len(rest) == 1 and _SUBJECTS.fullmatch(rest[0]) is not None

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tuneaudit.workflow.dependence import Reach, Windows
     from tuneaudit.workflow.events import Learn, Resample, Split
     from tuneaudit.workflow.places import Site
 
@@ -32,6 +33,19 @@ class Extent(ABC):
     def resembles(self, other: Extent) -> bool:
         """Are the two, as test sets, at least partly the same?"""
         return self.overlaps(other) is Answer.YES
+
+    def precedes(self, other: Extent) -> bool:
+        """Do these rows certainly all come before `other`, by position or by time?"""
+        return False
+
+    def separating_columns(self, other: Extent) -> frozenset[str]:
+        """The columns of which no value is certainly in both."""
+        return frozenset()
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """The names that the source code shows the rows' table to have."""
+        return frozenset()
 
     @property
     def size(self) -> int | None:
@@ -71,6 +85,9 @@ class Rows:
 
     timed: Site | None = None
     """Where the rows got lags, rolling windows or a time index."""
+    reach: frozenset[Reach] = frozenset()
+    """The other rows that these values certainly read."""
+    windows: frozenset[Windows] = frozenset()
 
     @property
     def held_out(self) -> bool:
@@ -79,6 +96,10 @@ class Rows:
     def meets(self, other: Rows) -> bool:
         """Whether the two certainly share a row."""
         return self.extent.overlaps(other.extent) is Answer.YES
+
+    def cut_from(self, windows: Windows) -> bool:
+        """Whether some of these rows are among the windows."""
+        return self.extent.overlaps(windows.series) is Answer.YES
 
     def within(self, other: Rows) -> bool:
         """Whether every one of these rows is certainly among `other`."""

@@ -5,6 +5,7 @@ unknown, it hands the operation over through this module, and is called back thr
 """
 
 from tuneaudit.static.data.calls import call_library, perform, reduce
+from tuneaudit.static.data.column_lists import column_names, means_numbers
 from tuneaudit.static.data.conditions import (
     conditioned,
     end_of_pass,
@@ -65,10 +66,12 @@ __all__ = [  # noqa: RUF022
     # Attributes, subscripts and iteration
     "attribute",
     "changed_in_place",
+    "column_names",
     "delete_item",
     "item",
     "iterate",
     "looked_up",
+    "means_numbers",
     "set_attribute",
     "set_item",
     "size",

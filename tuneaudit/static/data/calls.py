@@ -5,15 +5,18 @@ from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry, look_up
 from tuneaudit.static.data import (
     datasets,
+    expressions,
     files,
     indexing,
     models,
     objects,
+    ordering,
     plans,
     reports,
     scores,
     searches,
     selection,
+    series,
     spaces,
     splitting,
     stacking,
@@ -94,7 +97,8 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.STACK:
             return stacking.concatenate(state, call, by_columns="columns" in flags)
         case Does.MERGE:
-            return stacking.beside(call.args[:2] or list(call.kwargs.values())[:2])
+            left, right = call.get(0, "left") or NONE, call.get(1, "right") or NONE
+            return stacking.beside([left, series.as_of_join(right, call)])
         case Does.COMBINE:
             return mix_as_data(call.values())
         case Does.KEEP:
@@ -104,9 +108,13 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.DISTRIBUTION:
             return spaces.distribution(entry, call)
         case Does.EXPRESSION:
-            expression = Scalar(call.taints())
-            expression.expression = True
-            return expression
+            return expressions.made(state, flags, call)
+        case Does.SHIFT:
+            return series.rolled(arguments, call.site)
+        case Does.FILTER:
+            return series.filtered(name, entry, arguments, call.site)
+        case Does.WINDOWS:
+            return series.windows_of(arguments, call.site)
         case Does.STATISTIC if "table" in flags and any(map(scores.is_prediction, call.values())):
             return scores.metric(state, call.values(), call.site, name)
         case Does.STATISTIC:
@@ -120,7 +128,8 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.RESAMPLE:
             return _resample(state, name, flags, arguments, call.site)
         case Does.AUGMENT:
-            return mix_as_data(call.args or [first]).tainted(frozenset({Augmented(call.site)}))
+            altered = mix_as_data(call.args or [first]).tainted(frozenset({Augmented(call.site)}))
+            return altered if rows_in(first) else ordering.noise(altered)
         case Does.CLONE:
             return objects.duplicate(first, fitted="unfitted" not in flags)
         case Does.CROSS_VALIDATE:
@@ -168,8 +177,13 @@ def _reduce(state: State, name: str, value: Value, axis: Value | None, site: Sit
 
 
 def _keep(first: Value, flags: frozenset[str], call: Call) -> Value:
+    if "in-place" in flags:
+        ordering.shuffle_in_place(first, call.site)
+        return NONE
     if "shuffles" in flags:
         shuffled: list[Value] = [as_data(v).on(as_data(v).region) for v in call.args or [first]]
+        for rows in shuffled:
+            ordering.shuffle_in_place(rows, call.site)
         return shuffled[0] if len(shuffled) == 1 else Seq(shuffled)
     if "time" in flags:
         return mix_as_data(call.args[:1] or call.values()).tainted(frozenset({Dates(None)}))

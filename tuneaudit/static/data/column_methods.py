@@ -1,7 +1,16 @@
 """Methods that add, change or remove columns."""
 
-from tuneaudit.libraries import arrays
-from tuneaudit.static.data import indexing, splitting, stacking, statistics
+from tuneaudit.libraries import arrays, time_series
+from tuneaudit.static.data import (
+    expressions,
+    indexing,
+    reach,
+    series,
+    splitting,
+    stacking,
+    statistics,
+)
+from tuneaudit.static.data.column_lists import means_numbers
 from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.values import (
@@ -9,12 +18,14 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Dict,
+    Expression,
     Form,
     Rank,
     Scalar,
     Seq,
     UserCode,
     Value,
+    leaves,
     string,
 )
 
@@ -22,8 +33,11 @@ from tuneaudit.static.values import (
 @handles("fillna", "fill_null", "fill_nan", "replace")
 def _fill(state: State, data: Data, name: str, call: Call) -> Value:
     values = call.get(0, "value")
-    if (strategy := string(call.kwargs.get("strategy"))) in arrays.STATISTICS:
-        return data.derived(statistics.learned_statistic(state, data, str(strategy), call.site))
+    strategy = string(call.get(None, "strategy", "method")) or ""
+    if strategy in arrays.STATISTICS:
+        return data.derived(statistics.learned_statistic(state, data, strategy, call.site))
+    if strategy in time_series.FORWARD_FILLS | time_series.BACKWARD_FILLS:
+        return series.fill(state, data, strategy, call)
     if name == "replace" or not isinstance(values, Dict) or values.others or data.column:
         return row_wise(state, data, name, call)
     result = data.derived()
@@ -35,12 +49,11 @@ def _fill(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles("assign", "with_columns")
 def _assign(state: State, data: Data, name: str, call: Call) -> Value:
-    result = data.derived(statistics.evaluated(state, data, call.args), Form.TABLE)
+    result = expressions.assigned(state, data, call, data.derived(form=Form.TABLE))
     for column, value in call.kwargs.items():
         if isinstance(value, UserCode):
             value = state.invoke(value, call.passing(result))
-        elif isinstance(value, Scalar):
-            value = Scalar(statistics.evaluated(state, data, [value]))
+        value = expressions.evaluated(data, value)
         indexing.write(state, result, Scalar() if column == "**" else Const(column), value)
     return result
 
@@ -80,16 +93,42 @@ def _rename(state: State, data: Data, name: str, call: Call) -> Value:
     if isinstance(names, Dict):
         renamed = names.entries
         result.columns = {string(renamed.get(k)) or k: v for k, v in data.columns.items()}
+        if (schema := data.schema) and all(map(string, renamed.values())) and not names.others:
+            result.schema = schema.dropping(map(str, renamed))
+            for old, new in renamed.items():
+                if schema.lists(str(old)):
+                    origins = frozenset({schema.origin(str(old))})
+                    result.schema = result.schema.assigning(str(string(new)), origins)
     elif data.form is Form.COLUMN:
         result.column = string(names)
+    else:
+        reach.keep_certain(result)
+    return result
+
+
+@handles(*arrays.AFFIXES)
+def _affix(state: State, data: Data, name: str, call: Call) -> Value:
+    result = row_wise(state, data, name, call)
+    result.taints, result.columns = result.all_taints(), {}
     return result
 
 
 @handles("get", "reindex", "select", "select_dtypes")
 def _select(state: State, data: Data, name: str, call: Call) -> Value:
     key = call.get(0, "columns")
-    if name == "select" and isinstance(key, Scalar) and key.expression:
-        return row_wise(state, data, name, call)
+    keys = leaves(Seq(call.args))
+    if name == "select" and any(isinstance(key, Expression) for key in keys):
+        if len(keys) == 1 and isinstance(keys[0], Expression) and not string(keys[0].output):
+            return keys[0].on(data)
+        plain = indexing.columns(state, data, Seq([key for key in keys if string(key)]))
+        return expressions.assigned(state, data, call, plain.derived())
+    if name == "select_dtypes" and (
+        means_numbers(call.get(0, "include"), wanted=True)
+        or means_numbers(call.get(1, "exclude"), wanted=False)
+    ):
+        schema, numbers = data.known_schema(), data.derived()
+        numbers.schema = schema and schema._replace(numeric=True)
+        return numbers
     if key is None or name == "select_dtypes":
         return indexing.columns(state, data, Scalar())
     if name == "select" and len(call.args) > 1:
@@ -97,9 +136,9 @@ def _select(state: State, data: Data, name: str, call: Call) -> Value:
     return indexing.read(state, data, key, call.site)
 
 
-@handles("merge", "join", "hstack")
+@handles("merge", "join", "join_asof", "hstack")
 def _merge(state: State, data: Data, name: str, call: Call) -> Value:
     other = call.get(0, "right", "other") or NONE
     if string(call.kwargs.get("how")) in ("anti", "left_anti", "leftanti"):
         return splitting.masked(state, data, splitting.left_over(data, other), call.site)
-    return stacking.beside([data, other])
+    return stacking.beside([data, series.as_of_join(other, call)])

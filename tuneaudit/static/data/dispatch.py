@@ -13,15 +13,17 @@ from tuneaudit.static.data import (
     row_methods,
     scalars,
     scores,
+    series,
     unlisted,
 )
 from tuneaudit.static.data.mixing import as_data, mix_as_data
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Forward, of
 from tuneaudit.static.values import Data, Estimator, External, Form, Rank, Scalar, Value, tuple_of
+from tuneaudit.workflow.dependence import Reach
 
 # Importing these modules registers their handlers.
-_HANDLERS = (column_methods, frames, row_methods)
+_HANDLERS = (column_methods, frames, row_methods, series)
 
 _LOGGING = frozenset({"info", "debug", "warning", "error", "critical", "success", "log", "write"})
 _FRAME_VERBS = frozenset({"transform"})
@@ -71,6 +73,8 @@ def _of_data(state: State, data: Data, name: str, call: Call) -> Value:
         name == "backward" or of(Forward, call.taints())
     ):
         return networks.backward(state, tuple_of(data, *call.args), call.site)
+    if name == "fit" and not call.values() and of(Reach, data.taints):
+        return data  # a decomposition
     if data.rank is not Rank.SOLID and data.form is not Form.GROUPS:
         if name in _LOGGING and call.args:
             return _log(state, call)

@@ -2,9 +2,11 @@
 
 from contextlib import nullcontext
 
-from tuneaudit.libraries import arrays
-from tuneaudit.static.data import files, indexing, scores, selection, statistics
+from tuneaudit.libraries import arrays, time_series
+from tuneaudit.static.data import files, indexing, methods, ordering, scores, selection, statistics
+from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.methods import handles, row_wise
+from tuneaudit.static.lineage import UNKNOWN_ORIGINS, ColumnOrigin
 from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Augmented, Dates, Loop, SortedByScore, Timed, of, only, without
@@ -21,10 +23,12 @@ from tuneaudit.static.values import (
     Value,
     number,
     string,
+    strings,
     summary,
     tuple_of,
 )
-from tuneaudit.workflow.events import Learn, Score
+from tuneaudit.workflow.dependence import Windows
+from tuneaudit.workflow.events import Grouping, Learn, Score
 
 
 @handles("copy", "to_numpy", "numpy", "tolist", "to_list", "ravel", "flatten", *arrays.SHAPING)
@@ -40,6 +44,9 @@ def _same_rows(state: State, data: Data, name: str, call: Call) -> Value:
         result = indexing.dropped(state, result, keys := call.get(0, "keys") or Scalar())
         if of(Dates, indexing.columns(state, data, keys).taints | keys.taints):
             result.taints |= {Timed(call.site)}
+    if name in ("sort_values", "sort", "sort_index"):
+        order = Seq(call.args) if name == "sort" and len(call.args) > 1 else call.get(0, "by")
+        result.arrangement = ordering.sorted_arrangement(data, order, call)
     if name in ("sort_values", "sort"):
         by = call.get(0, "by")
         result.taints = without(result.taints, SortedByScore) | selection.ranked_by(state, data, by)
@@ -61,7 +68,7 @@ def _best_position(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles(*arrays.RANKINGS)
 def _rank(state: State, data: Data, name: str, call: Call) -> Value:
-    return statistics.rank_call(state, name, call.passing(data))
+    return statistics.rank_call(state, name, call.passing(data, *call.args))
 
 
 @handles("rank")
@@ -74,7 +81,24 @@ def _ranks(state: State, data: Data, name: str, call: Call) -> Value:
 def _summary(state: State, data: Data, name: str, call: Call) -> Value:
     if not statistics.along_rows(call.get(None, "axis")) or data.form is Form.ROW:
         return row_wise(state, data, name, call)
-    return summary(only(data.all_taints(), Learn, Score))
+    result = summary(only(data.all_taints(), Learn, Score))
+    if name == "unique" and data.column:
+        result.arrangement = ordering.one_row_per((data.column,), lists_groups=True)
+    return result
+
+
+@handles("drop_duplicates")
+def _distinct(state: State, data: Data, name: str, call: Call) -> Value:
+    result = row_wise(state, data, name, call)
+    if keys := [data.column] if data.column else strings(call.get(0, "subset")):
+        distinct = ordering.one_row_per(tuple(keys), lists_groups=bool(data.column))
+        result.arrangement = distinct._replace(shuffled_at=data.arrangement.shuffled_at)
+    return result
+
+
+@handles(*arrays.UNIFORM_DRAWS)
+def _uniform(state: State, data: Data, name: str, call: Call) -> Value:
+    return ordering.draw(row_wise(state, data, name, call))
 
 
 @handles("eq", "ne", "sub", "subtract")
@@ -88,18 +112,18 @@ def _shaped_like(state: State, data: Data, name: str, call: Call) -> Value:
     return data.derived()
 
 
-@handles(*arrays.GROUPINGS)
+@handles(*arrays.GROUPINGS, *time_series.RESAMPLINGS)
 def _group(state: State, data: Data, name: str, call: Call) -> Value:
-    groups = data.derived(form=Form.GROUPS)
-    groups.origins = frozenset()
+    groups = data.on(data.region).derived(form=Form.GROUPS)
+    groups.schema = data.known_schema()
+    if name in time_series.RESAMPLINGS:
+        return groups.tainted(frozenset({Timed(call.site)}))
+    groups.group_by = indexing.key_columns(data, Seq(call.args) if call.args else call.get(0, "by"))
+    names = tuple(origin.name for origin in groups.group_by)
+    state.emit(
+        Grouping(site=call.site, rows=rows_of(state, data), context=state.context, columns=names)
+    )
     return groups
-
-
-@handles(*arrays.WINDOWS)
-def _window(state: State, data: Data, name: str, call: Call) -> Value:
-    window = data.derived(frozenset({Timed(call.site)}), Form.WINDOW)
-    window.origins = frozenset()
-    return window
 
 
 @handles("apply", "progress_apply", "transform", "pipe", *arrays.ELEMENTWISE)
@@ -108,9 +132,13 @@ def _apply(state: State, data: Data, name: str, call: Call) -> Value:
     grouped = data.form is Form.GROUPS
     if grouped and (kind := string(function) or _library_name(function)):
         if kind not in arrays.GROUP_STATISTICS:
-            return data.derived(form=Form.COLUMN)
+            return methods.call_method(
+                state, data, kind, Call(call.site, call.args[1:], call.kwargs)
+            )
         learned = statistics.learned_statistic(state, data, kind, call.site)
-        return data.derived(learned, Form.COLUMN) if name == "transform" else summary(learned)
+        if name != "transform":
+            return summary(learned)
+        return _by_group(data, data.derived(learned, Form.COLUMN), UNKNOWN_ORIGINS)
     if not isinstance(function, UserCode | External | Method):
         return row_wise(state, data, name, call)
     by_row = name in arrays.ELEMENTWISE or data.form in (Form.COLUMN, Form.ROW, Form.INDEX)
@@ -128,14 +156,25 @@ def _apply(state: State, data: Data, name: str, call: Call) -> Value:
         result = state.invoke(function, Call(call.site, [argument, *args], kwargs))
     if name == "pipe":
         return result
-    if isinstance(result, Data) and not by_row and (name != "transform" or result.rank):
-        return result.derived(form=Form.COLUMN if data.column else Form.TABLE)
+    if isinstance(result, Data) and not by_row:
+        if name != "transform" or result.rank or result.region == data.region:
+            joined = result.derived(form=Form.COLUMN if data.column else Form.TABLE)
+            return _by_group(data, joined, joined.origins) if grouped else joined
     applied = data.derived(result.all_taints(), Form.COLUMN if by_row else Form.TABLE)
     if by_row and data.form is Form.TABLE and name not in arrays.ELEMENTWISE:
         applied.columns = {}  # the function has read the columns that it needs
     applied.form = data.form if name in arrays.ELEMENTWISE else applied.form
     applied.mask = applied.schema = None
-    return applied
+    if isinstance(result, Data) and applied.origins:
+        applied.origins |= result.origins
+    return _by_group(data, applied, UNKNOWN_ORIGINS) if grouped else applied
+
+
+def _by_group(groups: Data, result: Data, origins: frozenset[ColumnOrigin]) -> Data:
+    """A statistic of each group also depends on which group a row is in."""
+    learned = only(result.taints - groups.taints, Learn)
+    result.origins = origins.union(groups.group_by) if learned else origins
+    return result
 
 
 def _library_name(function: Value) -> str | None:
@@ -158,7 +197,7 @@ def _write(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles("normal", "standard_normal", "randn")
 def _noise(state: State, data: Data, name: str, call: Call) -> Value:
-    return summary(call.taints() | {Augmented(call.site)})
+    return ordering.noise(summary(call.taints() | {Augmented(call.site)}))
 
 
 @handles("plot", "hist", "boxplot", "show", "to_string")
@@ -178,4 +217,6 @@ def element(data: Data) -> Value:
         return column
     row = data.derived(form=Form.ROW)
     row.mask = None
+    if data.form is Form.ROW:
+        row.taints = without(row.taints, Windows)  # a row of a batch
     return row

@@ -6,10 +6,12 @@ from functools import lru_cache
 from itertools import combinations
 
 from tuneaudit.static.data.mixing import rows_in
+from tuneaudit.static.data.ordering import arranged
 from tuneaudit.static.regions import Cut, How, Part, Region, Side
 from tuneaudit.static.state import State
 from tuneaudit.static.taints import Adapted, Taints, Timed, of, only
 from tuneaudit.static.values import Data, Estimator, Form, Object, Rank, Seq, Value, leaves
+from tuneaudit.workflow.dependence import Reach, Windows
 from tuneaudit.workflow.events import Apply, Learn, Resample, Score, Split
 from tuneaudit.workflow.naming import means_training, role_of, words
 from tuneaudit.workflow.places import Site
@@ -125,8 +127,15 @@ def note_split(state: State, cut: Cut, data: Data, site: Site) -> None:
     """Record where a cut by hand was made, for the story of a finding."""
     if cut.split is None:
         rows = Rows(data.region, data.name)
-        shuffled = cut.how in (How.FAIR, How.DRAWN)
-        cut.split = Split(site=site, rows=rows, context=state.context, shuffled=shuffled)
+        split = Split(
+            site=site,
+            rows=rows,
+            context=state.context,
+            shuffled=cut.how in (How.FAIR, How.DRAWN) or cut.shuffled_at is not None,
+            shuffled_at=cut.shuffled_at,
+            forward=cut.chronological or None,
+        )
+        cut.split = split if cut.how is How.OTHER else arranged(split, data.arrangement)
 
 
 def learned_in(taints: Taints) -> frozenset[Learn]:
@@ -149,6 +158,8 @@ def rows_of(state: State, data: Data, trained: Rows | None = None, *, scored: bo
             learned=learned_in(taints),
             copied=frozenset(of(Resample, taints)),
             timed=_first_lag(taints),
+            reach=frozenset(of(Reach, taints)),
+            windows=frozenset(of(Windows, taints)),
         ),
         trained,
         scored=scored,
@@ -179,7 +190,9 @@ def with_role(state: State, rows: Rows, trained: Rows | None, *, scored: bool) -
     # `test_loader` tells the reader more than `batch` does.
     vague = role is not Role.UNKNOWN and role_named(rows.name) is None
     name = side.name if side.name and vague else rows.name
-    return Rows(region, name, role, split, rows.learned, rows.copied, rows.timed)
+    return Rows(
+        region, name, role, split, rows.learned, rows.copied, rows.timed, rows.reach, rows.windows
+    )
 
 
 def _cut_apart(scored: Region, trained: Extent) -> bool:

@@ -1,15 +1,28 @@
 """Reading and writing the rows and columns of a frame or an array."""
 
 from tuneaudit.libraries import arrays
-from tuneaudit.static.data import splitting
+from tuneaudit.static.data import reach, sliding, splitting
+from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.holdouts import is_part_name, named_part, role_named
 from tuneaudit.static.data.mixing import over_all_passes, rows_in
+from tuneaudit.static.lineage import UNKNOWN_ORIGINS, ColumnOrigin
 from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import State
-from tuneaudit.static.taints import NO_TAINTS, Augmented, Loop, Taints, Tuned, of, only, without
+from tuneaudit.static.taints import (
+    NO_TAINTS,
+    Augmented,
+    Loop,
+    Taints,
+    Timed,
+    Tuned,
+    of,
+    only,
+    without,
+)
 from tuneaudit.static.values import (
     Const,
     Data,
+    Expression,
     Form,
     Numbers,
     Rank,
@@ -18,12 +31,15 @@ from tuneaudit.static.values import (
     Slice,
     Unknown,
     Value,
+    absent,
+    leaves,
     literal,
     number,
     string,
     strings,
     tuple_of,
 )
+from tuneaudit.workflow.dependence import Reach
 from tuneaudit.workflow.events import Learn, Resample, Step
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Role
@@ -72,14 +88,18 @@ def attribute(state: State, data: Data, name: str) -> Value:
         case "shape":
             return tuple_of(size(data), Scalar(), Scalar(), Scalar())
         case "columns":
-            return Scalar(rankings(data.taints))
+            return ColumnList.of(data, rankings(data.taints))
         case "T":
             turned = data.derived(form=Form.TABLE if data.transposed else Form.ROW)
             turned.transposed = not data.transposed
             return turned
         case "index" if data.rank is not Rank.SUMMARY:
             labels = data.derived(form=Form.INDEX)
-            labels.taints, labels.columns, labels.mask = only(data.taints, Resample), {}, None
+            labels.taints, labels.columns, labels.mask = (
+                only(data.taints, Resample, Timed),
+                {},
+                None,
+            )
             return labels
         case "index":
             return data.derived()
@@ -92,13 +112,39 @@ def size(data: Data) -> Scalar:
     return length
 
 
+def _form_of_part(data: Data, otherwise: Form) -> Form:
+    """Some columns of a row, of groups or of rolling windows are still that."""
+    return data.form if data.form in (Form.ROW, Form.GROUPS) or data.window else otherwise
+
+
+def _own_taints(data: Data, name: str) -> Taints:
+    return data.columns[name] if name in data.columns else reach.by_pattern(data.columns, name)
+
+
+def key_columns(data: Data, keys: Value | None) -> tuple[ColumnOrigin, ...]:
+    """The columns that rows are grouped by. One that is not known has no name."""
+    schema, found = data.known_schema(), list[ColumnOrigin]()
+    for key in leaves(keys or Scalar()):
+        if (name := string(key)) is not None:
+            data.region.note_columns((name,))
+            found.append(schema.origin(name) if schema else ColumnOrigin(None, name))
+        else:
+            plain = isinstance(key, Data) and key.view_of and key.origins
+            found += key.origins if plain and isinstance(key, Data) else UNKNOWN_ORIGINS
+    return tuple(found)
+
+
 def _column(state: State, data: Data, name: str) -> Data:
     if is_part_name(name) and (part := named_part(state, data, name)):
         return part
-    result = _view(data, data.form if data.form in (Form.ROW, Form.GROUPS) else Form.COLUMN)
-    result.taints = data.taints | data.columns.get(name, NO_TAINTS)
+    schema = data.schema if isinstance(data, Unknown) and not data.tabular else data.known_schema()
+    data.region.note_columns((name,))
+    result = _view(data, _form_of_part(data, Form.COLUMN))
+    result.taints = data.taints | _own_taints(data, name)
+    if data.form is Form.INDEX:
+        result.taints = without(result.taints, Timed)  # the hour, say, is a column like any other
     result.columns, result.column, result.mask = {}, name, None
-    result.origins = frozenset({data.schema.origin(name)} if data.schema else ())
+    result.origins = frozenset({schema.origin(name)} if schema else ())
     return data.field(result) if isinstance(data, Unknown) else result
 
 
@@ -110,10 +156,26 @@ def read(state: State, data: Data, key: Value, site: Site) -> Data:
         rows = _rows(state, data, key.items[0], site)
         if len(key.items) > 2 and any(number(getattr(k, "step", None)) == -1 for k in key.items):
             rows = rows.derived(frozenset({Augmented(site)}))  # images, mirrored
-        return columns(state, rows, key.items[1]) if len(key.items) > 1 else rows
+        if len(key.items) == 1:
+            return rows
+        if rows.region == data.region and rows.schema is None:
+            rows.schema = data.known_schema()
+        result = columns(state, rows, key.items[1] if len(key.items) == 2 else _any(key.items[1]))
+        if isinstance(key.items[1], Slice):  # time may run along the second axis
+            return sliding.window(state, rows, result, key.items[1], site)
+        return result
+    if isinstance(key, Expression):
+        key = key.on(data)
     if by_label or _picks_rows(data, key):
         return _rows(state, data, key, site)
     return columns(state, data, key)
+
+
+def _any(key: Value) -> Value:
+    """The key, without the positions that would be taken for those of a table's columns."""
+    unknown = Scalar(key.all_taints())
+    unknown.element = isinstance(key, Const) or getattr(key, "element", False)
+    return key if isinstance(key, Data) else unknown
 
 
 def _picks_rows(data: Data, key: Value) -> bool:
@@ -146,7 +208,9 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
     if isinstance(key, Slice):
         return splitting.sliced(state, data, key, site)
     if isinstance(key, Numbers):
-        return data.derived() if key.size_of == data.region else _some(state, data, key)
+        if key.size_of != data.region:
+            return _some(state, data, key)
+        return splitting.taken(data, splitting.as_rows(key)) if key.shuffled_at else data.derived()
     if data.seam and (role := role_named(string(key) or "")):
         return data.on(data.seam[role is not Role.UNKNOWN])  # stacked under `keys`
     found = rows_in(key)
@@ -158,8 +222,6 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
             row = data.derived(chosen, Form.ROW)
             row.row_of = next((loop for loop in state.loops if loop in key.taints), data.row_of)
             return row
-        if isinstance(key, Scalar) and key.expression:
-            return _some(state, data, key)
         return data.derived() if data.rank is Rank.SUMMARY else _some(state, data, key)
     if found.mask:
         result = splitting.masked(state, data, found.mask, site)
@@ -186,6 +248,7 @@ def _some(state: State, data: Data, key: Value) -> Data:
     cut = state.cut(("chosen by", key.region if isinstance(key, Data) else key), How.OTHER)
     result = data.on(data.region.narrowed(cut.sides[0]))
     result.view_of, result.schema = data, None
+    reach.keep_certain(result)
     return result
 
 
@@ -194,17 +257,40 @@ def columns(state: State, data: Data, key: Value) -> Data:
     if (name := string(key)) is not None:
         result = _column(state, data, name)
     elif (names := strings(key)) is not None:
-        result = _view(data, data.form if data.form in (Form.ROW, Form.GROUPS) else Form.TABLE)
-        result.columns = {name: data.columns[name] for name in names if name in data.columns}
-        result.schema = result.schema and result.schema.keeping(names)
+        schema = data.known_schema()
+        data.region.note_columns(names)
+        result = _view(data, _form_of_part(data, Form.TABLE))
+        result.columns = {name: _own_taints(data, name) for name in names}
+        result.schema = schema and schema.keeping(names)
     else:
         single = isinstance(key, Const) or (isinstance(key, Scalar) and key.element)
         single |= isinstance(key, Data) and key.form is Form.ROW
-        keeps_form = data.form in (Form.ROW, Form.GROUPS) or not single
-        result = _view(data, data.form if keeps_form else Form.COLUMN)
+        result = _view(data, _form_of_part(data, Form.COLUMN) if single else data.form)
         result.column = result.schema = None
+        _narrow(result, data, key)
     result.taints |= chosen_by
     return result
+
+
+def _narrow(result: Data, data: Data, key: Value) -> None:
+    """Keep what is certain of `result`, the columns of `data` that no list of names describes."""
+    schema = data.known_schema() if data.form is Form.TABLE else None
+    match key:
+        case Slice(lower=None, upper=None, step=None):
+            result.schema = schema
+            return
+        case ColumnList():
+            test = key.test_for(data)
+            result.schema = schema and schema.passing(test)._replace(numeric=key.numeric)
+            reach.keep_certain(result, lambda name: name != reach.UNNAMED and test(name))
+            return
+        case Const(value=int(position)) if schema and data.rank is Rank.SOLID:
+            result.origins = frozenset({schema.at(position)})
+        case Slice(step=None) if schema:
+            start, stop = number(key.lower), number(key.upper)
+            if (start is None) == absent(key.lower) and (stop is None) == absent(key.upper):
+                result.schema = schema.between(start or 0, stop)
+    reach.keep_certain(result, reach.named_by(leaves(key)))
 
 
 def write(state: State, data: Data, key: Value, value: Value) -> None:
@@ -235,13 +321,33 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
             data.region = over_all_passes(source.region).narrowed(Cut(How.OTHER).sides[0])
     listed = strings(names)
     if listed is None:
+        if names is not None and everywhere:
+            taints = _write_unnamed(data, names, taints)
         change(data, taints)
         return
+    data.region.note_columns(listed)
+    schema = data.known_schema()
     for name in listed:
+        own, inputs = taints, source.origins if source else frozenset()
+        if source and name in source.columns and len(listed) > 1:
+            own = without(taints, Reach) | only(source.taints | source.columns[name], Reach)
+        if schema and not everywhere:
+            chosen_by = rows.origins if isinstance(rows, Data) else frozenset()
+            inputs |= {schema.origin(name), *chosen_by, *UNKNOWN_ORIGINS}
         old = NO_TAINTS if everywhere else data.columns.get(name, NO_TAINTS)
-        data.columns = {**data.columns, name: old | taints}
-        if data.schema and everywhere:
-            data.schema = data.schema.assigning(name, source.origins if source else frozenset())
+        data.columns = {**data.columns, name: old | own}
+        schema = data.schema = schema and schema.assigning(name, inputs)
+
+
+def _write_unnamed(data: Data, key: Value, taints: Taints) -> Taints:
+    """File the reach of a column under what is known of its name. Gives the other taints."""
+    if own := reach.local(taints):
+        name = reach.column_key(key)
+        if reach.named_by([key]) is None:
+            name = reach.UNNAMED
+            reach.keep_certain(data)  # it may be any column that is lagged in place
+        data.columns = {**data.columns, name: data.columns.get(name, NO_TAINTS) | own}
+    return taints - own
 
 
 def change(data: Data, taints: Taints) -> None:
@@ -264,7 +370,13 @@ def dropped(state: State, data: Data, names: Value) -> Data:
     gone = {string(item) for item in items}
     result.columns = {name: taints for name, taints in data.columns.items() if name not in gone}
     listed = strings(names)
-    result.schema = data.schema.dropping(listed) if data.schema and listed is not None else None
+    if listed is None:
+        result.schema = None
+        reach.keep_certain(result)
+    else:
+        data.region.note_columns(listed)
+        result.schema = (schema := data.known_schema()) and schema.dropping(listed)
+        reach.keep_certain(result, lambda key: not any(reach.may_be(key, name) for name in listed))
     return result
 
 

@@ -6,14 +6,17 @@ from tuneaudit.libraries import arrays
 from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import (
     estimators,
+    expressions,
     frames,
     indexing,
     networks,
+    reach,
     reports,
     selection,
     splitting,
     stacking,
 )
+from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.holdouts import is_part_name, named_part, role_named
 from tuneaudit.static.data.mixing import as_data, mix, rows_in
 from tuneaudit.static.state import Call, State
@@ -22,8 +25,10 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Estimator,
+    Expression,
     External,
     Form,
+    Numbers,
     Rank,
     Scalar,
     Seq,
@@ -47,6 +52,10 @@ def attribute(state: State, owner: Value, name: str, site: Site) -> Value:
             return selection.looked_up(state, owner, Const(name), found, site)
         case Estimator():
             return estimators.attribute(state, owner, name)
+        case Expression():
+            return expressions.combined([owner], lambda value: attribute(state, value, name, site))
+        case ColumnList() if name in arrays.SAME_DATA:
+            return owner
     if name == "shape" and (data := rows_in(owner)):
         return indexing.attribute(state, data, name)
     return mix([owner])
@@ -60,6 +69,7 @@ def set_attribute(state: State, owner: Value, name: str, value: Value, site: Sit
             owner.settings = {**owner.settings, name: value}
         case Data() if name == "columns":
             owner.taints, owner.columns, owner.schema = owner.all_taints(), {}, None
+            reach.keep_certain(owner)
         case Data() if name == "index":
             owner.taints |= {Timed(site)} if of(Dates, value.taints) else set()
         case Data():
@@ -82,6 +92,8 @@ def item(state: State, owner: Value, key: Value, site: Site) -> Value:
             part = owner.copy()
             part.steps = list(state.subscript(Seq(owner.steps), key, site).members())
             return part
+        case Numbers() if owner.size_of and isinstance(key, Slice):
+            return indexing.read(state, splitting.as_rows(owner), key, site)
         case External(dotted=arrays.COLUMN_JOINER):
             return stacking.beside(list(key.members()) or [key])
         case External(dotted=arrays.ROW_JOINER):
@@ -109,8 +121,12 @@ def set_item(state: State, owner: Value, key: Value, value: Value, site: Site) -
         owner.taints |= value.all_taints()
 
 
-def delete_item(state: State, owner: Data, key: Value) -> None:
+def delete_item(state: State, owner: Data | Scalar, key: Value) -> None:
     """`del owner[key]`."""
+    if isinstance(owner, ColumnList):
+        owner.forget()
+    if not isinstance(owner, Data):
+        return
     rest = indexing.dropped(state, owner, key)
     owner.taints, owner.columns, owner.schema = rest.taints, rest.columns, rest.schema
 

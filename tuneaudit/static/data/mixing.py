@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from tuneaudit.static.lineage import ColumnOrigin
+from tuneaudit.static.arrangement import AS_LOADED
+from tuneaudit.static.lineage import UNKNOWN_ORIGINS
 from tuneaudit.static.regions import Cut, How, Region, union
 from tuneaudit.static.taints import NO_TAINTS, Augmented, Taints, of, without
 from tuneaudit.static.values import (
@@ -21,11 +22,10 @@ from tuneaudit.static.values import (
     summary,
     taints_of,
 )
+from tuneaudit.workflow.dependence import Windows
 from tuneaudit.workflow.events import Learn, Resample
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Rows
-
-_UNKNOWN = frozenset({ColumnOrigin(None, "")})
 
 
 def rows_in(value: Value | None) -> Data | None:
@@ -41,8 +41,14 @@ def blocks_in(value: Seq) -> Data | None:
 
 
 def _within_samples(samples: Sequence[Data]) -> Taints:
-    """A statistic of one image or one text, taken in the loop that collects them, is row-wise."""
+    """A statistic of one image or one text, taken in the loop that collects them, is row-wise.
+
+    So are the windows of a sample that is itself a table of them.
+    """
+    tables = (sample for sample in samples if sample.form is not Form.ROW)
     return frozenset(
+        windows for table in tables for windows in of(Windows, table.taints)
+    ) | frozenset(
         step
         for sample in samples
         for step in of(Learn, sample.taints)
@@ -75,6 +81,7 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
     elif isinstance(value, Seq) and best.form is Form.ROW:
         result.form = Form.ROW
     result.column = result.schema = None
+    result.group_by = ()
     result.mask = best.mask if isinstance(value, Seq) and not value.exact else None
     result.origins = frozenset()
     if isinstance(value, Dict) and not value.others:
@@ -136,8 +143,12 @@ def mix(values: Sequence[Value]) -> Value:
     result = best.derived(without(others, Resample))
     result.mask, result.listed, result.schema = None, False, None
     if len(found) > 1:
+        if result.arrangement.is_noise:
+            result.arrangement = AS_LOADED
         known = (
-            data.origins or _UNKNOWN for data, _ in found if not of(Learn, data.taints) or data.rank
+            data.origins or UNKNOWN_ORIGINS
+            for data, _ in found
+            if data.origins or data.rank or not of(Learn, data.taints)
         )
         result.origins = result.origins.union(*known)
     if result.form in (Form.WINDOW, Form.LOCATOR):

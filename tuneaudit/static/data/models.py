@@ -6,11 +6,10 @@ from dataclasses import replace
 from tuneaudit.libraries.signatures import Arguments, Signature
 from tuneaudit.libraries.stopping import EvaluationSet, evaluation_sets
 from tuneaudit.libraries.table import Does
-from tuneaudit.static.data import files, scores, selection, splitting, statistics
+from tuneaudit.static.data import files, scores, selection, splitting, statistics, targets
 from tuneaudit.static.data.holdouts import learned_in, rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
 from tuneaudit.static.data.objects import setting_taints
-from tuneaudit.static.lineage import telling_features
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Adapted, Forecast, Loop, Stops, Taints, Tuned, of, only
@@ -113,7 +112,8 @@ def train(
     learned = learned_in(of_labels | only(taints, Adapted)) | _models_as_steps(state, own)
     own_steps = learned - rows.learned
     rows = replace(rows, learned=rows.learned | learned)
-    name, telling = _target_among(data, labels) if model.entry.does is Does.MODEL else ("", ())
+    supervised = labels if model.entry.does is Does.MODEL else None
+    name, telling, target = targets.describe(data, supervised, model.kind)
     settings = tuple((name, identity(value)) for name, value in model.settings.items())
     arguments = tuple(map(identity, model.made.args))
     winners = {tuned.about for tuned in of(Tuned, taints | own)}
@@ -130,6 +130,7 @@ def train(
             own_steps=own_steps,
             target=name,
             telling_features=telling,
+            labels=target,
             dummy="dummy" in model.entry.flags,
             tuned_by=tuple(sorted(winners, key=state.workflow.order)),
         )
@@ -150,13 +151,6 @@ def _with_earlier_folds(state: State, model: Estimator, data: Data) -> Data:
     pooled = data.on(cut.split.rows.extent)
     pooled.name = cut.split.rows.name
     return pooled
-
-
-def _target_among(data: Data, labels: Value | None) -> tuple[str, tuple[str, ...]]:
-    """The target's name, and the features that give it away."""
-    if not (data.schema and isinstance(labels, Data) and labels.region == data.region):
-        return "", ()
-    return labels.column or "", telling_features(data.schema, labels.origins)
 
 
 def _models_as_steps(state: State, taints: Taints) -> frozenset[Learn]:

@@ -2,8 +2,10 @@
 
 import math
 
-from tuneaudit.static.data import scores, selection, stacking
+from tuneaudit.static.data import expressions, reach, scores, selection, stacking
+from tuneaudit.static.data.column_lists import ColumnList, not_among
 from tuneaudit.static.data.mixing import mix
+from tuneaudit.static.data.ordering import describe_mask
 from tuneaudit.static.data.splitting import as_rows, mask_side
 from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import Call, State
@@ -11,6 +13,7 @@ from tuneaudit.static.taints import BestScore, Loop, Threshold, WinningScore, of
 from tuneaudit.static.values import (
     Const,
     Data,
+    Expression,
     Formula,
     Numbers,
     Scalar,
@@ -32,6 +35,12 @@ def _against_labels(state: State, left: Value, right: Value, result: Value, site
 
 
 def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site) -> Value:
+    if isinstance(left, Expression) or isinstance(right, Expression):
+        return expressions.combined(
+            [left, right], lambda a, b: arithmetic(state, a, symbol, b, site)
+        )
+    if isinstance(left, ColumnList) and symbol == "-":
+        return left.passing(not_among(right), right.taints)
     lists = isinstance(left, Data) and isinstance(right, Data) and left.listed and right.listed
     if lists and symbol == "+":
         return stacking.stacked(state, (left, right), Call(site))
@@ -42,7 +51,9 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
     if isinstance(result, Scalar):
         result.share = _share(left, symbol, right)
         result.number = any(getattr(side, "number", False) for side in (left, right))
-        result.expression = any(getattr(side, "expression", False) for side in (left, right))
+    elif symbol == "-" and isinstance(left, Data) and isinstance(right, Data):
+        assert isinstance(result, Data)
+        reach.take_out_own_row(left, right, result)
     if result.taints:
         if of(Score, left.taints) and of(Score, right.taints):
             result.taints = without(
@@ -70,6 +81,10 @@ def _share(left: Value, symbol: str, right: Value) -> tuple[Region, float] | Non
 
 
 def comparison(state: State, left: Value, symbol: str, right: Value, site: Site) -> Value:
+    if isinstance(left, Expression) or isinstance(right, Expression):
+        return expressions.combined(
+            [left, right], lambda a, b: comparison(state, a, symbol, b, site)
+        )
     result = mix((left, right))
     if result.taints:
         taints = result.taints
@@ -91,13 +106,15 @@ def comparison(state: State, left: Value, symbol: str, right: Value, site: Site)
         if test in ("<", "<=") and (level := number(right)) is not None:
             cut.bound = (subject(left), math.nextafter(level, math.inf) if test == "<=" else level)
         result.mask = cut.sides[symbol in _OPPOSITES]
-    elif isinstance(result, Scalar):
-        result.expression = getattr(left, "expression", False)
+        if isinstance(left, Data) and not (isinstance(right, Data) and right.origins):
+            describe_mask(cut, left, site, ordering=test in ("<", "<="))
     return result
 
 
 def inverse(state: State, value: Value) -> Value:
     """`~value`."""
+    if isinstance(value, Expression):
+        return expressions.combined([value], lambda operand: inverse(state, operand))
     if not isinstance(value, Data):
         return Scalar(value.taints) if isinstance(value, Const) else value
     result = value.derived()

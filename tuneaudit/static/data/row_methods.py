@@ -2,7 +2,7 @@
 
 from tuneaudit.libraries import arrays
 from tuneaudit.libraries.table import method_entries
-from tuneaudit.static.data import calls, indexing, selection, splitting, stacking
+from tuneaudit.static.data import calls, indexing, ordering, selection, splitting, stacking
 from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.data.mixing import resampling, rows_in
 from tuneaudit.static.data.tables import tabulated
@@ -14,7 +14,9 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Dict,
+    Expression,
     Form,
+    Numbers,
     Rank,
     Scalar,
     Seq,
@@ -45,6 +47,8 @@ def _sorted(state: State, data: Data, name: str, call: Call) -> Value:
 @handles("query", "filter")
 def _filter(state: State, data: Data, name: str, call: Call) -> Value:
     key = call.get(0, "expr", "items")
+    if isinstance(key, Expression):
+        key = key.on(data)
     if isinstance(key, Data | Seq):
         return indexing.read(state, data, key, call.site)
     if key is None:
@@ -61,12 +65,15 @@ def _isin(state: State, data: Data, name: str, call: Call) -> Value:
     result, members = row_wise(state, data, name, call), rows_in(call.get(0, "values"))
     side = splitting.left_over(data, members).opposite if members else None
     result.mask = side or Cut(How.OTHER).sides[0]
+    if result.mask.cut:
+        result.mask.cut.keeps |= ordering.deciding_columns(data)
     return result
 
 
 @handles("isnull", "isna", "notnull", "notna", "is_null", "is_not_null")
 def _missing(state: State, data: Data, name: str, call: Call) -> Value:
     result = data.derived()
+    result.origins = frozenset()
     result.mask = state.cut((data.region, data.column or data, "null"), How.OTHER).sides[
         "not" in name
     ]
@@ -103,7 +110,10 @@ def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
         count = Const(-size) if size else Scalar()
     piece = Slice(count, None) if name in ("tail", "skip") else Slice(None, count)
     table = data.derived(form=Form.TABLE) if data.form is Form.GROUPS else data
-    return splitting.sliced(state, table, piece, call.site)
+    result = splitting.sliced(state, table, piece, call.site)
+    if data.form is Form.GROUPS and number(call.get(0, "n")) == 1:
+        result.arrangement = ordering.one_row_per(tuple(key.name for key in data.group_by))
+    return result
 
 
 @handles(*_FUNCTIONS)
@@ -122,8 +132,16 @@ def _free(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles("shuffle", "cache")
 def _shuffle(state: State, data: Data, name: str, call: Call) -> Value:
+    if (
+        name == "shuffle"
+        and data.rank is Rank.SUMMARY
+        and isinstance(call.get(0), Data | Numbers | Seq)
+    ):
+        ordering.shuffle_in_place(call.args[0], call.site)  # a generator of random numbers
+        return NONE
     result = data.derived()
-    result.seam = None if name == "shuffle" else data.seam
+    if name == "shuffle":
+        ordering.shuffle_in_place(result, call.site)
     if of(Streamed, data.taints):
         once = literal(call.get(2, "reshuffle_each_iteration")) is False
         if name == "cache" or not once:

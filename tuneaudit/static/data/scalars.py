@@ -1,11 +1,11 @@
 """Methods of unknown values that are not rows: scores, lists of names, trials, expressions."""
 
-from tuneaudit.libraries import arrays
-from tuneaudit.static.data import methods, networks, plans, selection
+from tuneaudit.static.data import column_lists, expressions, methods, networks, plans, selection
+from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Deferred, of
-from tuneaudit.static.values import Scalar, Value, string, summary
+from tuneaudit.static.taints import of
+from tuneaudit.static.values import Expression, Scalar, Value, summary
 from tuneaudit.workflow.events import Score
 
 _RANKERS = frozenset(
@@ -15,8 +15,10 @@ _EDITS = frozenset({"append", "add", "extend", "remove", "update", "insert"})
 
 
 def call_method(state: State, value: Value, name: str, call: Call) -> Value:
-    if isinstance(value, Scalar) and value.expression:
-        return _expression(value, name, call)
+    if isinstance(value, Expression):
+        return expressions.call_method(state, value, name, call)
+    if isinstance(value, ColumnList) and (names := column_lists.call_method(value, name, call)):
+        return names
     if name.startswith("suggest_"):
         return plans.suggestion(state, name, call)
     if name == "backward":
@@ -30,11 +32,3 @@ def call_method(state: State, value: Value, name: str, call: Call) -> Value:
     if name in ("open", "resolve", "copy"):
         return value
     return mix([value, *call.values()])
-
-
-def _expression(value: Scalar, name: str, call: Call) -> Scalar:
-    result = value.tainted(call.taints()).copy()
-    kind = string(call.kwargs.get("strategy")) or name
-    if kind in arrays.STATISTICS:
-        result.taints |= {Deferred((kind, call.site))}
-    return result

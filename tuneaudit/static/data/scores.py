@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tuneaudit.static.data.holdouts import rows_of, with_role
 from tuneaudit.static.data.mixing import rows_in
@@ -94,7 +95,7 @@ def _scored_rows(state: State, apply: Apply, predictions: Data | None) -> Rows:
         return rows
     if predictions and not rows.held_out and rows.extent.covers(predictions.region) is Answer.YES:
         # Everything was predicted, and only some of the predictions are scored.
-        rows = Rows(predictions.region, rows.name, learned=rows.learned, copied=rows.copied)
+        rows = replace(rows, extent=predictions.region)
     return with_role(state, rows, apply.model.rows, scored=True)
 
 

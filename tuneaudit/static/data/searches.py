@@ -37,9 +37,8 @@ def cross_validate(
     Gives the taints of the score, or without a `metric` those of the predictions.
     """
     data, labels = as_data(steps.features(call)), as_data(steps.target(call))
-    training, held = splitting.folds(
-        state, data, cv, call.site, given(call.get(None, "groups"))
-    ).sides
+    training, held = splitting.folds(state, data, cv, call.site, call.get(None, "groups")).sides
+    held.fold = True  # even if the splitter makes only one
     with state.looping(Loop(call.site, once=True, folds=True)):
         model = duplicate(estimator, fitted=False)
         inputs = (splitting.side_of(table, data.region, training) for table in (data, labels))

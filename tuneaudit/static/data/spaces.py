@@ -5,6 +5,7 @@ import math
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.state import Call
+from tuneaudit.static.taints import Stride
 from tuneaudit.static.values import Distribution, Numbers, Scalar, Value, number, string
 
 MAX_LISTED = 10_000
@@ -17,6 +18,8 @@ def numbers(entry: Entry, call: Call) -> Numbers:
     if len(call.args) in (1, 2) and isinstance(end := call.args[-1], Scalar):
         result.size_of = end.size_of
     listed = [arguments.get(role) for role in ("start", "stop", "count")]
+    if "ends" not in flags and listed[2] is not None:
+        result.taints |= {Stride(listed[2])}
     bounds = [number(value) for value in listed]
     if any(
         bound is None and value is not None for bound, value in zip(bounds, listed, strict=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.data import plans
+from tuneaudit.static.data import ordering, plans, reach, sliding
 from tuneaudit.static.data.holdouts import note_split, rows_of
 from tuneaudit.static.data.mixing import as_data, resampling, rows_in
 from tuneaudit.static.regions import Cut, How, Region, Side
@@ -30,6 +30,7 @@ from tuneaudit.static.values import (
     identity,
     length,
     number,
+    string,
     strings,
     summary,
     taints_of,
@@ -58,12 +59,17 @@ def split_event(
     *,
     shuffled: bool,
     seeded: bool | None,
-    folds: bool = False,
 ) -> Split:
-    rows = rows_of(state, data)
-    return Split(
-        site=site, rows=rows, context=state.context, folds=folds, shuffled=shuffled, seeded=seeded
+    """A holdout of the last rows, after any shuffle."""
+    split = Split(
+        site=site,
+        rows=rows_of(state, data),
+        context=state.context,
+        shuffled=shuffled,
+        forward=not shuffled,
+        seeded=seeded,
     )
+    return ordering.arranged(split, data.arrangement)
 
 
 def side_of(data: Data, region: Region, side: Side) -> Data:
@@ -101,7 +107,10 @@ def split(state: State, entry: Entry, call: Call) -> Seq:
         key = (first.region, identity(seed) if shuffled else None, size or 0.25, stratified, sides)
     seeded = None if by_lengths else plans.seeded(state, call)
     event = split_event(state, first, call.site, shuffled=shuffled, seeded=seeded)
+    if given(call.kwargs.get("groups")):
+        event = replace(event, groups=Groups.KEPT_APART)
     cut = library_cut(state, event, key, max(sides, 2))
+    cut.chronological = not (event.shuffled or first.arrangement.descending)
     parts = [side_of(table, first.region, side) for table in tables for side in cut.sides]
     for part in parts if by_lengths else ():
         part.whole = first
@@ -113,14 +122,25 @@ def as_rows(value: Value) -> Data:
     if isinstance(value, Numbers | Scalar) and (value.size_of or isinstance(value, Numbers)):
         positions = Table(value.size_of or Region(), Rank.OPAQUE)
         positions.form, positions.counts = Form.INDEX, value.size_of
+        if isinstance(value, Numbers) and value.shuffled_at:
+            ordering.shuffle_in_place(positions, value.shuffled_at)
         return positions
     return as_data(value)
 
 
-def folds(state: State, data: Data, splitter: Value | None, site: Site, grouped: bool) -> Cut:
+def folds(
+    state: State, data: Data, splitter: Value | None, site: Site, groups: Value | None
+) -> Cut:
     """One fold, standing for all that a splitter makes."""
-    event = split_event(state, data, site, shuffled=False, seeded=None, folds=True)
     ignores_groups = splitter is None or isinstance(splitter, Const)
+    event = Split(
+        site=site,
+        rows=rows_of(state, data),
+        context=state.context,
+        folds=True,
+        forward=False if ignores_groups else None,
+        scheme=plans.scheme(splitter),
+    )
     if isinstance(splitter, Estimator) and splitter.entry.does is Does.SPLITTER:
         flags = splitter.entry.flags
         ignores_groups = "rows" in flags
@@ -129,12 +149,17 @@ def folds(state: State, data: Data, splitter: Value | None, site: Site, grouped:
             folds=plans.fold_count(splitter) != 1,
             shuffled="shuffles" in flags
             or bool(splitter.made.bound(splitter.entry.signature).constant("shuffle")),
+            forward="forward" in flags if flags else None,
             seeded=plans.seeded(state, splitter.made),
             groups=Groups.KEPT_APART if "groups" in flags else None,
         )
-    if grouped and ignores_groups:
-        event = replace(event, groups=Groups.IGNORED)
-    return library_cut(state, replace(event, scheme=plans.scheme(splitter)))
+    if ignores_groups:
+        event = replace(event, groups=Groups.IGNORED) if given(groups) else event
+        event = ordering.arranged(event, data.arrangement)
+    cut = library_cut(state, event)
+    if isinstance(groups, Data) and event.groups is Groups.KEPT_APART:
+        cut.keeps = ordering.deciding_columns(groups)
+    return cut
 
 
 def fold_indices(state: State, splitter: Value, call: Call) -> Seq:
@@ -142,7 +167,7 @@ def fold_indices(state: State, splitter: Value, call: Call) -> Seq:
     data = as_rows(call.get(0, "X", "y") or Scalar())
     positions = Table(data.region, Rank.SOLID)
     positions.form, positions.counts = Form.INDEX, data.region
-    sides = folds(state, data, splitter, call.site, given(call.get(2, "groups"))).sides
+    sides = folds(state, data, splitter, call.site, call.get(2, "groups")).sides
     pair = tuple_of(*(positions.on(data.region.narrowed(side)) for side in sides))
     return Seq([pair], exact=False)
 
@@ -151,7 +176,7 @@ def sample(state: State, data: Data, call: Call, *, replace: bool, kind: str) ->
     """A random subset, or with `replace` a resampling that holds copies."""
     if not replace and number(call.get(None, "frac", "fraction")) == 1:
         shuffled = data.derived()
-        shuffled.seam = None
+        ordering.shuffle_in_place(shuffled, call.site)
         return shuffled
     cut = Cut(How.OTHER if replace else How.DRAWN)
     if not replace and not absent(seed := call.get(None, "random_state", "seed")):
@@ -174,7 +199,9 @@ def indices(state: State, entry: Entry, name: str, call: Call) -> Data:
     if data.rank is not Rank.SOLID:
         data = data.derived(form=Form.INDEX)
     if arguments.get("size") is None:
-        return data.on(data.region)
+        permuted = data.on(data.region)
+        ordering.shuffle_in_place(permuted, call.site)
+        return permuted
     replace = "replaces" in entry.flags or bool(arguments.constant("replace"))
     return sample(state, data, call, replace=replace, kind=name)
 
@@ -185,8 +212,10 @@ def sliced(state: State, data: Data, key: Slice, site: Site) -> Data:
     if abs(number(key.step) or 1) > 1:
         cut = state.cut((data.region, identity(lower), identity(key.step)), How.OTHER)
         return data.on(data.region.narrowed(cut.sides[0]))
+    if number(key.step) == -1 and data.form is not Form.ROW and lower is upper is None:
+        return reach.reversed_rows(data)
     if data.form is Form.ROW or (lower is None and upper is None):
-        return data.derived()
+        return sliding.window(state, data, data.derived(), key, site)
     if data.seam and (lower is None or upper is None):
         return data.on(data.seam[upper is None])
     sides = []
@@ -196,11 +225,14 @@ def sliced(state: State, data: Data, key: Slice, site: Site) -> Data:
             cut = state.cut(point or (data.region, identity(bound)), How.POSITION)
             cut.bound, cut.signature = point, point and point[1]
             cut.loops = only(bound.taints, Loop)
+            cut.chronological = not (data.arrangement.shuffled_at or data.arrangement.descending)
+            if string(bound) is not None:
+                data = data.on(data.region)  # a label, such as a date, and not a position
             sides.append(by_hand(state, cut, data, site).sides[index])
     result = data.on(data.region.narrowed(*sides))
     if len(sides) == 2 and all(side.cut and side.cut.loops for side in sides):
         result.form = Form.ROW  # a sliding window or a batch
-    return result
+    return sliding.window(state, data, result, key, site)
 
 
 def _point(data: Data, bound: Value) -> tuple[Hashable, float] | None:
@@ -247,6 +279,8 @@ def mask_side(state: State, mask: Data) -> Side:
     """The rows at which a value is true."""
     if mask.mask is None:
         mask.mask = state.cut((mask.region, "true", mask.column or mask), How.OTHER).sides[0]
+    if mask.mask.cut and mask.rank is Rank.SUMMARY and mask.arrangement.shuffled_at:
+        mask.mask.cut.shuffled_at = mask.arrangement.shuffled_at
     return mask.mask
 
 
@@ -269,6 +303,8 @@ def taken(data: Data, positions: Data) -> Data:
     result = data.on(region)
     result.taints |= only(positions.taints, Resample)
     result.rank = max(data.rank, positions.rank)
+    if site := positions.arrangement.shuffled_at:
+        result.arrangement = result.arrangement.shuffled(site)
     return result
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from tuneaudit.static.arrangement import AS_LOADED
+from tuneaudit.static.data import reach
 from tuneaudit.static.data.mixing import (
     altered_copies,
     as_data,
@@ -12,10 +14,12 @@ from tuneaudit.static.data.mixing import (
     resampling,
     rows_in,
 )
+from tuneaudit.static.lineage import Schema
 from tuneaudit.static.regions import union
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import NO_TAINTS, Taints, of
 from tuneaudit.static.values import Data, Form, Rank, Seq, Value, literal, summary, taints_of
+from tuneaudit.workflow.dependence import Windows
 from tuneaudit.workflow.events import Apply, Resample, Score
 from tuneaudit.workflow.rows import Answer
 
@@ -28,7 +32,10 @@ def concatenate(state: State, call: Call, *, by_columns: bool) -> Value:
             return first.chunks[0].derived()
         rows = all(isinstance(item, Data) and item.form is Form.ROW for item in first.items)
         if not first.exact and not by_columns and (rows or len(first.items) < 2):
-            return blocks_in(first) or as_data(first)
+            joined = blocks_in(first) or as_data(first)
+            if rows:  # slices that do not overlap are batches, and joining them restores the rows
+                joined.taints -= {w for w in of(Windows, joined.taints) if not w.overlapping}
+            return joined
         blocks, axis = first.items, call.get(1, "axis", "dim", "how")
     else:
         blocks, axis = call.args[:2], call.get(2, "axis", "dim")
@@ -49,12 +56,33 @@ def _joined(blocks: Sequence[Value], found: Sequence[Data], *, named: bool) -> D
     result.taints = taints_of(block for block in blocks if not rows_in(block))
     for data in found:
         whole, own = _column_taints(data) if named else (data.taints, dict(data.columns))
+        if named and (unnamed := reach.local(whole)):
+            whole, own[reach.UNNAMED] = whole - unnamed, own.get(reach.UNNAMED, unnamed) | unnamed
         result.taints |= whole
         for column, taints in own.items():
             columns[column] = columns.get(column, NO_TAINTS) | taints
     result.columns, result.column, result.mask = columns, None, None
     result.schema, result.origins = None, frozenset()
+    result.group_by = ()
+    if named:
+        result.schema = _schema_beside(found)
+        result.arrangement = result.arrangement._replace(one_row_per=(), lists_groups=False)
+    else:
+        result.arrangement = AS_LOADED
+    for data in found:
+        result.region.note_columns(
+            data.region.columns if data.form is Form.TABLE and data.rank else ()
+        )
     return result
+
+
+def _schema_beside(blocks: Sequence[Data]) -> Schema:
+    """The columns of the first frame, and the single columns that are put beside it."""
+    schema = next((b.schema for b in blocks if b.form is Form.TABLE), None) or Schema(object())
+    for block in blocks:
+        if block.form is Form.COLUMN and block.column and block.origins:
+            schema = schema.assigning(block.column, block.origins)
+    return schema
 
 
 def beside(blocks: Sequence[Value]) -> Value:

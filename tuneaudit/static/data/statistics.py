@@ -1,11 +1,37 @@
 """Statistics and rankings that are written by hand."""
 
+from collections.abc import Callable
+
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
+from tuneaudit.static.data.ordering import one_row_per
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Deferred, Evaluated, Forward, Loop, Taints, of, only, without
-from tuneaudit.static.values import Data, Form, Scalar, Seq, Value, literal, summary, taints_of
+from tuneaudit.static.taints import (
+    Dates,
+    Evaluated,
+    Forward,
+    Loop,
+    Taints,
+    Timed,
+    of,
+    only,
+    without,
+)
+from tuneaudit.static.values import (
+    Data,
+    Dict,
+    Expression,
+    Form,
+    Rank,
+    Scalar,
+    Seq,
+    Value,
+    literal,
+    string,
+    summary,
+)
 from tuneaudit.workflow.events import Apply, Learn, Score, Step
+from tuneaudit.workflow.naming import means_date
 from tuneaudit.workflow.places import Site
 
 _NAMES = {
@@ -35,6 +61,9 @@ def learn(
     kind: str,
     name: str = "",
     target: bool = False,
+    *,
+    transforms_new_rows: bool = True,
+    reads: Callable[[str], bool] | None = None,
 ) -> Learn:
     return state.emit(
         Learn(
@@ -45,6 +74,10 @@ def learn(
             step=step,
             kind=kind,
             sees_target=target,
+            transforms_new_rows=transforms_new_rows,
+            column=(data.column or "") if step is not Step.SELECTION and not name else "",
+            reads_column=reads,
+            group_by=tuple(origin.name for origin in data.group_by),
         )
     )
 
@@ -58,12 +91,46 @@ def learned_statistic(
     by_column |= data.column is not None or data.form in (Form.GROUPS, Form.COLUMN)
     if kind in ("max", "amax") and not by_column:
         step = Step.HARMLESS  # a scale constant, such as the pixel maximum
-    key = (data.region, step)
+    elif kind in ("min", "max") and (of(Dates, data.taints) or means_date(data.column or "")):
+        step = Step.HARMLESS  # the origin that days are counted from
+    key = (data.region, step, data.group_by and (data.group_by, data.column))
     if key not in state.statistics:
         kind = _NAMES.get(kind, kind)
-        kind = f"group {kind}" if data.form is Form.GROUPS else kind
+        kind = f"group {kind}" if data.form is Form.GROUPS or data.group_by else kind
         state.statistics[key] = learn(state, data, site, step, kind)
     return frozenset({state.statistics[key]})
+
+
+def aggregated(state: State, groups: Data, kind: str, call: Call) -> Value:
+    """One row for each group, with a statistic of each column that the call names."""
+    result = statistic(state, groups, kind, None, call.site)
+    if (
+        not isinstance(result, Data)
+        or result.rank is not Rank.SUMMARY
+        or result.form is Form.GROUPS
+    ):
+        return result
+    for name in _aggregated_columns(call):
+        column = groups.derived()
+        column.column = name
+        result.taints |= learned_statistic(state, column, kind, call.site)
+    keys = tuple(origin.name for origin in groups.group_by)
+    result.region.note_columns(keys)
+    result.arrangement = one_row_per(keys)
+    return result if keys else result.tainted(only(groups.taints, Timed))  # periods of time
+
+
+def _aggregated_columns(call: Call) -> list[str]:
+    names: list[object] = []
+    for value in call.values():
+        match value:
+            case Dict():
+                names += value.entries
+            case Seq(is_tuple=True, items=[column, _]):
+                names.append(string(column))
+            case Expression():
+                names.append(string(value.output))
+    return [name for name in names if isinstance(name, str)]
 
 
 def along_rows(axis: Value | None) -> bool:
@@ -84,7 +151,7 @@ def statistic(state: State, value: Value, kind: str, axis: Value | None, site: S
             if data is None or data.form is not Form.GROUPS
             else data.derived()
         )
-    listed = isinstance(value, Seq) and value.exact
+    listed = isinstance(value, Seq) and (value.exact or (kind == "sum" and _are_columns(value)))
     if listed or data.form in (Form.ROW, Form.WINDOW) or not along_rows(axis):
         result = data.derived(form=Form.ROW if data.form is Form.ROW else Form.COLUMN)
         result.mask = None
@@ -93,9 +160,20 @@ def statistic(state: State, value: Value, kind: str, axis: Value | None, site: S
     return summary(kept | learned_statistic(state, data, kind, site, by_column=axis is not None))
 
 
-def ranking(state: State, data: Data, kind: str, site: Site, name: str = "") -> Data:
-    """Correlations, test statistics or importances: what features are chosen by."""
-    step = learn(state, data, site, Step.SELECTION, _NAMES.get(kind, kind), name, target=True)
+def _are_columns(terms: Seq) -> bool:
+    return all(isinstance(t, Data) and t.form is Form.COLUMN and t.rank for t in terms.items)
+
+
+def ranking(
+    state: State, data: Data, kind: str, site: Site, name: str = "", *, alone: bool = False
+) -> Data:
+    """Correlations, test statistics or importances: what features are chosen by.
+
+    `alone` says that it is taken from `data` and nothing else.
+    """
+    kind = _NAMES.get(kind, kind)
+    reads = data.schema.lists if alone and data.schema else None
+    step = learn(state, data, site, Step.SELECTION, kind, name, target=True, reads=reads)
     return summary(frozenset({step}))
 
 
@@ -103,14 +181,4 @@ def rank_call(state: State, kind: str, call: Call) -> Value:
     tables = [data for value in call.values() if (data := rows_in(value))]
     if not tables or tables[0].form is Form.ROW or of(Score, call.taints()):
         return Scalar(call.taints())
-    return ranking(state, as_data(tables[0]), kind, call.site)
-
-
-def evaluated(state: State, data: Data, expressions: list[Value]) -> Taints:
-    """The taints of polars expressions, once they are evaluated on `data`."""
-    taints = taints_of(expressions)
-    for deferred in of(Deferred, taints):
-        column = data.derived()
-        column.column, site = deferred.about
-        taints |= learned_statistic(state, column, column.column, site)
-    return without(taints, Deferred)
+    return ranking(state, as_data(tables[0]), kind, call.site, alone=len(tables) == 1)

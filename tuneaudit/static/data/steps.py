@@ -1,7 +1,7 @@
 """Preprocessing steps, samplers and the pipelines that hold them."""
 
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.data import statistics
+from tuneaudit.static.data import reach, statistics
 from tuneaudit.static.data.mixing import as_data, resampling
 from tuneaudit.static.data.objects import as_estimator, estimator_in
 from tuneaudit.static.regions import Cut, How
@@ -29,7 +29,16 @@ def learn(state: State, step: Estimator, call: Call) -> None:
     if data.form is Form.ROW and data is features(call) and not data.transposed:
         kind = Step.HARMLESS
     sees_target = "target" in step.entry.flags
-    event = statistics.learn(state, data, call.site, kind, step.kind, step.name, sees_target)
+    event = statistics.learn(
+        state,
+        data,
+        call.site,
+        kind,
+        step.kind,
+        step.name,
+        sees_target,
+        transforms_new_rows="fit-only" not in step.entry.flags,
+    )
     step.learned = frozenset({event})
     if "layer" in step.entry.flags:
         step.taints |= {Adapted(event)}
@@ -99,4 +108,5 @@ def through_union(state: State, union: Estimator, name: str, call: Call) -> Valu
     results = [state.send(step, name, call) for step in _members(union, call)]
     joined = transform(union, data).derived(taints_of(r for r in results if isinstance(r, Data)))
     joined.schema = None
+    reach.keep_certain(joined)
     return joined

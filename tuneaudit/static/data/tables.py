@@ -1,9 +1,12 @@
 """Frames that are built from lists and dictionaries."""
 
+from tuneaudit.static.arrangement import AS_LOADED
 from tuneaudit.static.data import reports
 from tuneaudit.static.data.mixing import as_data
 from tuneaudit.static.lineage import Schema
+from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Augmented, Dates, Stride, Timed, of, only
 from tuneaudit.static.values import (
     Data,
     Dict,
@@ -18,10 +21,24 @@ from tuneaudit.static.values import (
     summary,
     taints_of,
 )
+from tuneaudit.workflow.dependence import Reach
+
+
+def indexed(table: Data, call: Call) -> Data:
+    """A new frame or column, with what its `index` says about time."""
+    if (index := call.kwargs.get("index")) is not None:
+        dated = frozenset({Timed(call.site)} if of(Dates, index.taints) else ())
+        return table.tainted(dated | only(index.taints, Timed))
+    return table
 
 
 def tabulated(state: State, call: Call) -> Data:
-    """`DataFrame(...)`. A table of results keeps its scores apart by column."""
+    """`DataFrame(...)`."""
+    return indexed(_from_content(state, call), call)
+
+
+def _from_content(state: State, call: Call) -> Data:
+    """A table of results keeps its scores apart by column."""
     content = call.get(0, "data")
     if content is None:
         return summary()
@@ -49,4 +66,15 @@ def tabulated(state: State, call: Call) -> Data:
             columns[str(name)] = columns.get(str(name), frozenset()) | taints_of([cell])
     table = as_data(content).derived(form=Form.TABLE)
     table.taints, table.columns, table.schema = content.taints, columns, Schema(object())
+    table.arrangement = AS_LOADED
+    if table.rank is Rank.SUMMARY and _is_generated(content, table):
+        table.rank, table.region = Rank.SOLID, Region()
+    table.region.note_columns(columns)
     return table
+
+
+def _is_generated(content: Value, table: Data) -> bool:
+    """Whether the table is made-up rows, as opposed to results or statistics."""
+    arrays = any(isinstance(cell, Data) for cell in content.members())
+    made_up = only(table.all_taints(), Augmented, Dates, Timed, Reach, Stride)
+    return isinstance(content, Dict) and arrays and made_up == table.all_taints()

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
-from tuneaudit.libraries import arrays
+from tuneaudit.libraries import arrays, time_series
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.arrangement import AS_LOADED
 from tuneaudit.static.data import (
     files,
     methods,
     objects,
+    operators,
+    ordering,
     reports,
     scores,
     selection,
@@ -19,8 +22,10 @@ from tuneaudit.static.data.mixing import (
     rows_in,
     unknown_result,
 )
+from tuneaudit.static.data.tables import indexed
+from tuneaudit.static.lineage import UNKNOWN_ORIGINS
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Tuned, WinningScore, of
+from tuneaudit.static.taints import Timed, Tuned, WinningScore, of
 from tuneaudit.static.values import (
     Data,
     Form,
@@ -43,12 +48,20 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
     if name in arrays.BEST_POSITIONS and values:
         if best := selection.best_position(state, values[0], call.site):
             return best
+    if package in time_series.INDICATOR_PACKAGES and any(map(rows_in, values)):
+        indicator = mix_as_data(values).derived(frozenset({Timed(call.site)}))
+        indicator.origins = UNKNOWN_ORIGINS
+        return indicator
     if arrays.LOOKALIKES.get(package, package) not in arrays.ROW_KEEPERS:
         return call_unknown(state, name, call)
     if name.startswith(arrays.LOADERS) and not rows_in(call.get(0)):
         return files.load(state, name, frozenset(), call)
     if name in arrays.SORTERS and values:
-        return mix_as_data(values).tainted(selection.ranked(state, values[0]))
+        ordered = mix_as_data(values).tainted(selection.ranked(state, values[0]))
+        ordered.arrangement = AS_LOADED
+        return ordered
+    if name in arrays.NEGATIONS and len(values) == 1:
+        return operators.inverse(state, values[0])
     if name in arrays.COMPARISONS and len(values) == 2:
         return mix(values).tainted(scores.by_hand(state, values[0], values[1], call.site))
     if name in arrays.POSITIONS and len(values) == 1:
@@ -63,7 +76,11 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
         return copy
     if name in arrays.SEEDERS:
         state.seeded = True
-    return _row_wise(values)
+    result = _row_wise(values)
+    if isinstance(result, Data) and ".random." in dotted:
+        result.origins |= UNKNOWN_ORIGINS
+        return ordering.draw(result) if name in arrays.UNIFORM_DRAWS else result
+    return indexed(result, call) if isinstance(result, Data) else result
 
 
 def _positions(state: State, condition: Value, name: str, call: Call) -> Value:

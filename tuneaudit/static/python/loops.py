@@ -5,7 +5,7 @@ from collections.abc import Callable
 import libcst as cst
 
 from tuneaudit.static.data import api
-from tuneaudit.static.python import branches, containers
+from tuneaudit.static.python import branches, containers, name_filters
 from tuneaudit.static.python.assignment import assign
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
@@ -129,9 +129,11 @@ def _while(machine: Machine, node: cst.While) -> Jump | None:
     return None
 
 
-def _comprehend(machine: Machine, node: cst.BaseComp, emit: Callable[[], None]) -> Seq:
-    """Call `emit` for each element. Gives the shape of the result."""
-    shape = Seq([])
+def _comprehend(
+    machine: Machine, node: cst.BaseComp, emit: Callable[[], None]
+) -> tuple[Seq, Value]:
+    """Call `emit` for each element. Gives the shape of the result, and what is iterated first."""
+    shape, iterables = Seq([]), []
     clauses: list[cst.CompFor] = []
     clause: cst.CompFor | None = node.for_in
     while clause:
@@ -153,6 +155,7 @@ def _comprehend(machine: Machine, node: cst.BaseComp, emit: Callable[[], None]) 
                 emit()
 
         iterable = machine.evaluate(clauses[level].iter)
+        iterables.append(iterable)
         if len(clauses) == 1 and not clauses[0].ifs:
             shape.size = length(iterable)
         if not each(machine, iterable, machine.site(node), body)[1]:
@@ -160,13 +163,15 @@ def _comprehend(machine: Machine, node: cst.BaseComp, emit: Callable[[], None]) 
 
     with machine.inside(machine.scope.child()):
         run(0)
-    return shape
+    return shape, iterables[0]
 
 
 @evaluates(cst.ListComp, cst.SetComp, cst.GeneratorExp)
 def _list(machine: Machine, node: cst.ListComp) -> Value:
     items: list[Value] = []
-    result = _comprehend(machine, node, lambda: items.append(machine.evaluate(node.elt)))
+    result, source = _comprehend(machine, node, lambda: items.append(machine.evaluate(node.elt)))
+    if names := name_filters.picked_columns(machine, node, source, result.taints):
+        return names
     size = result.size
     containers.extend(result, items, exact=True)
     result.size = size
@@ -181,5 +186,5 @@ def _dict(machine: Machine, node: cst.DictComp) -> Value:
         key, value = machine.evaluate(node.key), machine.evaluate(node.value)
         containers.write_dict(machine, result, key, value, machine.site(node))
 
-    result.taints = _comprehend(machine, node, emit).taints
+    result.taints = _comprehend(machine, node, emit)[0].taints
     return result

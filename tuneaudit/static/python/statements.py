@@ -69,7 +69,7 @@ def _delete(machine: Machine, node: cst.Del) -> Jump | None:
     target = node.target
     for item in [e.value for e in target.elements] if isinstance(target, cst.Tuple) else [target]:
         if isinstance(item, cst.Subscript) and isinstance(
-            owner := machine.evaluate(item.value), Data
+            owner := machine.evaluate(item.value), Data | Scalar
         ):
             api.delete_item(machine, owner, key_of(machine, item))
     return None

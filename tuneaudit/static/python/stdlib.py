@@ -8,12 +8,10 @@ from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import (
     NONE,
-    Data,
     Dict,
     External,
     Object,
     Option,
-    Rank,
     Scalar,
     Value,
     string,
@@ -75,14 +73,6 @@ def _field(machine: Machine, name: str, call: Call) -> Value:
         if factory
         else call.get(None, "default") or Scalar()
     )
-
-
-@handles("random", "shuffle")
-@handles("numpy.random", "shuffle")
-def _shuffle(machine: Machine, name: str, call: Call) -> Value:
-    if isinstance(data := call.get(0), Data) and data.rank is not Rank.SUMMARY:
-        data.seam = None
-    return NONE
 
 
 @handles("dataclasses", "replace")

@@ -1,0 +1,83 @@
+"""Slices that a loop moves along a series, and whether one overlaps the next."""
+
+from tuneaudit.static.data import reach
+from tuneaudit.static.state import State
+from tuneaudit.static.taints import Loop, Stride, of
+from tuneaudit.static.values import Data, Form, Scalar, Slice, Value, identity, number
+from tuneaudit.workflow.dependence import Windows
+from tuneaudit.workflow.places import Site
+
+MAX_DEPTH = 6
+"""How deep into a bound's arithmetic its terms are looked for."""
+
+Polynomial = dict[frozenset[object], float]
+"""For each product of unknowns, its coefficient."""
+_CONSTANT: frozenset[object] = frozenset()
+
+
+def window(state: State, series: Data, piece: Data, key: Slice, site: Site) -> Data:
+    """`piece`, which is `series[key]`, marked as a window if a loop slides `key` along."""
+    if key.lower is None or key.upper is None or not of(Loop, key.lower.taints):
+        return piece
+    counters: dict[object, Scalar] = {}
+    lower, upper = (_expanded(bound, counters, MAX_DEPTH) for bound in (key.lower, key.upper))
+    width = _sum(upper, lower, -1)
+    sliding = [c for c in counters if _depends(lower, c) and not _depends(width, c)]
+    if not sliding or width in ({_CONSTANT: 1}, {}):
+        return piece
+    loop = next((x for x in reversed(state.loops) if x in key.lower.taints), None)
+    counter = next((c for c in sliding if loop in counters[c].taints), None)
+    if loop is None or counter is None:
+        return piece
+    overlapping = _is_shorter(_stride(lower, counter, counters[counter]), width)
+    outer = state.loops[: state.loops.index(loop)]
+    per_recording = series.form is Form.ROW or any(not other.folds for other in outer)
+    windows = Windows(site, series.region, overlapping, per_recording)
+    result = reach.as_history(piece).derived(frozenset({windows}), Form.ROW)
+    result.origins = frozenset()
+    return result
+
+
+def _stride(lower: Polynomial, counter: object, value: Scalar) -> Polynomial:
+    """How far the lower bound moves on each pass."""
+    slope = {term - {counter}: factor for term, factor in lower.items() if counter in term}
+    for step in of(Stride, value.taints):
+        slope = _product(slope, _expanded(step.about, {}, MAX_DEPTH))
+    return slope
+
+
+def _is_shorter(stride: Polynomial, width: Polynomial) -> bool:
+    """A stride that is spelled differently from the width is there to be shorter."""
+    gap = _sum(width, stride, -1)
+    return gap.get(_CONSTANT, 0) > 0 if gap.keys() <= {_CONSTANT} else True
+
+
+def _depends(polynomial: Polynomial, unknown: object) -> bool:
+    return any(unknown in term for term in polynomial)
+
+
+def _expanded(value: Value, counters: dict[object, Scalar], depth: int) -> Polynomial:
+    """The value as a sum of products. The loop counters in it are added to `counters`."""
+    if (known := number(value)) is not None:
+        return {_CONSTANT: known} if known else {}
+    if depth and value.formula and value.formula.operator in ("+", "-", "*"):
+        left, right = (_expanded(side, counters, depth - 1) for side in value.formula.operands)
+        if value.formula.operator == "*":
+            return _product(left, right)
+        return _sum(left, right, 1 if value.formula.operator == "+" else -1)
+    if isinstance(value, Scalar) and value.number and value.element:
+        counters[identity(value)] = value
+    return {frozenset({identity(value)}): 1}
+
+
+def _sum(left: Polynomial, right: Polynomial, sign: int) -> Polynomial:
+    total = {term: left.get(term, 0) + sign * right.get(term, 0) for term in {**left, **right}}
+    return {term: factor for term, factor in total.items() if factor}
+
+
+def _product(left: Polynomial, right: Polynomial) -> Polynomial:
+    total: Polynomial = {}
+    for a, x in left.items():
+        for b, y in right.items():
+            total[a | b] = total.get(a | b, 0) + x * y
+    return {term: factor for term, factor in total.items() if factor}
