@@ -21,6 +21,8 @@ from sklearn import (
 from sklearn.feature_extraction import text
 
 import tuneaudit
+from tuneaudit.lint.settings import settings_for
+from tuneaudit.runtime.session import Session
 from tuneaudit.workflow.catalogue import Severity
 
 MODULES = (datasets, decomposition, dummy, ensemble, feature_selection, impute, linear_model)
@@ -52,9 +54,13 @@ def trace(tmp_path):
         df = pd.DataFrame(X, columns=list("abcdefgh")).assign(label=y)
         given = {**NAMES, "np": np, "pd": pd, "tuneaudit": tuneaudit, "X": X, "y": y, "df": df}
         given["Tree"] = lambda **settings: tree.DecisionTreeClassifier(random_state=0, **settings)
-        with tuneaudit.audit(show=False, **options) as audit:
+        session = Session(tmp_path, settings_for(tmp_path), ledger=False, **options)
+        session.start()
+        try:
             names = runpy.run_path(str(path), given)
-        traced = Traced(audit.report, names, source)
+        finally:
+            session.stop()
+        traced = Traced(session.report(), names, source)
         assert "Internal error" not in traced.unobserved
         return traced
 

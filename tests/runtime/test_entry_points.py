@@ -44,7 +44,7 @@ def test_script_gives_one_finding_for_each_cause(run):
     by_hand = "Z = (X - X.mean(axis=0)) / X.std(axis=0)\n" + SCORE.replace("split(X,", "split(Z,")
     done = run("train.py", train_py=IMPORTS + by_hand + SCALE + SCORE)
     leaks = [place for place in places(done.report) if place[0] == "TUN101"]
-    assert {(row, origin) for _, _, row, origin in leaks} >= {(6, "both"), (9, "both")}
+    assert {(row, origin) for _, _, row, origin in leaks} >= {(6, "static"), (9, "both")}
     assert {row for _, _, row, _ in leaks} == {6, 9}
     assert done.returncode == 1
     assert "TUN101" in done.stderr

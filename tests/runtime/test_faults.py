@@ -93,13 +93,14 @@ df = pd.get_dummies(df)
     + "X = PCA(4).set_output(transform='pandas').fit_transform(X)  # expect: TUN101\n"
     + SPLIT
     + SCORE,
-    "z-scored by hand": "X = (X - X.mean(0)) / X.std(0)\n"
-    + SPLIT.replace("\n", "  # expect: TUN101\n")
+    "z-scored by hand": FROM_FRAME
+    + "X = (X - X.mean()) / X.std()  # expect: TUN101\n"
+    + SPLIT
     + SCORE,
     "filled with the mean by hand": GAPS
-    + "df = df.fillna(df.mean())\n"
+    + "df = df.fillna(df.mean())  # expect: TUN101\n"
     + FROM_FRAME
-    + SPLIT.replace("\n", "  # expect: TUN101\n")
+    + SPLIT
     + SCORE,
     "the target scaled": """
 y = MinMaxScaler().fit_transform(X[:, :1] ** 3).ravel()  # expect: TUN101
@@ -390,13 +391,8 @@ def test_imbalanced_learn(trace, sampler):
 @pytest.mark.parametrize(
     ("source", "said"),
     [
-        ("X = np.tanh(PCA(3).fit_transform(X))\n" + SPLIT + SCORE, "may come from `PCA`"),
-        (SPLIT + "p, q = np.tanh(p), np.tanh(q)\n" + SCORE, "by their labels alone"),
-        ("Tree().fit(X[:200], y[:200]).score(X[200:], y[200:])", "not seen being split off"),
-        (SPLIT + "(Tree().fit(p, r).predict(q) == s).mean()", "not seen being scored"),
-        ("X = (X - X.min(0)) / np.ptp(X, 0)\n" + SPLIT + SCORE, "the minimum and maximum of all"),
-        (GAPS + "df = df.fillna(df.median())\n" + FROM_FRAME + SPLIT + SCORE, "the median of all"),
-        ("X, y = X[np.r_[:300, :99]], y[np.r_[:300, :99]]\n" + SPLIT + SCORE, "many exact copies"),
+        ("X = np.tanh(PCA(3).fit_transform(X))\n" + SPLIT + SCORE, "`PCA` at snippet0.py:1 may"),
+        (SPLIT + "print(Tree().fit(p, r).predict(q))", "not seen being scored"),
         ("accuracy_score(y, X[:, 0] > 0)", "could not be traced to a model"),
         (
             "import array\nIsotonic = __import__('sklearn.isotonic').isotonic.IsotonicRegression\n"

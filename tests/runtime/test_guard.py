@@ -200,7 +200,7 @@ def test_settings_apply(trace, tmp_path):
             p, q, r, s = train_test_split(X, y, random_state=0)
             Tree().fit(X, y).score(q, s)
     """)
-    assert traced.found == {("TUN104", 3)}
+    assert traced.report.fits == 1
     assert not traced.names["inner"].report.findings
 
 

@@ -150,7 +150,7 @@ def test_other_processes_are_listed_as_unobserved(trace, experiments):
 
 def test_a_task_runs_on_a_cluster_worker_that_lacks_tuneaudit():
     cloudpickle = pytest.importorskip("cloudpickle")
-    task = workers._portable(pow, workers.Dispatch(CallStack(()), nested=False, counts_folds=False))
+    task = workers._portable(pow, workers.Dispatch(CallStack(()), None))
     worker = "import pickle, sys; sys.modules['tuneaudit'] = None\n"
     worker += "print(pickle.load(sys.stdin.buffer)(2, 5))"
     done = subprocess.run(

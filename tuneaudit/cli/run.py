@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,6 +58,7 @@ def run(
     from tuneaudit.runtime import programs
     from tuneaudit.runtime.auditing import destination, ending, log_to_mlflow, save
     from tuneaudit.runtime.session import Session
+    from tuneaudit.runtime.shadowing import own_imports
 
     try:
         targets = [destination(report) for report in reports]
@@ -66,9 +68,11 @@ def run(
     except (ValueError, programs.CannotRun, SettingsError) as error:
         raise Failure(str(error)) from error
     ledger = False if no_ledger else None
-    session = Session(home, settings, title=code.path.name, ledger=ledger, measure=measure)
+    session = Session(
+        home, settings, program=code.path, title=code.path.name, ledger=ledger, measure=measure
+    )
     session.texts.update({(str(code.path), cell.number): cell.code for cell in code.cells})
-    parent, stderr = os.getpid(), sys.stderr
+    parent, stderr, folder = os.getpid(), sys.stderr, os.getcwd()
 
     def lint() -> list["LintedSource"]:
         from tuneaudit.lint.api import lint_source
@@ -76,11 +80,18 @@ def run(
         return [lint_source(code.path, code.cells, settings)]
 
     def conclude(ended: str) -> int:
-        session.stop(cut_short=bool(ended))
+        session.stop()
+        for stream in (sys.stdout, sys.__stdout__):
+            with suppress(Exception):  # The program may have closed it, or put anything there.
+                stream.flush()  # type: ignore[union-attr]
+        with suppress(OSError):
+            os.chdir(folder)  # Its own may be gone, and the report names files from here.
+        with own_imports():
+            return write_report(ended)
+
+    def write_report(ended: str) -> int:
         report = session.report(ended=ended, lint=lint)
         saved = [save(report, target) for target in targets]
-        if not sys.stdout.closed:
-            sys.stdout.flush()
         report.show(file=stderr, verbose=verbose)
         saved += [log_to_mlflow(report)] if mlflow else []
         if unverified := require_verified and report.why_unverified:

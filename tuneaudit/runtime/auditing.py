@@ -78,7 +78,7 @@ class Audit:
     def report(self) -> AuditReport:
         """Of the finished audit, or of the running one so far."""
         if self._session:
-            return self._session.report()
+            return self._session.report_on_part()
         if self._report is None:
             raise RuntimeError("There is no report yet: use `with tuneaudit.audit() as run:`.")
         return self._report
@@ -89,6 +89,7 @@ class Audit:
         self._session = Session(
             self._home,
             self.settings,
+            program=self._file,
             title=self._file.name if self._file else "",
             strict=self._strict,
             ledger=self._ledger,
@@ -105,8 +106,8 @@ class Audit:
     ) -> None:
         session, self._session = self._session, None
         assert session is not None
-        session.stop(cut_short=error is not None)
-        self._report = report = session.report(ended=ending(error))
+        session.stop()
+        self._report = report = session.report_on_part(ended=ending(error))
         with OBSERVER.paused():
             if self._show:
                 show(report)

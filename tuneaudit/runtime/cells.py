@@ -51,6 +51,30 @@ def cell_text(filename: str, cell: int | None) -> str | None:
     return str(history[count]) if count < len(history) else ""
 
 
+def history(filename: str) -> list[tuple[int | None, str]]:
+    """The number and text of each cell that has run, if the file is the running notebook."""
+    running = shell()
+    if running is None or filename != notebook_path(running):
+        return []
+    texts = running.history_manager.input_hist_raw
+    return list(zip(getattr(running, _NUMBERS, range(len(texts))), texts, strict=False))[1:]
+
+
+def later_cells(code: Code) -> list[Code]:
+    """The cells that have run since this one."""
+    ran = history(code.filename) if code.cell is not None else []
+    numbers = [number for number, _ in ran]
+    later = ran[numbers.index(code.cell) + 1 :] if code.cell in numbers else []
+    return [
+        Code(code.filename, n, shell().transform_cell(text), _blank_lines(text))
+        for n, text in later
+    ]
+
+
+def _blank_lines(cell: str) -> int:
+    return next((n for n, line in enumerate(cell.split("\n")) if line.strip()), 0)
+
+
 def cell_code(filename: str) -> Code | None:
     if (running := shell()) is None:
         return None
@@ -68,7 +92,7 @@ def cell_code(filename: str) -> Code | None:
         return None
     # IPython drops leading blank lines, and a cell magic drops its own line.
     lines = history[count].split("\n")
-    blank = next((n for n, line in enumerate(lines) if line.strip()), 0)
+    blank = _blank_lines(history[count])
     opening = text.partition("\n")[0]
     skipped = lines.index(opening) if lines[blank].startswith("%%") and opening in lines else blank
     numbers = getattr(running, _NUMBERS, range(len(history)))

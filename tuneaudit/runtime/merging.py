@@ -46,6 +46,12 @@ class Counterparts:
         )
         return [twin for trail in called for twin in index[trail]]
 
+    def ran(self, item: AuditFinding) -> bool:
+        """Whether a finding from the source is about code that was traced."""
+        events = list(_with_choices(item.evidence))
+        uses = [event for event in events if isinstance(event, Score | Apply)]
+        return any(map(self.of, (*events, *(use.model for use in uses))))
+
     def tied(self, item: AuditFinding) -> AuditFinding:
         """A finding from the source, with traced events for its evidence."""
         if not item.spoils_scores:

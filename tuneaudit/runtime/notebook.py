@@ -31,7 +31,9 @@ class KernelGuard:
 
     def _new_session(self, *, measure: bool = False) -> Session:
         settings = settings_for(self.path)
-        session = Session(self.path.parent, settings, title=self.path.name, measure=measure)
+        session = Session(
+            self.path.parent, settings, program=self.path, title=self.path.name, measure=measure
+        )
         self.inherited = {name for name, value in self.shell.user_ns.items() if _is_table(value)}
         """The tables that earlier cells made, which neither the tracer nor the linter saw."""
         session.reporter.reruns = Reruns(str(self.path))
@@ -41,7 +43,7 @@ class KernelGuard:
     def before_cell(self, info: object) -> None:
         OBSERVER.recover()
         # A kernel names code by its text, so the same positions now stand for a new execution.
-        self.session.sources._contexts.clear()
+        self.session.sources.forget_contexts()
 
     def after_cell(self, result: Any) -> None:
         if result is None or result.execution_count is None:

@@ -1,18 +1,24 @@
 """Runs a script, a module or a notebook in this process, as Python or Jupyter would."""
 
+import atexit
+import builtins
 import importlib.machinery
 import importlib.util
+import inspect
 import os
 import runpy
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from tuneaudit.runtime import cells
 from tuneaudit.runtime.observe.frames import claim, is_users
+from tuneaudit.runtime.shadowing import put_first_on_path
 from tuneaudit.static.sources.problems import Unreadable
 from tuneaudit.static.sources.reading import Cell, decode, read_bytes
 
@@ -28,37 +34,36 @@ class CellFailed(Exception):
         self.error = error
 
 
-class Program(NamedTuple):
+class Runnable(NamedTuple):
     path: Path
     cells: tuple[Cell, ...]
     """As they were at the start, since a long run can outlast an edit."""
     start: Callable[[], object]
 
 
-def from_file(given: str, arguments: Sequence[str]) -> Program:
+def from_file(given: str, arguments: Sequence[str]) -> Runnable:
     path = Path(os.path.abspath(given))
     if path.is_dir() and (path / "__main__.py").is_file():
         path /= "__main__.py"
     code = _read(path)
     sys.argv[:] = [given, *arguments]
-    sys.path[:1] = [str(path.resolve().parent)]
+    put_first_on_path(str(path.resolve().parent))
     claim(str(path))
     if path.suffix != ".ipynb":
-        return Program(path, code, partial(runpy.run_path, str(path), run_name="__main__"))
+        return Runnable(path, code, partial(_run_script, path))
     if not code:
         raise CannotRun(f"{given} has no Python code to run")
     if importlib.util.find_spec("IPython") is None:
         raise CannotRun("running a notebook needs IPython: pip install ipython")
-    return Program(path, code, partial(_run_notebook, path, code))
+    return Runnable(path, code, partial(_run_notebook, path, code))
 
 
-def from_module(name: str, arguments: Sequence[str]) -> Program:
+def from_module(name: str, arguments: Sequence[str]) -> Runnable:
     sys.argv[:] = ["-m", *arguments]
-    sys.path[:1] = [os.getcwd()]
+    put_first_on_path(os.getcwd())
     path = _find(name)
     claim(f"{path.parent}{os.sep}" if "." in name or path.stem == "__main__" else str(path))
-    start = partial(runpy.run_module, name, run_name="__main__", alter_sys=True)
-    return Program(path, _read(path), start)
+    return Runnable(path, _read(path), partial(_run_module, name))
 
 
 def _find(name: str) -> Path:
@@ -86,6 +91,26 @@ def _read(path: Path) -> tuple[Cell, ...]:
         raise CannotRun(f"cannot run {path.name}: {problem.cause}") from None
 
 
+def _new_main() -> dict[str, Any]:
+    """A `__main__` that outlives the last line, for the threads and exit hooks that pickle."""
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    # The frames of this command must not count against the program's depth.
+    sys.setrecursionlimit(sys.getrecursionlimit() + len(inspect.stack(0)))
+    vars(main).update(__builtins__=builtins, __annotations__={})
+    return vars(main)
+
+
+def _run_script(path: Path) -> None:
+    names, loader = _new_main(), importlib.machinery.SourceFileLoader("__main__", str(path))
+    names.update(__file__=str(path), __cached__=None, __loader__=loader)
+    exec(loader.source_to_code(path.read_bytes(), str(path)), names)
+
+
+def _run_module(name: str) -> None:
+    _new_main()
+    runpy._run_module_as_main(name)  # type: ignore[attr-defined]
+
+
 def _run_notebook(path: Path, code: tuple[Cell, ...]) -> None:
     from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
@@ -100,6 +125,7 @@ def _run_notebook(path: Path, code: tuple[Cell, ...]) -> None:
     if not sys.stdout.isatty():
         config.InteractiveShell.colors = "nocolor"
     shell: Any = Headless.instance(config=config)
+    atexit.unregister(shell.atexit_operations)  # It would drop the cells before the report.
     cells.name_cells(shell, str(path), [cell.number for cell in code])
     for cell in code:
         result = shell.run_cell(cell.code if cell.code.strip() else "pass", store_history=True)
@@ -107,8 +133,18 @@ def _run_notebook(path: Path, code: tuple[Cell, ...]) -> None:
             raise CellFailed(error)
 
 
-def finish(program: Program) -> tuple[int, BaseException | None]:
-    """Runs it, and shows a crash as Python would. Gives the exit status, and what ended it."""
+def finish(program: Runnable) -> tuple[int, BaseException | None]:
+    """Runs it to its very end, as Python would. Gives the exit status, and what ended it."""
+    outcome = _run(program)
+    with suppress(KeyboardInterrupt):
+        threading._shutdown()  # type: ignore[attr-defined]  # Waits for the program's threads.
+    atexit._run_exitfuncs()
+    # The report may import modules that register for this.
+    threading._SHUTTING_DOWN = False  # type: ignore[attr-defined]
+    return outcome
+
+
+def _run(program: Runnable) -> tuple[int, BaseException | None]:
     try:
         program.start()
     except CellFailed as failure:

@@ -1,8 +1,9 @@
-"""Two kinds of cache."""
+"""Three kinds of cache."""
 
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -35,3 +36,25 @@ class Recent(OrderedDict[K, V]):
         if len(self) > self.limit:
             self.popitem(last=False)
         return value
+
+
+class ByIdentity(Generic[V]):
+    """A value for each of some live objects, which need not be hashable and are not kept alive."""
+
+    def __init__(self) -> None:
+        # Addresses are reused, so each entry goes when its object does.
+        self._entries: dict[int, tuple[weakref.ref[Any], V]] = {}
+
+    def put(self, owner: object, value: V) -> V:
+        address, entries = id(owner), self._entries
+        if type(owner).__weakrefoffset__:
+            entries[address] = weakref.ref(owner, lambda _: entries.pop(address, None)), value
+        return value
+
+    def get(self, owner: object) -> V | None:
+        entry = self._entries.get(id(owner))
+        return entry[1] if entry else None
+
+    def items(self) -> list[tuple[Any, V]]:
+        pairs = ((reference(), value) for reference, value in list(self._entries.values()))
+        return [(owner, value) for owner, value in pairs if owner is not None]

@@ -35,6 +35,12 @@ class CallStack(NamedTuple):
     """The user's frames, outermost first."""
     trial: tuple[str, int] | None = None
     """The study and the number of the trial under way."""
+    network: bool = False
+    """Whether the innermost call is of the model itself, as in `network(batch)`."""
+
+
+Marked = tuple[tuple[int, frozenset[int]], ...]
+"""The token of each step whose results show in a table, with the columns that hold them."""
 
 
 class Fingerprint(NamedTuple):
@@ -52,14 +58,7 @@ class Fingerprint(NamedTuple):
     """For each column a digest of that sample, or 0 if it is too plain to identify anything."""
     hashes: Hashes | None = None
     """One for each row. Left out when this very object has been described before."""
-
-
-class Sign(NamedTuple):
-    """Something done to the whole table that shows in the values of some columns."""
-
-    kind: str
-    columns: frozenset[int]
-    certain: bool = True
+    marked: Marked = ()
 
 
 class TargetLeak(NamedTuple):
@@ -96,6 +95,11 @@ class EstimatorSpec(NamedTuple):
     predicts: bool = True
     dummy: bool = False
     picks_columns: bool = False
+    function: bool = False
+    """Whether it is a function or a statistic, and so has no name of the user's."""
+    transforms_new_rows: bool = True
+    column: str = ""
+    """The column that a statistic is taken of."""
 
 
 class FitReference(NamedTuple):
@@ -120,6 +124,10 @@ class Fitted(NamedTuple):
     """Those that ran inside this fit."""
     live: LiveObjects | None = None
     target_leak: TargetLeak = TargetLeak()
+    groups: Positions | None = None
+    """For a statistic within groups: the group of each row."""
+    adjusts: FitReference | None = None
+    """The fitted model that this one only calibrates, or sets a threshold for."""
 
 
 class Stopped(NamedTuple):
@@ -137,12 +145,13 @@ class Transformed(NamedTuple):
     X: Fingerprint
     result: Fingerprint
     live: LiveObjects | None = None
-    marker_hashes: Hashes | None = None
-    """Of a step that was fitted on these rows: hashes of some values that only it could make."""
 
 
 class PredictionFingerprint(NamedTuple):
-    """Enough of an array of predictions to know it again, or what is derived from it."""
+    """Enough of an array of predictions to know it again, or what is derived from it.
+
+    It holds a sample of the predictions, and is never stored or written.
+    """
 
     address: int
     size: int
@@ -162,6 +171,8 @@ class MetricValue(NamedTuple):
     metric: str
     value: float | None
     baseline: float | None = None
+    varied_labels: bool = False
+    """Whether the labels rise and fall too often to be those of other rows by chance."""
 
 
 class Scored(NamedTuple):
@@ -179,7 +190,8 @@ class Compared(NamedTuple):
     """A metric function holds predictions against labels."""
 
     where: CallStack
-    y: PredictionFingerprint
+    y: int
+    """The sample hash of the labels."""
     predicted: PredictionFingerprint
     outcome: MetricValue
     live: LiveObjects | None = None
@@ -190,11 +202,8 @@ class SplitInput(NamedTuple):
 
     X: Fingerprint
     y: int | None
-    signs: tuple[Sign, ...]
     target_leak: TargetLeak
     timed: bool
-    cells: Hashes | None
-    """A hash of each sampled value, in which to look for dyes."""
 
 
 class SplitSide(NamedTuple):
@@ -226,6 +235,23 @@ class Partitioned(NamedTuple):
     train: SplitSide
     test: SplitSide
     live: LiveObjects | None = None
+    part: tuple[int, int] | None = None
+    """If the call returns a list of parts: which of them `test` is, and how many there are."""
+
+
+class Introduced(NamedTuple):
+    """A table that later ones may be cut from, and perhaps one that has been."""
+
+    X: Fingerprint
+    part: SplitSide | None = None
+
+
+class Checkpointed(NamedTuple):
+    """A network's weights are saved, or put back."""
+
+    where: CallStack
+    by: FitReference
+    restored: bool
 
 
 class FoldResult(NamedTuple):
@@ -321,6 +347,8 @@ class BlindSpot(NamedTuple):
 
     where: CallStack | None
     text: str
+    everywhere: bool = False
+    """Whether any score could be affected. Otherwise those that are say so themselves."""
 
 
 Record = (
@@ -331,6 +359,8 @@ Record = (
     | Scored
     | Compared
     | Partitioned
+    | Introduced
+    | Checkpointed
     | FoldResult
     | Validated
     | Searched
@@ -351,6 +381,5 @@ def internal_error(where: CallStack | None, error: Exception) -> BlindSpot:
             origin = f" in {module}, line {trace.tb_lineno}"
         trace = trace.tb_next
     subject = "the call at {at}" if where else "part of the run"
-    return BlindSpot(
-        where, f"Internal error: {type(error).__name__}{origin}, so {subject} is unchecked."
-    )
+    text = f"Internal error: {type(error).__name__}{origin}, so {subject} is unchecked."
+    return BlindSpot(where, text, everywhere=True)

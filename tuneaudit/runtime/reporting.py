@@ -47,6 +47,10 @@ class Reporter:
         self._text_of, self._title = text_of, title
         self.gaps: dict[str, None] = {}
         """Sentences about what went unchecked, and so leaves every score unverified."""
+        self.declared = settings.declared_for(None)
+        """What the settings say about the program's data."""
+        self.traced_only = False
+        """Whether to leave out what the linter finds in code that was not seen to run."""
         self.reruns = Reruns()
         self._checkout = environment.checkout(home)  # Now, before the program writes its files.
         self._originals: Mapping[Event, Event] = {}
@@ -108,7 +112,7 @@ class Reporter:
             return Workflow(finished=finished)
         from tuneaudit.runtime.interpret.conclusion import conclude
 
-        conclusion = conclude(self._journal, finished=finished)
+        conclusion = conclude(self._journal, self.declared, finished=finished)
         notes += conclusion.notes
         self._originals = conclusion.originals
         return conclusion.workflow
@@ -152,7 +156,8 @@ class Reporter:
                 finding = fault.finding()
                 key = finding.code, finding.span
                 item = AuditFinding(linted.get(key, finding), Origin.STATIC, fault.evidence)
-                read.setdefault(key, counterparts.tied(item))
+                if not self.traced_only or counterparts.ran(item):
+                    read.setdefault(key, counterparts.tied(item))
             unread = {key: f for key, f in linted.items() if f.code == "TUN001"}
             read |= {key: AuditFinding(finding, Origin.STATIC) for key, finding in unread.items()}
         once = {(s.finding.code, s.finding.span[:3]): s for s in reversed(silenced)}

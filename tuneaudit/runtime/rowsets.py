@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from tuneaudit.runtime.bitsets import bits_of, positions_of
 from tuneaudit.runtime.records import Positions
 from tuneaudit.workflow.rows import Answer, Extent, Rows
+
+_MOST_DOUBT = 0.9
 
 
 class RowSet(Extent):
@@ -55,12 +60,25 @@ class RowSet(Extent):
         bits = self.bits << (self.base - base) | other.bits << (other.base - base)
         return RowSet(base, bits, (self.content + other.content) % 2**64, self.doubt + other.doubt)
 
+    def copy(self) -> RowSet:
+        return RowSet(self.base, self.bits, self.content, self.doubt)
+
+    def include(self, other: RowSet) -> None:
+        """Says that `other` are among these rows, though they were given numbers of their own."""
+        whole = self.union(other)
+        self.base, self.bits = whole.base, whole.bits
+
     def overlaps(self, other: Extent) -> Answer:
         if not isinstance(other, RowSet):
             return Answer.UNKNOWN
         if self.shared(other):
             return Answer.YES
-        return Answer.UNKNOWN if self.doubt or other.doubt else Answer.NO
+        # Had the two shared rows, some of those that can be placed would have shown it.
+        return Answer.UNKNOWN if self._mostly_doubtful or other._mostly_doubtful else Answer.NO
+
+    @property
+    def _mostly_doubtful(self) -> bool:
+        return self.doubt > _MOST_DOUBT * self._size
 
     def covers(self, other: Extent) -> Answer:
         if not isinstance(other, RowSet):
@@ -69,6 +87,40 @@ class RowSet(Extent):
         if not outside:
             return Answer.YES
         return Answer.UNKNOWN if outside <= self.doubt + other.doubt else Answer.NO
+
+
+class GroupedRows(RowSet):
+    """The rows that a statistic is taken of, group by group.
+
+    They overlap others only if a group lies partly among those: a group that is held out whole
+    tells the training rows nothing.
+    """
+
+    __slots__ = ("_groups", "_ids")
+
+    def __init__(self, rows: RowSet, ids: Positions, groups: Positions) -> None:
+        super().__init__(rows.base, rows.bits, rows.content, rows.doubt)
+        self._ids, self._groups = ids, groups
+
+    def overlaps(self, other: Extent) -> Answer:
+        answer = super().overlaps(other)
+        if answer is not Answer.YES or not isinstance(other, RowSet):
+            return answer
+        inside = np.isin(self._ids, other.ids())
+        straddles = np.isin(self._groups[inside], self._groups[~inside]).any()
+        return Answer.YES if straddles else Answer.NO
+
+
+def joined_rows(earlier: Rows, later: Rows) -> Rows:
+    """The rows of both, with the name and role of the later ones."""
+    if not (isinstance(earlier.extent, RowSet) and isinstance(later.extent, RowSet)):
+        return later
+    return replace(
+        later,
+        extent=earlier.extent.union(later.extent),
+        learned=earlier.learned | later.learned,
+        copied=earlier.copied | later.copied,
+    )
 
 
 def content_of_part(whole: RowSet, bits: int) -> int:

@@ -1,9 +1,12 @@
-"""One audit: it hears the observer's records, and makes a report of them on request."""
+"""One audit: it takes the observer's records, and makes a report of them on request."""
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, deque
 from collections.abc import Iterable
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -12,12 +15,14 @@ from tuneaudit.lint.settings import Settings
 from tuneaudit.report.audit.report import AuditReport
 from tuneaudit.runtime.cells import cell_text
 from tuneaudit.runtime.errors import AuditError
-from tuneaudit.runtime.interpret.journal import Journal
+from tuneaudit.runtime.interpret.journal import Journal, ScoreFacts, describe_site
 from tuneaudit.runtime.interpret.source import Sources
 from tuneaudit.runtime.ledger import Ledger, ledger_wanted
+from tuneaudit.runtime.linting import lint_traced_code
 from tuneaudit.runtime.observe.observer import OBSERVER
 from tuneaudit.runtime.records import BlindSpot, CodePosition, Record, internal_error
 from tuneaudit.runtime.reporting import Linter, Reporter
+from tuneaudit.runtime.shadowing import own_imports
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Apply, Event, Score, Select
 from tuneaudit.workflow.findings import Finding
@@ -26,6 +31,7 @@ from tuneaudit.workflow.log import Workflow
 if TYPE_CHECKING:
     from tuneaudit.runtime.interpret.recorder import Recorder
 
+_NO_NUMPY = "Nothing was traced: the tracer needs numpy. Install `tuneaudit[sklearn]`."
 _PATIENCE = 0.05
 """Seconds after which the next record ends a batch."""
 
@@ -36,6 +42,7 @@ class Session:
         home: Path,
         settings: Settings,
         *,
+        program: Path | None = None,
         title: str = "",
         strict: bool = False,
         ledger: bool | None = None,
@@ -46,6 +53,8 @@ class Session:
         wanted = ledger_wanted() if ledger is None else ledger
         self.ledger = Ledger.for_project(home) if wanted else None
         self.reporter = Reporter(self.journal, settings, self.ledger, self.text_of, home, title)
+        self.reporter.declared = settings.declared_for(program)
+        self._program = program
         self.texts: dict[tuple[str, int | None], str] = {}
         """Code as it was when it ran, by file and cell."""
         self._recorder: Recorder | None = None
@@ -61,19 +70,17 @@ class Session:
 
     def start(self) -> None:
         self._began = perf_counter()
-        OBSERVER.subscribe(self)
-        self.check_hooks()
+        OBSERVER.subscribe(self, self.settings.functions)
+        if "numpy" not in sys.modules and find_spec("numpy") is None:
+            self.journal.note(None, _NO_NUMPY)
 
-    def stop(self, *, cut_short: bool = False) -> None:
-        if not cut_short:  # The exception that ends a run may itself remove the hook.
-            self.check_hooks()
+    def stop(self) -> None:
         OBSERVER.unsubscribe(self)
         self.catch_up()
-        self._seconds, self._recorder = self.seconds(), None
-
-    def check_hooks(self) -> None:
-        if obstacle := OBSERVER.hooks.obstacle():
-            self.reporter.gaps[f"Some or all of the run was not traced: {obstacle}."] = None
+        self._seconds = self.seconds()
+        if self.ledger:
+            for found in self.journal.scores_by_hand().values():
+                self.ledger.record(found.score, found.facts.row_keys)
 
     def seconds(self) -> float | None:
         if self._seconds is None and self._began is not None:
@@ -112,19 +119,23 @@ class Session:
             raise AuditError(certain)
 
     def _record_look(self, ledger: Ledger, score: Score, record: Record) -> None:
-        facts = self.journal.score_facts.get(score)
-        if ledger.record(score, getattr(facts, "row_keys", ())) and (
-            where := getattr(record, "where", None)
-        ):
+        facts = self.journal.score_facts.get(score, ScoreFacts())
+        if ledger.record(score, facts.row_keys) and (where := getattr(record, "where", None)):
             self._looking.add(where.places)
 
     def report(
         self, *, ended: str = "", lint: Linter | None = None, interim: bool = False
     ) -> AuditReport:
         """Of the run so far. If the run was cut short, checks that wait for its end stay silent."""
-        with OBSERVER.lock, OBSERVER.paused():
+        with OBSERVER.paused(), OBSERVER.lock, own_imports():
             self.catch_up()
             return self.reporter.report(self.seconds(), ended=ended, lint=lint, interim=interim)
+
+    def report_on_part(self, *, ended: str = "") -> AuditReport:
+        """For an audit of a block or a call. Of what the linter finds, only that part's counts."""
+        self.reporter.traced_only = True
+        lint = partial(lint_traced_code, self.journal, self._program, self.settings)
+        return self.report(ended=ended, lint=lint)
 
     def unraised(self, report: AuditReport) -> list[Finding]:
         """The findings that strict mode has yet to raise."""
@@ -136,10 +147,16 @@ class Session:
     def _take(self, record: Record) -> None:
         if isinstance(record, BlindSpot):
             site = self.sources.context_of(record.where).site if record.where else None
-            self.journal.note(site, record.text)
+            if record.everywhere:
+                self.reporter.gaps[
+                    record.text.replace("{at}", describe_site(site) if site else "")
+                ] = None
+            else:
+                self.journal.note(site, record.text)
             return
         if self._recorder is None:  # Not sooner, as it imports numpy.
-            from tuneaudit.runtime.interpret.recorder import Recorder
+            with own_imports():
+                from tuneaudit.runtime.interpret.recorder import Recorder
 
             self._recorder = Recorder(self.journal, self.sources, measuring=self.measuring)
         self._recorder.take(record)

@@ -19,9 +19,7 @@ from tuneaudit.runtime.session import Session
 
 S = TypeVar("S")
 _RECORDS = "_tuneaudit_records"
-_LIMIT = (
-    "`watch` sees only this search's `fit` and `score`, and not what was done to the data before."
-)
+_LIMIT = "`watch` traces only this search's `fit` and `score`. What came before is only linted."
 
 
 class Watched:
@@ -45,7 +43,7 @@ class Watched:
         )
         for record in (*vars(self).get(_RECORDS, ()), BlindSpot(None, _LIMIT)):
             session.add_record(record)
-        return session.report()
+        return session.report_on_part()
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         return _blank, (self._plain,), self.__getstate__()
@@ -64,7 +62,7 @@ class Watched:
                 yield
         finally:
             self._keep(records)
-            if outer.inside is None or outer.inside.listens:
+            if outer.inside is None or outer.inside.observes:
                 for record in records:
                     outer.emit(record)
 
@@ -77,9 +75,6 @@ class Watched:
                 record = record._replace(by=record.by._replace(token=token, signature=None))
             if isinstance(record, Scored | Searched):
                 record = record._replace(live=None)
-            if isinstance(record, Searched) and record.parent:
-                # The hash of a single value can be turned back into the value.
-                record = record._replace(parent=record.parent._replace(cells=None))
             kept.append(record)
         setattr(self, _RECORDS, tuple(kept))
 

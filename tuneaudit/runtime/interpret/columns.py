@@ -1,14 +1,12 @@
-"""Follows columns by their marks: which tables share them, and what was learned into each."""
+"""Follows columns by their hashes: which tables share them, and what was learned into each."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from tuneaudit.runtime.interpret.tables import Columns, Taints, TracedTable
 from tuneaudit.runtime.records import Fingerprint, Hashes
-from tuneaudit.runtime.rowsets import RowSet
+from tuneaudit.runtime.rowsets import GroupedRows, RowSet
 from tuneaudit.workflow.events import Learn
 
 
@@ -48,7 +46,7 @@ def carried(source: TracedTable, column_hashes: Hashes | None) -> dict[Learn, Co
     old, new, taints = source.column_hashes.tolist(), column_hashes.tolist(), {}
     for learn, columns in source.taints.items():
         tainted = set(old) if columns is None else {old[position] for position in columns}
-        if hit := frozenset(n for n, mark in enumerate(new) if mark and mark in tainted):
+        if hit := frozenset(n for n, hashed in enumerate(new) if hashed and hashed in tainted):
             taints[learn] = None if len(hit) == len(new) else hit
     return taints
 
@@ -58,7 +56,7 @@ def through(source: TracedTable, result: Fingerprint, learn: Learn | None) -> Ta
     fresh: Columns = None
     if (old := distinctive(source.column_hashes)) and result.column_hashes is not None:
         fresh = frozenset(
-            n for n, mark in enumerate(result.column_hashes.tolist()) if mark not in old
+            n for n, hashed in enumerate(result.column_hashes.tolist()) if hashed not in old
         )
     if fresh is None or len(fresh) == result.width:
         return dict.fromkeys((*source.taints, learn) if learn else source.taints)
@@ -68,13 +66,6 @@ def through(source: TracedTable, result: Fingerprint, learn: Learn | None) -> Ta
     if learn:
         taints[learn] = fresh
     return taints
-
-
-def marked(cells: Hashes, marker_hashes: Hashes) -> frozenset[int]:
-    """The columns that hold several of a step's own values."""
-    hits = np.isin(cells, marker_hashes)
-    touched = np.flatnonzero(hits.any(axis=0)).tolist()
-    return frozenset(n for n in touched if len(np.unique(cells[hits[:, n], n])) >= 3)
 
 
 def merged(*taints: Taints) -> dict[Learn, Columns]:
@@ -96,7 +87,7 @@ def rebased(taints: Taints, source: TracedTable, extent: RowSet) -> Taints:
     rows = source.rows()
 
     def moved(learn: Learn) -> Learn:
-        saw_all = rows.within(learn.rows)
+        saw_all = rows.within(learn.rows) and not isinstance(learn.rows.extent, GroupedRows)
         return replace(learn, rows=replace(learn.rows, extent=extent)) if saw_all else learn
 
     return {moved(learn): columns for learn, columns in taints.items()}

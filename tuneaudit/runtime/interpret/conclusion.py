@@ -1,17 +1,15 @@
 """Makes a workflow of a journal, adding what can be told only with hindsight."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import reduce
 from typing import NamedTuple
 
-from tuneaudit.runtime.interpret import sweeps
+from tuneaudit.runtime.interpret import rotation, sweeps
 from tuneaudit.runtime.interpret.journal import Journal, describe_site
-from tuneaudit.runtime.rowsets import RowSet
-from tuneaudit.workflow.events import Apply, Event, Fit, Score, Select, Split
+from tuneaudit.workflow.declarations import Declarations
+from tuneaudit.workflow.events import Apply, Event, Fit, Learn, Score, Select, Step
 from tuneaudit.workflow.log import Workflow
-from tuneaudit.workflow.rows import Role, Rows
 
 
 class Conclusion(NamedTuple):
@@ -21,34 +19,37 @@ class Conclusion(NamedTuple):
     """The journal's event for each one that hindsight replaced."""
 
 
-def conclude(journal: Journal, *, finished: bool) -> Conclusion:
+def conclude(journal: Journal, declared: Declarations, *, finished: bool) -> Conclusion:
     """The journal is left as it is, so an audit can go on afterwards."""
     originals: dict[Event, Event] = {}
-    journal = _with_folds(journal, originals)
+    logged, journal = journal.events, _with_scores_by_hand(journal)
+    journal = _replaced(journal, rotation.as_folds(_held_out_scores(journal), journal), originals)
+    journal = _replaced(journal, dict(_past_lost_steps(journal)), originals)
     scores = _held_out_scores(journal)
     inferred = [*sweeps.loops(scores, journal), *sweeps.studies(scores, journal)]
     following: defaultdict[Event | None, list[sweeps.Inferred]] = defaultdict(list)
+    current = {old: new for new, old in originals.items()}
     for found in inferred:
         after = found.after
-        following[
-            after if isinstance(after, Event) else journal.events[after - 1] if after else None
-        ].append(found)
+        anchor = after if isinstance(after, Event) else logged[after - 1] if after else None
+        following[anchor and current.get(anchor, anchor)].append(found)
     steering = {s.model for f in inferred if f.search.selection for s in f.search.selection.scores}
-    workflow = Workflow((found.search for found in following[None]), finished=finished)
+    first = (found.search for found in following[None])
+    workflow = Workflow(first, finished=finished, declared=declared)
     winners: defaultdict[str | None, list[Select]] = defaultdict(list)
     tuned: dict[Fit, Fit] = {}
     for event in journal.events:
         added = event
         if (
-            isinstance(event, Fit)
-            and winners
+            winners
+            and isinstance(event, Fit)
             and event not in steering
             and event in journal.fit_facts
         ):
             chosen = winners.get(journal.fit_facts[event].spec.settings, ())
             if mine := tuple(s for s in chosen if s.scores[0].model.rows.meets(event.rows)):
                 added = tuned[event] = replace(event, tuned_by=event.tuned_by + mine)
-        elif isinstance(event, Apply | Score) and event.model in tuned:
+        elif tuned and isinstance(event, Apply | Score) and event.model in tuned:
             added = replace(event, model=tuned[event.model])
         if added is not event:
             originals[added] = originals.get(event, event)
@@ -59,7 +60,8 @@ def conclude(journal: Journal, *, finished: bool) -> Conclusion:
                 for settings in found.winners:
                     winners[settings].append(selection)
             workflow.add(found.search)
-    return Conclusion(workflow, _unscored(workflow, journal), originals)
+    blind_spots = dict.fromkeys(text for score in workflow.of(Score) for text in score.blind_spots)
+    return Conclusion(workflow, [*blind_spots, *_unscored(workflow, journal)], originals)
 
 
 def _held_out_scores(journal: Journal) -> list[Score]:
@@ -67,33 +69,73 @@ def _held_out_scores(journal: Journal) -> list[Score]:
     return [s for s in scores if s.rows.held_out and s.model in journal.fit_facts]
 
 
-def _with_folds(journal: Journal, originals: dict[Event, Event]) -> Journal:
-    """Recasts as folds the holdouts of a cross-validation that was written without a splitter."""
-    folded: dict[Event, Score] = {}
-    for group in sweeps.rotating(_held_out_scores(journal)):
-        first = group[0]
-        extents = [e for e in (first.model.rows.extent, first.rows.extent) if isinstance(e, RowSet)]
-        whole = Rows(reduce(RowSet.union, extents), learned=first.rows.learned)
-        split = Split(site=first.model.site, rows=whole, context=first.context, folds=True)
-        for score in group:
-            folded[score] = replace(score, rows=replace(score.rows, role=Role.FOLD, split=split))
-            originals[folded[score]] = score
-    if not folded:
+def _replaced(
+    journal: Journal, new: Mapping[Score, Score], originals: dict[Event, Event]
+) -> Journal:
+    if not new:
         return journal
-    facts = {folded.get(score, score): each for score, each in journal.score_facts.items()}
-    return replace(journal, events=[folded.get(e, e) for e in journal.events], score_facts=facts)
+    for old, score in new.items():
+        originals[score] = originals.pop(old, old)
+    events = [
+        new.get(event, event) if isinstance(event, Score) else event for event in journal.events
+    ]
+    facts = {new.get(score, score): each for score, each in journal.score_facts.items()}
+    return replace(journal, events=events, score_facts=facts)
+
+
+def _with_scores_by_hand(journal: Journal) -> Journal:
+    by_hand = journal.scores_by_hand()
+    if not by_hand:
+        return journal
+    events: list[Event] = []
+    for event in journal.events:
+        events.append(event)
+        if isinstance(event, Apply) and (found := by_hand.get(event)) and not found.later:
+            events.append(found.score)
+    events += (found.score for found in by_hand.values() if found.later)
+    facts = journal.score_facts | {found.score: found.facts for found in by_hand.values()}
+    return replace(journal, events=events, score_facts=facts)
+
+
+def _past_lost_steps(journal: Journal) -> Iterator[tuple[Score, Score]]:
+    """Adds a blind spot to each score that the result of an unfollowed step may have reached."""
+    steps = [e for e in journal.events if isinstance(e, Learn) and e.step is Step.TRANSFORMER]
+    if not steps:
+        return
+    uses = (e for e in journal.events if isinstance(e, Fit | Apply | Score))
+    followed = {step.site for use in uses for step in use.rows.learned}
+    lost = [step for step in steps if step.site not in followed]
+    order = {event: number for number, event in enumerate(journal.events)} if lost else {}
+    for score in _held_out_scores(journal) if lost else ():
+        earlier = (step for step in lost if order[step] < order.get(score.model, -1))
+        if step := next((s for s in earlier if _may_reach(s, score, journal)), None):
+            text = (
+                f"`{step.name or step.kind}` at {describe_site(step.site.span())} may have learned "
+                "from the scored rows, and its result was changed by code that is not followed."
+            )
+            yield score, replace(score, blind_spots=(*score.blind_spots, text))
+
+
+def _may_reach(step: Learn, score: Score, journal: Journal) -> bool:
+    """Whether the model's table is of unknown making, and could be the step's result."""
+    training = score.model.rows
+    if step.rows.meets(score.rows):
+        return journal.fit_facts[score.model].known_by_labels
+    whole = training.split.rows if training.split else None
+    while whole and whole.split:
+        whole = whole.split.rows
+    size = (
+        whole.extent.size if whole else (training.extent.size or 0) + (score.rows.extent.size or 0)
+    )
+    return step.rows.extent.size == size and not step.rows.meets(training)
 
 
 def _unscored(workflow: Workflow, journal: Journal) -> list[str]:
-    scored = {(score.model, score.rows.extent) for score in workflow.of(Score)}
-    sites = dict.fromkeys(
-        apply.site
-        for apply in workflow.of(Apply)
-        if apply.rows.held_out and (apply.model, apply.rows.extent) not in scored
-    )
+    applies = [a for a in journal.unscored if a.rows.held_out and a.site not in journal.curves]
+    scored = {(score.model.site, score.rows.extent) for score in workflow.of(Score) if applies}
+    sites = dict.fromkeys(a.site for a in applies if (a.model.site, a.rows.extent) not in scored)
     return [
         f"The held-out predictions made at {describe_site(site.span())} were not seen being "
         "scored, so they count as no look."
         for site in sites
-        if site not in journal.curves
     ]

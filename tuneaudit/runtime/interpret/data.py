@@ -8,21 +8,21 @@ from tuneaudit.runtime.interpret.journal import Journal, describe_site
 from tuneaudit.runtime.interpret.models import FittedModels
 from tuneaudit.runtime.interpret.provenance import Provenance
 from tuneaudit.runtime.interpret.source import CallContext
-from tuneaudit.runtime.interpret.tables import Columns, TableLink, Taints, TracedTable
+from tuneaudit.runtime.interpret.tables import TableLink, Taints, TracedTable
 from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import (
+    Fingerprint,
     FoldResult,
-    Hashes,
+    Introduced,
     Joined,
     Partitioned,
     Resampled,
-    Sign,
     SplitInput,
     SplitSpec,
     Transformed,
 )
-from tuneaudit.runtime.rowsets import NO_ROWS
-from tuneaudit.workflow.events import Learn, Resample, Split, Step
+from tuneaudit.runtime.rowsets import NO_ROWS, RowSet
+from tuneaudit.workflow.events import Fit, Learn, Resample, Split, Step
 from tuneaudit.workflow.rows import Role
 
 
@@ -31,78 +31,63 @@ class DataFlow:
         self.journal, self.models = journal, models
         self.provenance = Provenance(self._narrowed)
         self._splits: Recent[int, Split] = Recent(64)
-        self._markers: Recent[Learn, Hashes] = Recent(16)
-        self._searched: Recent[int, None] = Recent(64)
+
+    def resolve(self, new: Fingerprint, labels: int | None = None) -> TracedTable:
+        """The table, with the steps whose results show in its values."""
+        table = self.provenance.resolve(new, labels)
+        for token, found in new.marked:
+            model = self.models.get(token)
+            learn = model.learn if model else None
+            if learn and all(learn.site != known.site for known in table.taints):
+                if new.size <= (learn.rows.extent.size or 0):
+                    table.taints = {**table.taints, learn: found}
+                    table.marked |= {learn}
+        return table
+
+    def confirm_markers(self, table: TracedTable, model: Fit | None = None) -> None:
+        """A step whose result is in these rows learned from them, if it saw enough rows.
+
+        With a `model`, it must have seen enough for the model's training rows as well.
+        """
+        needed = (
+            table.extent.size + ((model.rows.extent.size or 0) if model else 0)
+            if table.marked
+            else 0
+        )
+        for learn in table.marked:
+            extent = learn.rows.extent
+            if type(extent) is RowSet and needed <= extent.size and not extent.shared(table.extent):
+                if model is None or learn in model.rows.learned:
+                    extent.include(table.extent)
+
+    def introduced(self, record: Introduced) -> None:
+        table = self.resolve(record.X)
+        if record.part:
+            self.provenance.part(table, record.part)
 
     def transformed(self, record: Transformed, call: CallContext) -> None:
-        source, model = self.provenance.resolve(record.X), self.models.find(record.by)
+        source, model = self.resolve(record.X), self.models.find(record.by)
         if record.result.size != record.X.size or record.result.key == record.X.key:
             return
         learn = model.learned(self.journal) if model else None
         if model is None and record.X.width > 1:
-            self.journal.note(call.site, _UNSEEN_STEP.replace("{kind}", record.by.kind))
+            learn = self._unseen_step(record.by.kind, call)
         self.provenance.derive(source, record.result, columns.through(source, record.result, learn))
-        if learn and record.marker_hashes is not None:
-            self._markers.put(learn, record.marker_hashes)
-        elif learn:  # Its values are now in rows that it did not learn from, too.
-            self._markers.pop(learn, None)
 
-    def parent(self, parent: SplitInput, call: CallContext, name: str) -> TracedTable:
-        """The table to be split, with the statistics that show in its values."""
-        table = self.provenance.resolve(parent.X, parent.y)
-        if table.link is TableLink.UNKNOWN and table.key not in self._searched:
-            self._searched.put(table.key, None)
-            table.taints = self._marked(parent, table)
-            if not table.taints:
-                self._note_lost_steps(table, call)
+    def _unseen_step(self, kind: str, call: CallContext) -> Learn:
+        self.journal.unseen_steps[call.site] = (
+            f"The `{kind}` used at {describe_site(call.site)} was fitted out of sight, so what it "
+            "learned from is unknown."
+        )
+        return Learn(site=call.site, rows=NO_ROWS, step=Step.STATISTIC)
+
+    def parent(self, parent: SplitInput, call: CallContext) -> TracedTable:
+        """The table to be split."""
+        table = self.resolve(parent.X, parent.y)
+        self.confirm_markers(table)
         if parent.timed:
             table.timed = call.site
-        if parent.signs and all(learn.step is Step.HARMLESS for learn in table.taints):
-            self._read_signs(parent.signs, table, call, name)
         return table
-
-    def _read_signs(
-        self, signs: Sequence[Sign], table: TracedTable, call: CallContext, name: str
-    ) -> None:
-        certain = [sign for sign in signs if sign.certain]
-        if not certain:
-            if not table.copied:
-                self.journal.note(call.site, _HINT.replace("{kind}", signs[0].kind))
-            return
-        learn = Learn(
-            site=call.site,
-            rows=table.rows(name),
-            context=call.context,
-            step=Step.STATISTIC,
-            kind=certain[0].kind,
-        )
-        tainted = frozenset().union(*(sign.columns for sign in certain))
-        table.taints = {**table.taints, self.journal.add(learn): tainted}
-
-    def _marked(self, parent: SplitInput, table: TracedTable) -> Taints:
-        """The steps whose results show in a table that has been sorted or filtered since."""
-        taints: dict[Learn, Columns] = {}
-        for learn, marker_hashes in self._markers.items():
-            if parent.cells is not None and len(table.ids) <= (learn.rows.extent.size or 0):
-                if found := columns.marked(parent.cells, marker_hashes):
-                    taints[replace(learn, rows=replace(learn.rows, extent=table.extent))] = found
-        return taints
-
-    def _note_lost_steps(self, table: TracedTable, call: CallContext) -> None:
-        alike = (t for t in self.provenance.store.latest() if len(t.ids) == len(table.ids))
-        for learn in (
-            learn for t in alike if t.sample_hash != table.sample_hash for learn in t.taints
-        ):
-            if learn.step is not Step.HARMLESS and learn.rows.extent.size == len(table.ids):
-                fitted = (
-                    f"`{learn.name or learn.kind}`, fitted at {describe_site(learn.site.span())}"
-                )
-                self.journal.note(
-                    call.site,
-                    f"The rows split at {{at}} may come from {fitted} on as many rows, but its "
-                    "result was changed by code that the tracer does not follow.",
-                )
-                return
 
     def target_taints(self, parent: SplitInput, table: TracedTable) -> Taints:
         """What was learned into the labels, which then belong to the table's rows."""
@@ -135,15 +120,19 @@ class DataFlow:
         return self._splits[cut.token]
 
     def partitioned(self, record: Partitioned, call: CallContext) -> None:
-        parents = [self.parent(parent, call, call.first) for parent in record.parents]
+        parents = [self.parent(parent, call) for parent in record.parents]
         split = self.split(record.cut, call, parents[0], call.first)
-        sides = (Role.UNKNOWN, Role.FOLD) if split.folds else roles.of_sides(call, parents[0].role)
+        sides = (
+            (Role.UNKNOWN, Role.FOLD)
+            if split.folds
+            else roles.of_sides(call, parents[0].role, record.part)
+        )
         extra = self.target_taints(record.parents[0], parents[0])
         for side, role in zip((record.train, record.test), sides, strict=True):
             self.provenance.side(parents, side, role, split, extra)
 
     def resampled(self, record: Resampled, call: CallContext) -> None:
-        sources = [self.provenance.resolve(source) for source in record.sources]
+        sources = [self.resolve(source) for source in record.sources]
         if record.stacked and sum(len(source.ids) for source in sources) != record.result.size:
             return
         if any(source.key == record.result.key for source in sources):
@@ -163,7 +152,7 @@ class DataFlow:
             table.copied |= {self.journal.add(event)}
 
     def joined(self, record: Joined) -> None:
-        sources = [self.provenance.resolve(source) for source in record.sources]
+        sources = [self.resolve(source) for source in record.sources]
         first = next((s for s in sources if s.link is not TableLink.UNKNOWN), sources[0])
         taints = (columns.rebased(dict.fromkeys(s.taints), s, first.extent) for s in sources)
         self.provenance.derive(first, record.result, columns.merged(*taints))
@@ -171,11 +160,3 @@ class DataFlow:
     def _narrowed(self, wide: TracedTable, narrow: TracedTable) -> None:
         if learn := self.models.choice_of_columns(wide, narrow):
             narrow.taints = {**narrow.taints, self.journal.add(learn): None}
-
-
-_HINT = (
-    "The rows split at {at} look as if they were {kind}, by code that the tracer does not follow."
-)
-_UNSEEN_STEP = (
-    "The `{kind}` used at {at} was fitted out of sight, so what it learned from is unknown."
-)

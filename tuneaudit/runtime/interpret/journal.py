@@ -1,14 +1,15 @@
 """The log that an audit fills, with the facts that the end of the audit will need."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from tuneaudit.runtime.interpret.source import CallContext
 from tuneaudit.runtime.records import EstimatorSpec, LiveObjects, Positions, Record, Tried
-from tuneaudit.workflow.events import Event, Fit, Score
+from tuneaudit.workflow.events import Apply, Event, Fit, Score
 from tuneaudit.workflow.places import Site, Span
+from tuneaudit.workflow.rows import Rows
 
 E = TypeVar("E", bound=Event)
 
@@ -21,11 +22,25 @@ class FitFacts(NamedTuple):
     labels: int | None = None
     epoch: int = 0
     fits: int = 1
+    known_by_labels: bool = False
+    """Whether its features were changed out of sight after they were split."""
 
 
 class ScoreFacts(NamedTuple):
     labels: int | None = None
     threshold: int | None = None
+    """Differs between scores of one model that differ in a threshold or a blend's weights."""
+    row_keys: frozenset[int] = frozenset()
+    """Hashes that identify held-out rows in any process, whichever columns are used."""
+
+
+class ByHand(NamedTuple):
+    """A score that the source works out itself. Its value is not known."""
+
+    score: Score
+    facts: ScoreFacts
+    later: bool
+    """Whether other models may be fitted between the prediction and the score."""
 
 
 class Study(NamedTuple):
@@ -58,10 +73,25 @@ class Journal:
     studies: dict[str, Study] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
     kept: list[KeptCall] = field(default_factory=list)
+    unscored: dict[Apply, Callable[[], ByHand | None]] = field(default_factory=dict)
+    """Predictions that no metric has been given, each with the way to its score by hand."""
+    unseen_steps: dict[Site, str] = field(default_factory=dict)
+    """Where steps that were fitted out of sight are used, with the sentence that says so."""
 
     def add(self, event: E) -> E:
         self.events.append(event)
         return event
+
+    def scores_by_hand(self) -> dict[Apply, ByHand]:
+        scored = {(s.model, s.rows.extent) for s in self.score_facts} if self.unscored else set()
+        open_ = (a for a in self.unscored if (a.model, a.rows.extent) not in scored)
+        return {apply: found for apply in open_ if (found := self.unscored[apply]())}
+
+    def blind_spots_of(self, *rows: Rows) -> tuple[str, ...]:
+        steps = (step for each in rows if self.unseen_steps for step in each.learned)
+        return tuple(
+            sorted({self.unseen_steps.get(s.site, "") for s in steps if not s.kind} - {""})
+        )
 
     def note(self, site: Span | None, text: str) -> None:
         self.notes[text.replace("{at}", describe_site(site)) if site else text] = None

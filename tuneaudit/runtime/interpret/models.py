@@ -1,6 +1,6 @@
 """The fitted estimators of an audit, and the choices that gave them their settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from tuneaudit.runtime.interpret.journal import Journal
 from tuneaudit.runtime.interpret.tables import TracedTable
 from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import EstimatorSpec, FitReference, Floats
+from tuneaudit.runtime.rowsets import RowSet
 from tuneaudit.workflow.events import Fit, Learn, Select, Step
 from tuneaudit.workflow.rows import Rows
 
@@ -31,15 +32,19 @@ class FittedModel:
         return self.learn
 
     def as_step(self, step: Step, name: str, sees_target: bool) -> Learn:
-        fit = self.fit
+        fit, extent = self.fit, self.fit.rows.extent
+        # Its own copy, which grows if its result is found in rows that have other numbers.
+        own = extent.copy() if type(extent) is RowSet else extent
         return Learn(
             site=fit.site,
-            rows=fit.rows,
+            rows=replace(fit.rows, extent=own),
             name=name,
             context=fit.context,
             step=step,
             kind=fit.kind,
             sees_target=sees_target,
+            transforms_new_rows=self.spec.transforms_new_rows,
+            column=self.spec.column,
         )
 
 
@@ -114,6 +119,6 @@ def variant(spec: EstimatorSpec, table: TracedTable | None, epoch: int = 0) -> s
     text = spec.settings
     if table:
         text += f" on {table.width} features"
-        if steps := sorted({learn.kind for learn in table.taints}):
+        if steps := sorted({learn.kind for learn in table.taints if learn.kind}):
             text += f" from {', '.join(steps)}"
     return f"{text}, step {epoch}" if epoch else text

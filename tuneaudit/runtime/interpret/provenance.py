@@ -13,7 +13,7 @@ from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import Fingerprint, Hashes, Mask, Positions, SplitSide
 from tuneaudit.runtime.rowsets import RowSet
 from tuneaudit.workflow.events import Learn, Split
-from tuneaudit.workflow.rows import Role
+from tuneaudit.workflow.rows import Role, Rows
 
 _MOST_SOURCES = 12
 
@@ -31,6 +31,7 @@ class _Held(NamedTuple):
     extent: RowSet
     role: Role
     split: Split
+    column_hashes: Hashes | None
 
 
 class Provenance:
@@ -103,9 +104,24 @@ class Provenance:
         self._hold(made[0])
         return made[0]
 
+    def part(self, parent: TracedTable, side: SplitSide) -> TracedTable:
+        """Rows that were picked by their positions, outside any split."""
+        new, ids = side.tables[0], parent.ids_at(side.positions)
+        extent = RowSet.of(ids, new.digest, min(parent.extent.doubt, new.size))
+        table = _like(parent, new, TableLink.EXACT, parent.taints)
+        table.ids, table.extent, table.parts = ids, extent, {}
+        if held := self._side_holding(extent):
+            table.role, table.split = held.role, held.split
+        known = self.store.get(new.key)
+        return known if known and known.extent.equals(extent) else self.store.add(table)
+
+    def columns_as_split(self, rows: Rows) -> Hashes | None:
+        """The column hashes that held-out rows had when they were set aside."""
+        return next((h.column_hashes for h in self._held if h.extent is rows.extent), None)
+
     def _hold(self, side: TracedTable) -> None:
         if side.role is not Role.UNKNOWN and side.split:
-            self._held.appendleft(_Held(side.extent, side.role, side.split))
+            self._held.appendleft(_Held(side.extent, side.role, side.split, side.column_hashes))
 
     def _numbers(
         self, parent: TracedTable, side: SplitSide, split: Split, twin: TracedTable | None
@@ -211,6 +227,7 @@ class Provenance:
         table.hashes = new.hashes if count > doubt else None
         table.taints = columns.merged(*(source.taints for source in used))
         table.copied = frozenset().union(*(source.copied for source in used))
+        table.marked = frozenset().union(*(source.marked for source in used))
         if used and (held := self._side_holding(table.extent)):
             table.role, table.split = held.role, held.split
         return self.store.add(table)

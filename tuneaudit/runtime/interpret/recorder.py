@@ -17,7 +17,7 @@ class Recorder:
         self.models, predictions = FittedModels(), Predictions()
         self.data = DataFlow(journal, self.models)
         self.training = Training(self.data, predictions)
-        self.scoring = Scoring(self.data, predictions)
+        self.scoring = Scoring(self.data, predictions, sources)
 
     def take(self, record: Record) -> None:
         before, context_of = len(self.journal.events), self.sources.context_of
@@ -42,6 +42,10 @@ class Recorder:
                 self.scoring.stopped(record, context_of(record.where))
             case records.Resampled():
                 self.data.resampled(record, context_of(record.where))
+            case records.Introduced():
+                self.data.introduced(record)
+            case records.Checkpointed():
+                self.scoring.checkpointed(record, context_of(record.where))
             case records.Joined():
                 self.data.joined(record)
             case records.FitSignature():

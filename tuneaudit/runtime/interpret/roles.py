@@ -13,10 +13,14 @@ def _named(names: Sequence[str]) -> Role | None:
     return next(filter(None, map(role_of, names)), None)
 
 
-def of_sides(call: CallContext, parent: Role) -> tuple[Role, Role]:
+def of_sides(
+    call: CallContext, parent: Role, part: tuple[int, int] | None = None
+) -> tuple[Role, Role]:
     """The roles of a holdout split's two sides. The second is a test set unless it is named."""
     first, second = _named(call.targets[::2]), _named(call.targets[1::2])
-    if len(call.targets) % 2:
+    if part and len(call.targets) == part[1]:
+        first, second = _named(call.targets[:1]), _named(call.targets[part[0] : part[0] + 1])
+    elif len(call.targets) % 2:
         first = second = None
     held = parent if parent in (Role.VALIDATION, Role.TEST) else None
     return first or held or Role.UNKNOWN, second or held or Role.TEST

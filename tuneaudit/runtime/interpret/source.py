@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tuneaudit.libraries.modelling import FITS, PREDICTS, RESAMPLES
-from tuneaudit.runtime.cells import Code, cell_code
+from tuneaudit.runtime.cells import Code, cell_code, later_cells
+from tuneaudit.runtime.interpret.usage import Follower
 from tuneaudit.runtime.records import CallStack, CodePosition
 from tuneaudit.workflow.events import Context
 from tuneaudit.workflow.naming import role_of
@@ -17,7 +18,10 @@ from tuneaudit.workflow.places import Span
 from tuneaudit.workflow.rows import Role
 
 _METHODS = (
-    FITS | PREDICTS | RESAMPLES | {"fit_transform", "fit_predict", "transform", "score", "split"}
+    FITS
+    | PREDICTS
+    | RESAMPLES
+    | {"get_prediction", "fit_transform", "fit_predict", "transform", "score", "split"}
 )
 _LOOPS = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -36,6 +40,12 @@ class CallSite(NamedTuple):
     targets: tuple[str, ...] = ()
     returned: bool = False
     loops: tuple[Span, ...] = ()
+    callee: str = ""
+    batches: ast.expr | None = None
+    """What the innermost `for` around it goes through."""
+    code: Code | None = None
+    path: tuple[ast.AST, ...] = ()
+    """The nodes that hold it, outermost first."""
 
 
 class CallContext(NamedTuple):
@@ -50,32 +60,94 @@ class CallContext(NamedTuple):
     targets: tuple[str, ...]
     role: Role | None
     """What the nearest caller that names only one role calls the rows, from the outside in."""
+    subject: str = ""
+    """The object whose method is called, whatever the method."""
+    conditional: bool = False
+    """Whether it is under an `if` inside a loop."""
+
+
+class HandComparison(NamedTuple):
+    """Where the source holds the result of a call against other values."""
+
+    site: Span
+    context: Context
+    later: bool
+    """Whether a model may be fitted between the two."""
+
+
+class _Route(NamedTuple):
+    calls: frozenset[Span]
+    comparison: HandComparison | None
 
 
 class Sources:
     def __init__(self) -> None:
         self._files: dict[str, Code] = {}
         self._sites: dict[tuple[CodePosition, int | None], CallSite] = {}
-        self._contexts: dict[tuple[CodePosition, ...], CallContext] = {}
+        self._contexts: dict[tuple[tuple[CodePosition, ...], bool], CallContext] = {}
+        self._routes: dict[tuple[CodePosition, ...], _Route] = {}
+
+    def forget_contexts(self) -> None:
+        """A kernel gives a cell that is run again the same file name."""
+        self._contexts.clear()
+        self._routes.clear()
 
     def context_of(self, where: CallStack) -> CallContext:
-        if known := self._contexts.get(where.places):
+        if known := self._contexts.get(key := (where.places, where.network)):
             return known
-        sites = [site for place in where.places if (site := self._site(place))]
-        if not sites:
-            sites = [CallSite(Span("<unknown>", None, 1, 1, 1, 1))]
+        sites = self._sites_of(where) or [CallSite(Span("<unknown>", None, 1, 1, 1, 1))]
         site, first = sites[-1], (*sites[-1].arguments, "", "")
-        estimator_name, data = (
-            (first[0], first[1]) if site.receiver is None else (site.receiver, first[0])
+        name, data = (first[0], first[1]) if site.receiver is None else (site.receiver, first[0])
+        named = [s.roles for s in sites]
+        if where.network:
+            name, data = site.callee, _name(_iterated(site.batches)) or first[0]
+            named += [_roles([site.batches])] if site.batches else []
+        call = CallContext(
+            site.span,
+            _context(sites),
+            name,
+            data,
+            first[0],
+            targets=next((s.targets for s in reversed(sites) if not s.returned), ()),
+            role=next((next(iter(roles)) for roles in named if len(roles) == 1), None),
+            subject=site.callee.rpartition(".")[0],
+            conditional=_is_conditional([node for s in sites for node in s.path]),
         )
-        targets = next((s.targets for s in reversed(sites) if not s.returned), ())
-        role = next((next(iter(s.roles)) for s in sites if len(s.roles) == 1), None)
-        loops = tuple(loop for s in sites for loop in s.loops)
-        context = Context((), loops, tuple(s.span for s in sites[:-1]))
-        call = CallContext(site.span, context, estimator_name, data, first[0], targets, role)
         if not any(place.filename.startswith("<timed") for place in where.places):
-            self._contexts[where.places] = call
+            self._contexts[key] = call
         return call
+
+    def comparison(self, where: CallStack) -> HandComparison | None:
+        return self._route(where).comparison
+
+    def reaches(self, where: CallStack, call: CallContext) -> bool:
+        """Whether the source passes the result of one call on to the other."""
+        return not self._route(where).calls.isdisjoint((call.site, *call.context.calls))
+
+    def _route(self, where: CallStack) -> _Route:
+        if where.places in self._routes:
+            return self._routes[where.places]
+        sites, calls, found = self._sites_of(where), set[Span](), None
+        while sites and (site := sites[-1]).code and site.path:
+            origin = site.path[-1]
+            assert isinstance(origin, ast.expr | ast.stmt)
+            follower, functions = Follower(origin), [n for n in site.path if isinstance(n, _SCOPES)]
+            scopes = [(site.code, functions[-1] if functions else _parse(site.code.text))]
+            scopes += [] if functions else [(c, _parse(c.text)) for c in later_cells(site.code)]
+            returned = bool(functions) and isinstance(functions[-1], ast.Lambda)
+            for code, scope in scopes:
+                if scope is not None:
+                    usage = follower.through(scope, origin.lineno if code is site.code else 0)
+                    calls.update(_span(code, _place_of(node)) for node in usage.calls)
+                    returned |= usage.returned
+                    if usage.comparison and found is None:
+                        span = _span(code, _place_of(usage.comparison))
+                        found = HandComparison(span, _context(sites), usage.after_a_fit)
+            sites = sites[:-1] if returned else []
+        return self._routes.setdefault(where.places, _Route(frozenset(calls), found))
+
+    def _sites_of(self, where: CallStack) -> list[CallSite]:
+        return [site for place in where.places if (site := self._site(place))]
 
     def _site(self, place: CodePosition) -> CallSite | None:
         code = cell_code(place.filename) or self._file(place.filename)
@@ -93,6 +165,26 @@ class Sources:
             path = filename if filename.startswith("<") else os.path.abspath(filename)
             self._files[filename] = Code(path, None, "".join(linecache.getlines(filename)), 0)
         return self._files[filename]
+
+
+def _context(sites: list[CallSite]) -> Context:
+    loops = tuple(loop for site in sites for loop in site.loops)
+    return Context((), loops, tuple(site.span for site in sites[:-1]))
+
+
+def _is_conditional(nodes: list[ast.AST]) -> bool:
+    loops = [number for number, node in enumerate(nodes) if isinstance(node, _LOOPS)]
+    return bool(loops) and any(isinstance(node, ast.If) for node in nodes[loops[-1] :])
+
+
+def _iterated(node: ast.expr | None) -> ast.AST:
+    while isinstance(node, ast.Call) and _name(node.func) in _ITERATES and node.args:
+        node = node.args[0]
+    return node or ast.Pass()
+
+
+def _roles(given: list[ast.expr]) -> frozenset[Role]:
+    return frozenset(filter(None, (role_of(" ".join(_references(each))) for each in given)))
 
 
 @lru_cache(maxsize=16)
@@ -136,13 +228,18 @@ def _read(code: Code, tree: ast.AST | None, place: CodePosition) -> CallSite:
     statement = next(n for n in reversed(path) if isinstance(n, ast.stmt))
     span, targets = _span(code, _place_of(node)), _targets(statement)
     site = CallSite(span, targets=targets, returned=isinstance(statement, ast.Return), loops=loops)
+    batches = next((n.iter for n in reversed(path[inner:-1]) if isinstance(n, ast.For)), None)
+    for each in path[inner:-1]:
+        batches = each.generators[0].iter if hasattr(each, "generators") else batches
+    site = site._replace(batches=batches, code=code, path=tuple(path))
     if not isinstance(node, ast.Call):
         return site
     given = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg != "cv")]
-    roles = frozenset(
-        filter(None, (role_of(" ".join(_references(argument))) for argument in given))
-    )
-    site = site._replace(arguments=tuple(map(_name, given)), roles=roles)
+    roles = _roles(given)
+    site = site._replace(arguments=tuple(map(_name, given)), roles=roles, callee=_name(node.func))
+    if isinstance(node.func, ast.Attribute) and node.func.attr in ("train", "cv"):
+        # A booster's function takes its settings first, and gives the model.
+        return site._replace(receiver="".join(targets[:1]), arguments=site.arguments[1:])
     if isinstance(node.func, ast.Attribute) and node.func.attr in _METHODS:
         kept = targets[0] if len(targets) == 1 and node.func.attr == "fit" else ""
         return site._replace(receiver=_name(node.func.value) or kept)

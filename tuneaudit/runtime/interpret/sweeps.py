@@ -7,7 +7,6 @@ of code, scored on the same rows.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 from tuneaudit.libraries.modelling import SEEDS
@@ -31,6 +30,11 @@ class Inferred(NamedTuple):
     """Its place in the log: after this event, or at this position."""
     winners: frozenset[str]
     """The settings of the winning model."""
+
+
+def _mean(values: Iterable[float]) -> float:
+    listed = list(values)
+    return math.fsum(listed) / len(listed)
 
 
 def _grouped(pairs: Iterable[tuple[object, Score]]) -> list[list[Score]]:
@@ -62,7 +66,7 @@ def _winner(results: Sequence[Candidate], maximise: bool) -> int | None:
     return (max if maximise else min)(finite, key=lambda n: results[n].mean, default=None)
 
 
-def _settings_of(fits: Iterable[Fit], journal: Journal) -> frozenset[str]:
+def _specs_of(fits: Iterable[Fit], journal: Journal) -> frozenset[str]:
     return frozenset(filter(None, (journal.fit_facts[fit].spec.settings for fit in fits)))
 
 
@@ -116,7 +120,7 @@ def _loop(group: list[Score], journal: Journal) -> Inferred | None:
     folded = first.rows.role is Role.FOLD
     if folded and len({len(scores) for scores in variants}) > 1:
         return None
-    values = [_values(scores[0], journal) for scores in variants]
+    values = [settings_of(scores[0], journal) for scores in variants]
     varying = {
         name
         for each in values
@@ -155,10 +159,10 @@ def _loop(group: list[Score], journal: Journal) -> Inferred | None:
         winner=winner,
     )
     best = () if winner is None or not varying - {"step"} else [variants[winner][0].model]
-    return Inferred(with_estimate(search), group[-1], _settings_of(best, journal))
+    return Inferred(with_estimate(search), group[-1], _specs_of(best, journal))
 
 
-def _values(score: Score, journal: Journal) -> Mapping[str, Setting]:
+def settings_of(score: Score, journal: Journal) -> Mapping[str, Setting]:
     """Seeds are left out: a loop over seeds is for averaging more often than for choosing."""
     facts = journal.fit_facts[score.model]
     values = {k: v for k, v in facts.spec.values.items() if not k.endswith(_SEEDS)}
@@ -172,7 +176,7 @@ def _variant(score: Score, journal: Journal) -> object:
         features = None  # In a fold loop written by hand, they differ from fold to fold.
     threshold = journal.score_facts.get(score, ScoreFacts()).threshold
     return (
-        tuple(_values(score, journal).items()),
+        tuple(settings_of(score, journal).items()),
         features,
         None if score.rows.role is Role.FOLD else threshold,
     )
@@ -191,7 +195,7 @@ def _objective(trial: Tried, scores: list[Score]) -> list[Score]:
     """The scores that the trial's value was made from: those that match it, or the likeliest."""
     series = _grouped(((s.site, s.metric, _pool(s).extent.digest), s) for s in scores)
     for each in series:
-        mean = abs(fmean(math.nan if s.value is None else s.value for s in each))
+        mean = abs(_mean(math.nan if s.value is None else s.value for s in each))
         if any(math.isclose(abs(trial.candidate.mean), v) for v in (mean, 1 - mean, mean**0.5)):
             return each
     return min(series, key=lambda each: each[0].rows.role is Role.TEST, default=[])
@@ -230,23 +234,13 @@ def _study(study: Study, objectives: list[list[Score]], fits: int, journal: Jour
         winner=winner,
     )
     best = () if winner is None else (score.model for score in objectives[winner])
-    return Inferred(with_estimate(search), study.end, _settings_of(best, journal))
+    return Inferred(with_estimate(search, adaptive=True), study.end, _specs_of(best, journal))
 
 
 def _fold_scores(candidate: Candidate, scores: list[Score]) -> tuple[float, ...]:
     """The fold scores that the value is the mean of, with its sign; or none."""
     values = [s.value for s in scores if s.value is not None and s.rows.role is Role.FOLD]
     for sign in (1, -1):
-        if values and math.isclose(sign * fmean(values), candidate.mean):
+        if values and math.isclose(sign * _mean(values), candidate.mean):
             return tuple(sign * value for value in values)
     return ()
-
-
-def rotating(scores: Sequence[Score]) -> Iterator[list[Score]]:
-    """Holdouts cut by hand that take turns with the training rows. They are folds."""
-    unsplit = (s for s in scores if s.rows.split is None and s.context.loops)
-    for group in _grouped(((s.model.site, s.model.context.calls), s) for s in unsplit):
-        first = group[0]
-        other = next((s for s in group if not s.rows.meets(first.rows)), None)
-        if other and other.model.rows.meets(first.rows) and not first.model.rows.meets(first.rows):
-            yield group

@@ -60,6 +60,8 @@ class TracedTable:
     """What was learned into which columns."""
     copied: frozenset[Resample] = frozenset()
     timed: Site | None = None
+    marked: frozenset[Learn] = frozenset()
+    """The steps among `taints` that are known only by their values, and not by their rows."""
     origin: tuple[RowSet, int] | None = None
     """For a side of a split: its parent's rows, and a digest of its positions among them."""
     parts: dict[int, RowSet] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from tuneaudit.runtime.interpret.journal import FitFacts
 from tuneaudit.runtime.interpret.models import FittedModel, variant
 from tuneaudit.runtime.interpret.predictions import Prediction, Predictions
 from tuneaudit.runtime.interpret.source import CallContext
-from tuneaudit.runtime.interpret.tables import TracedTable
+from tuneaudit.runtime.interpret.tables import TableLink, TracedTable
 from tuneaudit.runtime.records import (
     EstimatorSpec,
     Fitted,
@@ -18,8 +18,8 @@ from tuneaudit.runtime.records import (
     TargetLeak,
     Validated,
 )
-from tuneaudit.runtime.rowsets import NO_ROWS, RowSet
-from tuneaudit.workflow.events import Apply, Choice, Fit, Score, Select, Split
+from tuneaudit.runtime.rowsets import NO_ROWS, GroupedRows, joined_rows
+from tuneaudit.workflow.events import Apply, Choice, Fit, Score, Select, Split, Step
 from tuneaudit.workflow.rows import Role, Rows
 from tuneaudit.workflow.searches import Search
 
@@ -35,27 +35,46 @@ class Training:
         self.journal, self.models = data.journal, data.models
 
     def fitted(self, record: Fitted, call: CallContext) -> None:
-        if record.spec.kind.islower():  # A function such as `scale`: its first argument is data.
-            call = call._replace(estimator_name="", data=call.first)
-        table = self.data.provenance.resolve(record.X, record.y) if record.X else None
+        if record.spec.function:
+            call = call._replace(
+                estimator_name="",
+                data=call.first if record.spec.step is Step.TRANSFORMER else call.subject,
+            )
+        table = self.data.resolve(record.X, record.y) if record.X else None
         rows, spec, epoch = table.rows(call.data) if table else NO_ROWS, record.spec, 0
         if record.continues:
             earlier = self.models.get(record.previous)
             epoch = earlier.epoch + 1 if earlier else 1
-            rows = _together(earlier.fit.rows, rows) if earlier else rows
+            rows = joined_rows(earlier.fit.rows, rows) if earlier else rows
+        if table and record.groups is not None:
+            ids = table.ids_at(slice(None))
+            rows = replace(rows, extent=GroupedRows(table.extent, ids, record.groups))
         chosen = self._searches(record.searches, call, rows)
+        if base := record.adjusts and self.models.find(record.adjusts):
+            rows, chosen = self._adjusted(base.fit, rows, call)
         chosen += self.models.tuned_by(spec, record.previous, rows)
         fit = _fit(call, spec, rows, variant(spec, table, epoch), chosen, record.target_leak)
         key = table.key if table else None
         model = self.models.put(record.token, FittedModel(spec, fit, key, epoch))
         if spec.predicts:
             features = None if record.continues else key
-            facts = FitFacts(
-                spec, record.where.trial, features, record.y, epoch, _count(record.searches)
-            )
+            # The epochs of a network are one fit.
+            fits = 0 if record.where.network and epoch > 1 else _count(record.searches)
+            by_labels = table is not None and table.link is TableLink.LABELS
+            facts = FitFacts(spec, record.where.trial, features, record.y, epoch, fits, by_labels)
             self._log(fit, facts)
         else:
             model.learned(self.journal)
+
+    def _adjusted(
+        self, base: Fit, rows: Rows, call: CallContext
+    ) -> tuple[Rows, tuple[Select, ...]]:
+        """Calibrating a fitted model is a choice made on `rows`, unless they are the test set."""
+        if call.role is Role.TEST or rows.meets(base.rows):
+            return joined_rows(base.rows, rows), base.tuned_by
+        rows = replace(rows, role=Role.VALIDATION)
+        choice = Select(site=call.site, rows=rows, context=call.context, choice=Choice.PICK)
+        return base.rows, (*base.tuned_by, self.journal.add(choice))
 
     def validated(self, record: Validated, call: CallContext) -> None:
         table, whole = self._parent(record.parent, call)
@@ -82,7 +101,7 @@ class Training:
                 )
                 self.journal.add(apply)
                 if record.predicts:
-                    self.predictions.add(Prediction(apply), None)
+                    self.predictions.add(Prediction(apply, call, record.where))
             for name, value in fold.scores.items() if record.metric else ():
                 metric = name if name not in ("", "score") else record.metric or ""
                 baseline = fold.baseline if metric == record.metric else None
@@ -125,7 +144,7 @@ class Training:
     ) -> tuple[TracedTable | None, Rows]:
         if parent is None:
             return None, NO_ROWS
-        table = self.data.parent(parent, call, call.data)
+        table = self.data.parent(parent, call)
         rows = table.rows(call.data)
         if extra := self.data.target_taints(parent, table):
             rows = replace(rows, learned=rows.learned.union(extra))
@@ -179,6 +198,7 @@ class Training:
             metric=metric,
             value=value,
             baseline=baseline,
+            blind_spots=self.journal.blind_spots_of(rows),
         )
         return self.journal.add(score)
 
@@ -215,15 +235,4 @@ def _sides(
     return (
         replace(whole, extent=train, role=Role.UNKNOWN, split=split),
         replace(whole, extent=test, role=Role.FOLD, split=split),
-    )
-
-
-def _together(earlier: Rows, batch: Rows) -> Rows:
-    if not (isinstance(earlier.extent, RowSet) and isinstance(batch.extent, RowSet)):
-        return batch
-    return replace(
-        batch,
-        extent=earlier.extent.union(batch.extent),
-        learned=earlier.learned | batch.learned,
-        copied=earlier.copied | batch.copied,
     )

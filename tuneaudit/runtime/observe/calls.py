@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
-from inspect import CO_VARARGS, CO_VARKEYWORDS
+from collections.abc import Callable
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from tuneaudit.runtime.errors import AuditError
 from tuneaudit.runtime.observe.frames import user_places
-from tuneaudit.runtime.observe.targets import Target
-from tuneaudit.runtime.records import BlindSpot, CallStack, Fingerprint, FoldResult, Record
+from tuneaudit.runtime.observe.targets import Nested, Steps, WatchedFunction
+from tuneaudit.runtime.records import (
+    BlindSpot,
+    CallStack,
+    Fingerprint,
+    FoldResult,
+    Record,
+    internal_error,
+)
 
 if TYPE_CHECKING:
+    from tuneaudit.libraries.entry import Entry
+    from tuneaudit.libraries.signatures import Arguments
     from tuneaudit.runtime.observe.fingerprints import Fingerprints
 
-Steps = Generator[None, Any, None]
-"""A handler runs up to its `yield` before the call. The `yield` gives the call's result."""
-_WHILE_COUNTING = (Target.FOLD, Target.SEARCH, Target.FIT)
+T = TypeVar("T")
+IN_A_FIT = (Nested.SEARCH,)
+IN_A_VALIDATION = (Nested.FOLD, Nested.SEARCH, Nested.FIT)
 
 
 class Unwound(Exception):
@@ -24,18 +33,18 @@ class Unwound(Exception):
 
 
 class EnclosingCall:
-    """A library call that counts as one step, whatever it calls in turn."""
+    """A library call that counts as one step. Of the calls inside it, only `observes` are seen."""
 
-    __slots__ = ("counts_folds", "listens", "observes", "records", "sides", "subject")
+    __slots__ = ("observes", "records", "sides", "subject")
 
-    def __init__(self, subject: object, *, listens: bool, counts_folds: bool) -> None:
-        self.subject = subject
-        self.listens = listens
-        """Whether searches inside it are of interest."""
-        self.counts_folds = counts_folds
-        self.observes = _WHILE_COUNTING if counts_folds else (Target.SEARCH,) if listens else ()
+    def __init__(self, subject: object = None, observes: tuple[Nested, ...] = ()) -> None:
+        self.subject, self.observes = subject, observes
         self.records: list[Record] = []
         self.sides: dict[int, int] = {}
+
+    @property
+    def counts_folds(self) -> bool:
+        return Nested.FOLD in self.observes
 
     def add(self, record: Record) -> None:
         if isinstance(record, FoldResult):  # The fits of one fold share its bit sets.
@@ -61,23 +70,33 @@ class TraceScope:
         self.trial = base.trial if base else None
         self.bottom = bottom
         self.inside = inside
-        self.calls: list[ObservedCall] = []
+        self.listening = True
         self.emitted = 0
         self.measuring = False
         self.tokens: list[int] = []
         """Of the estimators that a task has fitted."""
-        self._prints: Fingerprints | None = None
+        self.held_back: Callable[[], None] | None = None
+        """Emits what an adapter has been gathering. It is called before any other record."""
+        self._states: dict[Callable[[], Any], Any] = {}
+        self._fingerprints: Fingerprints | None = None
 
     @property
     def fingerprints(self) -> Fingerprints:
-        if self._prints is None:
+        if self._fingerprints is None:
             from tuneaudit.runtime.observe.fingerprints import Fingerprints
 
-            self._prints = Fingerprints()
-        return self._prints
+            self._fingerprints = Fingerprints()
+        return self._fingerprints
 
-    def forget_fingerprints(self) -> None:
-        self._prints = None
+    def state(self, kind: Callable[[], T]) -> T:
+        """This scope's one instance of a class in which an adapter keeps what it has seen."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        found: T = self._states[kind]
+        return found
+
+    def forget(self) -> None:
+        self._fingerprints, self._states, self.held_back = None, {}, None
 
     def fitted(self, token: int) -> None:
         if self.bottom is not None:
@@ -86,51 +105,68 @@ class TraceScope:
     def where(self, frame: FrameType | None) -> CallStack:
         return CallStack(self.base + user_places(frame, self.bottom), self.trial)
 
+    def flush(self) -> None:
+        emit, self.held_back = self.held_back, None
+        if emit:
+            self.guarded(emit)
+
+    def guarded(self, action: Callable[..., object], *arguments: object) -> None:
+        """Runs a part of the tracer, whose errors must not reach the program."""
+        try:
+            action(*arguments)
+        except AuditError:
+            raise
+        except Exception as error:
+            self.sink(internal_error(None, error))
+
     def emit(self, record: Record) -> None:
         self.emitted += 1
-        if self.inside is None:
-            self.sink(record)
-        else:
+        if self.inside is not None:
             self.inside.add(record)
+            return
+        if self.held_back:
+            self.flush()
+        self.sink(record)
 
 
 class ObservedCall:
-    __slots__ = ("frame", "locals", "outer", "scope", "steps", "where")
+    """One call of a watched function. It resumes the call's handler when the call ends."""
+
+    __slots__ = ("frame", "function", "outer", "scope", "steps", "values", "where")
 
     steps: Steps
 
-    def __init__(self, frame: FrameType, scope: TraceScope, where: CallStack) -> None:
+    def __init__(
+        self,
+        function: WatchedFunction,
+        values: tuple[Any, ...],
+        frame: FrameType,
+        scope: TraceScope,
+        where: CallStack,
+    ) -> None:
+        self.function, self.values = function, values
         self.frame, self.scope, self.where = frame, scope, where
         self.outer = scope.inside
-        self.locals: Any = frame.f_locals
 
     @property
     def name(self) -> str:
-        return self.frame.f_code.co_name
+        return self.function.name
 
-    def positional(self) -> list[Any]:
+    def positional(self) -> tuple[Any, ...]:
         """The arguments that can be given by position, padded so that a missing one is None."""
-        code, values = self.frame.f_code, self.locals
-        given = [values.get(name) for name in code.co_varnames[: code.co_argcount]]
-        if code.co_flags & CO_VARARGS:
-            given += values[code.co_varnames[code.co_argcount + code.co_kwonlyargcount]]
-        return [*given, None, None, None]
+        return (*self.function.positional(self.values), None, None, None)
 
     def named(self) -> dict[str, Any]:
         """The arguments by name, with those that `**` gathered."""
-        code, values = self.frame.f_code, self.locals
-        count = code.co_argcount + code.co_kwonlyargcount
-        given = {name: values.get(name) for name in code.co_varnames[:count]}
-        if code.co_flags & CO_VARKEYWORDS:
-            given |= values[code.co_varnames[count + bool(code.co_flags & CO_VARARGS)]]
-        return given
+        return self.function.named(self.values)
 
-    def hide(
-        self, subject: object = None, *, listens: bool = False, counts_folds: bool = False
-    ) -> list[Record]:
-        """Treat the call as one step. Gives the list that gathers what is heard inside it."""
-        inside = EnclosingCall(subject, listens=listens or counts_folds, counts_folds=counts_folds)
-        self.scope.inside = inside
+    def bound(self, entry: Entry) -> Arguments[Any]:
+        """The arguments of a function, by their roles in the library model."""
+        return entry.bind(self.function.positional(self.values), self.named())
+
+    def hide(self, subject: object = None, observes: tuple[Nested, ...] = ()) -> list[Record]:
+        """Treat the call as one step. Gives the list that gathers the records made inside it."""
+        self.scope.inside = inside = EnclosingCall(subject, observes)
         return inside.records
 
     def emit(self, record: Record) -> None:
@@ -151,3 +187,40 @@ class ObservedCall:
                 )
             )
         return found
+
+    def yielded(self, value: Any) -> None:
+        if self.scope.inside is self.outer and self.scope.listening:
+            self._resume(value)
+
+    def returned(self, result: Any) -> Any:
+        if hasattr(self, "frame"):  # The handler of a generator has let go of it.
+            self.scope.inside = self.outer
+            try:
+                self._resume(result)
+            finally:
+                del self.frame
+        del self.steps
+        return result
+
+    def unwound(self) -> None:
+        try:
+            if hasattr(self, "frame"):
+                self.scope.inside = self.outer
+                del self.frame
+                self.steps.throw(Unwound)
+        except (StopIteration, Unwound, AuditError):  # The program's own exception comes first.
+            pass
+        except Exception as error:
+            self.scope.sink(internal_error(self.where, error))
+        finally:
+            del self.steps
+
+    def _resume(self, value: Any) -> None:
+        try:
+            self.steps.send(value)
+        except StopIteration:
+            pass
+        except AuditError:
+            raise
+        except Exception as error:
+            self.scope.sink(internal_error(self.where, error))

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from tuneaudit.libraries.modelling import STATELESS_WHEN
 from tuneaudit.libraries.table import Does, Entry, look_up
 from tuneaudit.runtime.observe.frames import is_users
+from tuneaudit.runtime.observe.trampoline import PREFIX
 from tuneaudit.runtime.recent import Memo, Recent
 from tuneaudit.runtime.records import EstimatorSpec
+from tuneaudit.stats import metrics
 from tuneaudit.workflow.events import Step
 from tuneaudit.workflow.searches import Setting
+from tuneaudit.workflow.secrets import mask_setting
 
 _NO_EFFECT = frozenset({"n_jobs", "verbose", "verbosity", "memory", "pre_dispatch"})
 _PLAIN = (str, int, float, bool, type(None))
@@ -32,7 +34,7 @@ def is_search(estimator: object) -> bool:
 
 
 @Memo
-def _entry(kind: type) -> Entry:
+def entry_of(kind: type) -> Entry:
     """The table's line for the class or its nearest base. A user's class is judged by its acts."""
     for base in kind.__mro__:
         known = look_up(f"{base.__module__}.{base.__name__}")
@@ -44,7 +46,8 @@ def _entry(kind: type) -> Entry:
 @Memo
 def _written_by_user(kind: type) -> bool:
     methods = (m for m in vars(kind).values() if inspect.isfunction(m))
-    return any(is_users[inspect.unwrap(m).__code__.co_filename] for m in methods)
+    files = (inspect.unwrap(m).__code__.co_filename for m in methods)
+    return any(is_users[file.removeprefix(PREFIX)] for file in files)
 
 
 @Memo
@@ -65,8 +68,10 @@ def parameters(estimator: Any) -> Mapping[str, Any] | None:
     return dict(sorted(estimator.get_params(deep=False).items()))
 
 
-def text_of(value: Any) -> str:
-    """A description that is equal for equal settings in any process, and quotes no data."""
+def text_of(value: Any, name: str = "") -> str:
+    """A description that is equal for equal settings in any process, and quotes no secret."""
+    if type(value) is str:
+        return repr(mask_setting(name, value))
     if type(value) in _PLAIN:
         return repr(value)
     if isinstance(value, np.generic):
@@ -76,7 +81,7 @@ def text_of(value: Any) -> str:
     if (given := parameters(value)) is not None:
         defaults = _defaults(type(value))
         changed = (
-            f"{name}={text_of(setting)}"
+            f"{name}={text_of(setting, name)}"
             for name, setting in given.items()
             if setting is not (default := defaults.get(name, _REQUIRED))
             and not (type(setting) in _PLAIN and type(default) in _PLAIN and setting == default)
@@ -90,9 +95,11 @@ def text_of(value: Any) -> str:
         case range():
             return repr(value)
         case list() | tuple():
-            return _shortened([text_of(item) for item in value], "[]")
+            return _shortened([text_of(item, name) for item in value], "[]")
         case dict():
-            return _shortened(sorted(f"{text_of(k)}: {text_of(v)}" for k, v in value.items()), "{}")
+            return _shortened(
+                sorted(f"{text_of(k)}: {text_of(v, str(k))}" for k, v in value.items()), "{}"
+            )
         case _ if hasattr(value, "get_n_splits"):
             return f"{type(value).__name__}({getattr(value, 'n_splits', '')})"
     return type(value).__name__
@@ -105,9 +112,12 @@ def _shortened(items: list[str], brackets: str) -> str:
     return f"{brackets[0]}{text}{brackets[1]}"
 
 
-def setting_of(value: Any) -> Setting:
+def setting_of(value: Any, name: str) -> Setting:
+    """The value of the parameter `name`, as it may be shown and stored."""
     value = value.item() if isinstance(value, np.generic) else value
-    return value if type(value) in _PLAIN else text_of(value)
+    if type(value) is str:
+        return str(mask_setting(name, value))
+    return value if type(value) in _PLAIN else text_of(value, name)
 
 
 def parts(estimator: Any) -> list[Any]:
@@ -130,7 +140,7 @@ def final_step(estimator: Any) -> Any:
 
 
 def _leaves(estimator: Any) -> Iterator[Any]:
-    if _entry(type(estimator)).does in (Does.PIPELINE, Does.UNION):
+    if entry_of(type(estimator)).does in (Does.PIPELINE, Does.UNION):
         for part in parts(estimator):
             yield from _leaves(part)
     else:
@@ -138,11 +148,10 @@ def _leaves(estimator: Any) -> Iterator[Any]:
 
 
 def _learns(step: Any) -> Step | None:
-    does = _entry(type(step)).does
-    name, value = STATELESS_WHEN.get(type(step).__name__, ("", object()))
-    if does is Does.STATELESS or getattr(step, name, None) == value:
+    entry = entry_of(type(step))
+    if entry.learns_nothing(entry.bind((), (parameters(step) or {}) if entry.unless else {})):
         return None
-    if does is Does.LOOKUP:
+    if entry.does is Does.LOOKUP:
         return Step.HARMLESS
     if "FrozenEstimator" in ancestry(type(step)):
         return None
@@ -163,14 +172,14 @@ def _values(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Setting]]:
                 yield prefix + label, type(part).__name__
                 yield from _values(part, f"{prefix}{label}__")
             elif label not in _NO_EFFECT:
-                yield prefix + label, setting_of(part)
+                yield prefix + label, setting_of(part, label)
 
 
 def _picks_columns(estimator: Any) -> bool:
     """Whether it may leave out columns by name, as a column transformer or the user's code can."""
     if is_search(estimator):
         return _picks_columns(estimator.estimator)
-    does = _entry(type(estimator)).does
+    does = entry_of(type(estimator)).does
     if does is Does.PIPELINE:
         return any(map(_picks_columns, parts(estimator)))
     return does in (Does.UNION, Does.STATELESS) or _written_by_user(type(estimator))
@@ -186,11 +195,22 @@ def describe(estimator: Any) -> EstimatorSpec:
         kind=final.__name__,
         settings=settings,
         values={"estimator": kind.__name__, **dict(_values(estimator))},
-        predicts=hasattr(final, "predict") and _entry(final).does is not Does.TRANSFORMER,
-        dummy="dummy" in _entry(final).flags,
+        predicts=hasattr(final, "predict") and entry_of(final).does is not Does.TRANSFORMER,
+        dummy="dummy" in entry_of(final).flags,
         picks_columns=_picks_columns(estimator),
     )
     return _described.put((kind, settings), spec)
+
+
+def describe_settings(kind: str, settings: Mapping[str, Any]) -> EstimatorSpec:
+    """For a model that is made by a function or a loop, and has no parameters to be asked for."""
+    values = {
+        str(name): setting_of(value, str(name))
+        for name, value in sorted(settings.items(), key=lambda item: str(item[0]))
+        if name not in _NO_EFFECT and value is not None
+    }
+    listed = ", ".join(f"{name}={value}" for name, value in values.items())
+    return EstimatorSpec(kind, f"{kind}({listed})", {"estimator": kind, **values})
 
 
 def as_step(spec: EstimatorSpec, fitted: Any, labelled: bool) -> EstimatorSpec:
@@ -201,10 +221,14 @@ def as_step(spec: EstimatorSpec, fitted: Any, labelled: bool) -> EstimatorSpec:
     learned = {_learns(leaf) for leaf in leaves}
     step = next((s for s in (Step.TRANSFORMER, Step.HARMLESS) if s in learned), None)
     supervised = any(
-        "target" in _entry(type(leaf)).flags or "ClassifierMixin" in ancestry(type(leaf))
+        "target" in entry_of(type(leaf)).flags or "ClassifierMixin" in ancestry(type(leaf))
         for leaf in leaves
     )
-    return spec._replace(step=step, sees_target=labelled and supervised)
+    return spec._replace(
+        step=step,
+        sees_target=labelled and supervised,
+        transforms_new_rows=hasattr(type(fitted), "transform"),
+    )
 
 
 def may_search(estimator: Any, settings: str | None) -> bool:
@@ -216,24 +240,23 @@ def default_metric(estimator: Any) -> str:
     """What `estimator.score` measures."""
     final = final_step(estimator)
     if is_search(final):
-        return metric_name(final.scoring, final.estimator, final.refit)
+        return scoring_name(final.scoring, final.estimator, final.refit)
     owner = getattr(getattr(type(final), "score", None), "__qualname__", "")
     if "ClassifierMixin" in ancestry(type(final)) and "CV." not in owner:
         return "accuracy"
     return "r2" if owner.startswith(("RegressorMixin.", "DummyRegressor.")) else "score"
 
 
-def metric_name(scoring: Any, estimator: Any, refit: object = None) -> str:
-    """The name of a `scoring` argument; of several, the one that decides."""
-    match scoring:
-        case None:
-            return default_metric(estimator)
-        case str():
-            return scoring
-        case list() | tuple() | set() | dict():
-            return refit if isinstance(refit, str) else str(next(iter(scoring)))
-    function = getattr(scoring, "_score_func", scoring)
-    name = str(getattr(function, "__name__", "score")).removesuffix("_score")
-    if average := getattr(scoring, "_kwargs", {}).get("average"):
-        name = f"{name}_{average}".removesuffix("_binary")
-    return f"neg_{name}" if getattr(scoring, "_sign", 1) < 0 else name
+def scoring_name(scoring: Any, estimator: Any, refit: object = None) -> str:
+    return metrics.metric_name(scoring, default_metric(estimator) if scoring is None else "", refit)
+
+
+def adjusted_model(estimator: Any) -> Any:
+    """The fitted model that this estimator only calibrates or sets a threshold for, if any."""
+    inner = getattr(estimator, "__dict__", {}).get("estimator")
+    if inner is None or hasattr(type(estimator), "transform"):
+        return None
+    if "FrozenEstimator" in ancestry(type(inner)):
+        return inner.estimator
+    cv = getattr(estimator, "cv", None)
+    return inner if isinstance(cv, str) and cv == "prefit" else None

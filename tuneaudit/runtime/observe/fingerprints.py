@@ -1,18 +1,20 @@
-"""Fingerprints of tables: a hash for each row, and a mark for each column."""
+"""Fingerprints of tables: a hash for each row, and one for a sample of each column."""
 
 import weakref
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from tuneaudit.runtime.observe.markers import Markers
 from tuneaudit.runtime.observe.values import family, length, numbers
-from tuneaudit.runtime.recent import Recent
+from tuneaudit.runtime.recent import ByIdentity, Recent
 from tuneaudit.runtime.records import (
     Fingerprint,
     Floats,
     Hashes,
+    Marked,
     Positions,
     PredictionFingerprint,
     SplitInput,
@@ -28,7 +30,7 @@ _FRAME_BLOCK = 1_000_000
 """Cells read from a frame at a time, as each read has a fixed cost for each column."""
 
 
-def _scramble(values: Hashes) -> Hashes:
+def scramble(values: Hashes) -> Hashes:
     values = values * np.uint64(0x9E3779B97F4A7C15)
     values ^= values >> np.uint64(29)
     values *= np.uint64(0xBF58476D1CE4E5B9)
@@ -36,7 +38,7 @@ def _scramble(values: Hashes) -> Hashes:
 
 
 def _weights_at(positions: Any) -> Hashes:
-    return _scramble(positions.astype(np.uint64) + np.uint64(1)) | np.uint64(1)
+    return scramble(positions.astype(np.uint64) + np.uint64(1)) | np.uint64(1)
 
 
 @lru_cache(maxsize=32)
@@ -54,10 +56,12 @@ def _bits(cells: Floats) -> Hashes:
     return bits
 
 
-def _hash(cells: Floats) -> Hashes:
+def hash_rows(cells: Floats) -> Hashes:
     step = max(1, _BLOCK // cells.shape[1])
     if len(cells) > step:
-        return np.concatenate([_hash(cells[at : at + step]) for at in range(0, len(cells), step)])
+        return np.concatenate(
+            [hash_rows(cells[at : at + step]) for at in range(0, len(cells), step)]
+        )
     hashes: Hashes = np.einsum("ij,j->i", _bits(cells), _weights(cells.shape[1]))
     return hashes
 
@@ -69,7 +73,7 @@ def _dense_hashes(data: Any, size: int, width: int) -> Hashes:
         step = size  # Whether its rows are ragged must be settled once.
     hashes = np.empty(size, np.uint64)
     for at in range(0, size, step):
-        hashes[at : at + step] = _hash(numbers(data, slice(at, at + step)))
+        hashes[at : at + step] = hash_rows(numbers(data, slice(at, at + step)))
     return hashes
 
 
@@ -112,24 +116,26 @@ def varied(sample: Floats, turns: int) -> Any:
 
 
 def hash_columns(sample: Floats) -> Hashes:
-    with np.errstate(all="ignore"):  # Marks are of single precision, to survive a cast to it.
+    with np.errstate(all="ignore"):  # They are of single precision, to survive a cast to it.
         bits = sample.astype(np.float32).view(np.uint32).astype(np.uint64)
     column_hashes: Hashes = (_weights(SAMPLE)[: len(sample)] @ bits) * varied(sample, 6)
     return column_hashes
 
 
-def cell_hashes(cells: Floats) -> Hashes:
-    return _scramble(cells.view(np.uint64))
-
-
 def from_hashes(
-    hashes: Hashes, width: int, sample_hash: int = 0, column_hashes: Hashes | None = None
+    hashes: Hashes,
+    width: int,
+    sample_hash: int = 0,
+    column_hashes: Hashes | None = None,
+    marked: Marked = (),
 ) -> Fingerprint:
     key = xxh3_64_intdigest(hashes.data, seed=width)
     digest = sum(
-        int(_scramble(hashes[at : at + _BLOCK]).sum()) for at in range(0, len(hashes), _BLOCK)
+        int(scramble(hashes[at : at + _BLOCK]).sum()) for at in range(0, len(hashes), _BLOCK)
     )
-    return Fingerprint(len(hashes), width, key, digest % 2**64, sample_hash, column_hashes, hashes)
+    return Fingerprint(
+        len(hashes), width, key, digest % 2**64, sample_hash, column_hashes, hashes, marked
+    )
 
 
 def _sampled(data: Any) -> tuple[Floats, int] | None:
@@ -157,6 +163,17 @@ def predictions_of(data: Any) -> PredictionFingerprint | None:
     return None
 
 
+class Contents(NamedTuple):
+    """What a library's container was made from, which cannot be read back from it."""
+
+    rows: Fingerprint
+    labels: int | None
+    target_leak: TargetLeak
+
+
+CONTAINERS: ByIdentity[Contents] = ByIdentity()
+
+
 class Fingerprints:
     """Takes fingerprints, and spares a second pass over an object that looks unchanged."""
 
@@ -165,23 +182,28 @@ class Fingerprints:
         self.target_leak: Recent[tuple[int, int | None], TargetLeak] = Recent(64)
         self.sides: Recent[tuple[int, int | None, int], SplitSide] = Recent(64)
         """Of the folds of small tables, which loops over settings ask for again and again."""
+        self.markers = Markers()
         self._small: Recent[tuple[int, int], Fingerprint] = Recent(64)
         self._objects: Recent[int, tuple[weakref.ref[Any], Fingerprint]] = Recent(256)
 
     def of(self, data: Any, *, whole: bool = False) -> Fingerprint | None:
         if not (sampled := _sampled(data)):
-            return self._of_sparse(data, whole) if length(data) else None
+            if length(data):
+                return self._of_sparse(data, whole)
+            return contents.rows if (contents := CONTAINERS.get(data)) else None
         sample, size = sampled
         width, seen = sample.shape[1], hash_sample(sample, size)
         if size <= SAMPLE:
             if known := self._small.get((seen, width)):
                 return self._remember(data, known) if whole else known
             column_hashes = hash_columns(sample)
-            found = from_hashes(_hash(sample), width, seen, column_hashes)
+            marked = self.markers.found_in(sample)
+            found = from_hashes(hash_rows(sample), width, seen, column_hashes, marked)
             return self._small.put((seen, width), self._remember(data, found))
         if not whole and (known := self._recall(data, seen)):
             return known
-        found = from_hashes(_dense_hashes(data, size, width), width, seen, hash_columns(sample))
+        hashes, marked = _dense_hashes(data, size, width), self.markers.found_in(sample)
+        found = from_hashes(hashes, width, seen, hash_columns(sample), marked)
         return self._remember(data, found)
 
     def of_side(self, data: Any, parent: Fingerprint, positions: Positions) -> Fingerprint:
@@ -198,6 +220,12 @@ class Fingerprints:
             if found.size <= SAMPLE:
                 self._small.put((found.sample_hash, found.width), found)
         return self._remember(data, found)._replace(hashes=None)
+
+    def labels(self, X: object, y: object) -> int | None:
+        """The sample hash of `y`, or of the labels in the container `X`."""
+        if y is not None:
+            return sample_hash(y)
+        return contents.labels if (contents := CONTAINERS.get(X)) else None
 
     def has_seen(self, data: object) -> bool:
         known = self._objects.get(id(data))

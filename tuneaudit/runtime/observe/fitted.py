@@ -1,16 +1,15 @@
 """Remembers which fit each live estimator came from, without touching the estimator."""
 
 import os
-import weakref
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from itertools import count, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from tuneaudit.runtime.observe.estimators import final_step
+from tuneaudit.runtime.recent import ByIdentity, Memo
 from tuneaudit.runtime.records import FitReference, FitSignature
 
 
@@ -30,11 +29,6 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_tokens)
 
 
-def signature(estimator: object) -> int:
-    """A digest of the fitted state that survives `deepcopy` and pickling."""
-    return xxh3_64_intdigest(repr(_state(estimator, 5)).encode())
-
-
 def _state(value: Any, depth: int) -> object:
     if isinstance(value, np.ndarray):
         return (
@@ -52,33 +46,55 @@ def _state(value: Any, depth: int) -> object:
     return None
 
 
+class StateReader(NamedTuple):
+    """How to read the models of a library that does not keep its state in attributes."""
+
+    state: Callable[[Any], object]
+    """Gives something whose `repr` is equal for a model and its copies; None if it cannot."""
+    inner: Callable[[Any], object] = lambda model: None
+    """Gives the object inside a model that users can also predict with, or None."""
+
+
 class Registry:
     def __init__(self) -> None:
-        # Addresses are reused, so each entry goes when its estimator does.
-        self._tokens: dict[int, tuple[weakref.ref[Any], int]] = {}
+        self._tokens: ByIdentity[int] = ByIdentity()
+        self.token = self._tokens.get
+        self.readers: dict[str, StateReader] = {}
+        """By package. Each adapter adds its own."""
+
+    def _reader(self, estimator: object) -> StateReader | None:
+        packages = _packages[type(estimator)] if self.readers else ()
+        return next(filter(None, map(self.readers.get, packages)), None)
 
     def put(self, estimator: object, token: int) -> None:
-        address, tokens = id(estimator), self._tokens
-        with suppress(TypeError):  # It has slots, and cannot be weakly referenced.
-            tokens[address] = weakref.ref(estimator, lambda _: tokens.pop(address, None)), token
+        self._tokens.put(estimator, token)
+        if (reader := self._reader(estimator)) and (inner := reader.inner(estimator)) is not None:
+            self._tokens.put(inner, token)
 
-    def token(self, estimator: object) -> int | None:
-        entry = self._tokens.get(id(estimator))
-        return entry[1] if entry else None
+    def signature(self, estimator: object) -> int:
+        """A digest of the fitted state that survives `deepcopy`, pickling and saving."""
+        reader = self._reader(estimator)
+        state = reader.state(estimator) if reader else None
+        return xxh3_64_intdigest(repr(_state(estimator, 5) if state is None else state).encode())
 
     def known(self, estimator: object) -> FitReference:
         token = self.token(estimator)
         kind = type(final_step(estimator)).__name__
-        return FitReference(kind, token, signature(estimator) if token is None else None)
+        return FitReference(kind, token, self.signature(estimator) if token is None else None)
 
     def sign(self, tokens: list[int] | None) -> list[FitSignature]:
         """Signatures of the live estimators with these tokens, or of all."""
         chosen = None if tokens is None else set(tokens)
         return [
-            FitSignature(token, signature(estimator))
-            for reference, token in list(self._tokens.values())
-            if (chosen is None or token in chosen) and (estimator := reference()) is not None
+            FitSignature(token, self.signature(estimator))
+            for estimator, token in self._tokens.items()
+            if chosen is None or token in chosen
         ]
+
+
+@Memo
+def _packages(kind: type) -> tuple[str, ...]:
+    return tuple({base.__module__.partition(".")[0]: None for base in kind.__mro__})
 
 
 FITTED = Registry()

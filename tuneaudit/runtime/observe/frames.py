@@ -6,6 +6,7 @@ import sysconfig
 from itertools import islice
 from types import CodeType, FrameType
 
+from tuneaudit.runtime.observe.trampoline import PREFIX
 from tuneaudit.runtime.recent import Memo, Recent
 from tuneaudit.runtime.records import CodePosition
 
@@ -13,12 +14,14 @@ _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__fil
 _INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 _LIBRARY_ROOTS = (
     "<frozen ",
+    PREFIX,
     _PACKAGE + os.sep,
     os.path.dirname(os.__file__) + os.sep,
     os.path.join(sysconfig.get_path("scripts"), ""),
 )
 _LIBRARIES = ("sklearn", "joblib", "pandas", "scipy", "imblearn", "optuna", "IPython")
 _WRAPPERS = frozenset({"wrapper", "wrapped", "inner_f", "__call__", "split", "_split"})
+_DECORATORS = frozenset({"wrapper", "inner_f"})
 _SELF_CONTAINED = ("sklearn.", "skopt.", "optuna.", "seaborn.", "tuneaudit.search.")
 
 
@@ -56,8 +59,6 @@ def _place(frame: FrameType) -> CodePosition:
     code = frame.f_code
     # Code objects compare by value, so the key is the address, and the entry keeps it taken.
     key = id(code), frame.f_lasti
-    if known := _places.get(key):
-        return known[1]
     row, end_row, column, end_column = next(islice(code.co_positions(), frame.f_lasti // 2, None))
     row = row or frame.f_lineno or 1
     place = CodePosition(code.co_filename, row, column or 0, end_row or row, end_column or 0)
@@ -66,12 +67,14 @@ def _place(frame: FrameType) -> CodePosition:
 
 def user_places(frame: FrameType | None, stop: FrameType | None = None) -> tuple[CodePosition, ...]:
     """Where the user's frames stand, from the outermost after `stop` down to `frame`."""
-    places = []
+    places: tuple[CodePosition, ...] = ()
     while frame is not None and frame is not stop:
-        if is_users[frame.f_code.co_filename]:
-            places.append(_place(frame))
+        code = frame.f_code
+        if is_users[code.co_filename]:
+            known = _places.get((id(code), frame.f_lasti))
+            places = (known[1] if known else _place(frame), *places)
         frame = frame.f_back
-    return tuple(reversed(places))
+    return places
 
 
 def here() -> tuple[CodePosition, ...]:
@@ -85,7 +88,7 @@ def module_of(frame: FrameType) -> str:
 def called_by_user(frame: FrameType) -> bool:
     """Whether nothing but decorators lies between the user's code and this frame."""
     caller = frame.f_back
-    while caller is not None and caller.f_code.co_name == "wrapper":
+    while caller is not None and caller.f_code.co_name in _DECORATORS:
         caller = caller.f_back
     return caller is not None and is_users[caller.f_code.co_filename]
 

@@ -1,187 +1,284 @@
-"""Two sources of call events: `sys.monitoring`, and `sys.setprofile` on Python 3.11.
+"""Finds the functions to watch: in the modules and classes that exist, and in those made later.
 
-Neither replaces a function or a class, so both see names that were imported earlier, and
-neither shows in a pickle. Neither uses `sys.settrace`, which coverage.py and debuggers need.
+Nothing is watched until the program has imported numpy, which the adapters need. A program that
+sets `OMP_NUM_THREADS` before that import must still get what it asked for.
 """
 
+import builtins
+import inspect
 import sys
 import threading
-from dis import opmap
-from types import CodeType, FrameType
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Protocol
 
-from tuneaudit.runtime.observe.targets import Target, classify, wanted
+from tuneaudit.runtime.adapters import ADAPTERS
+from tuneaudit.runtime.observe.frames import is_users
+from tuneaudit.runtime.observe.targets import HotTarget, Target, Targets, WatchedFunction
+from tuneaudit.runtime.observe.trampoline import PREFIX, Enter, Trampoline, parameter_names
+from tuneaudit.runtime.shadowing import own_imports
+
+_ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_METHODS = frozenset(
+    {"fit", "partial_fit", "fit_transform", "fit_resample", "transform", "score", "split"}
+    | {"predict", "predict_proba"}
+)
 
 
 class Listener(Protocol):
-    def started(self, frame: FrameType, target: Target) -> None: ...
-    def returned(self, frame: FrameType, result: object) -> None: ...
-    def unwound(self, frame: FrameType) -> None: ...
-    def yielded(self, frame: FrameType, value: object) -> None: ...
+    def entry(self, target: Target | HotTarget, function: WatchedFunction) -> Enter: ...
+    def imported(self, name: str) -> None: ...
+    def failed(self, error: Exception) -> None: ...
 
 
 class Hooks:
-    """`start` and `stop` are called in pairs, by each thread that needs events."""
+    """`start` and `stop` are called in pairs. Between audits, no function is changed."""
 
     def __init__(self, listener: Listener) -> None:
         self.listener = listener
         self.users = 0
-        # Code objects compare by value, so the key is the address, and the entry keeps it taken.
-        self.targets: dict[int, tuple[CodeType, Target | None]] = {}
+        self.lock = threading.RLock()
+        self.starting = threading.RLock()
+        self._importer = Trampoline(
+            import_module("importlib._bootstrap")._load_unlocked, lambda _: self
+        )
+        self._builder = _ClassBuilder(self._examine_safely)
+        self._trampolines: dict[FunctionType, Trampoline] = {}
+        self._classes: weakref.WeakValueDictionary[int, type] = weakref.WeakValueDictionary()
+        """Those that have been examined, by address."""
+        self._own_classes: set[int] = set()
+        """The addresses of those with methods of the user's, which each audit watches anew."""
+        self._passing: list[FunctionType] = []
+        """The watched functions that are the user's, or that a setting names. None is kept."""
+        self._waiting: defaultdict[str, dict[str, Target | HotTarget]] = defaultdict(dict)
+        """Targets by the module that is yet to be imported."""
+        self._adapters: dict[str, ModuleType] = {}
+        self._taught: dict[str, str] = {}
+        self._taught_paths: set[tuple[str, str]] = set()
+        self._ready = False
 
-    def start(self) -> None:
-        self.users += 1
+    def start(self, functions: Mapping[str, str] = {}) -> None:
+        """`functions` is the setting of that name."""
+        with self.starting:  # A second thread must wait until the first has found every target.
+            self._start(functions)
+
+    def _start(self, functions: Mapping[str, str]) -> None:
+        with self.lock:
+            self.users += 1
+            self._taught |= functions
+            if self.users == 1:
+                for trampoline in (self._importer, *self._trampolines.values()):
+                    trampoline.install()
+                self._builder.install()
+            if self.users > 1 and not functions:
+                return
+        self._catch_up()
 
     def stop(self) -> None:
-        self.users -= 1
-        if not self.users:
-            self.targets.clear()
-
-    def follow_new_threads(self) -> None:
-        """Until the last `stop`. A worker must not: its pool's threads would keep the hook."""
-
-    def obstacle(self) -> str | None:
-        """Why this thread gets no events, if it does not."""
-        raise NotImplementedError
-
-    def rearm(self) -> None:
-        """Get events again after an exception has cut them off."""
-
-
-if sys.version_info >= (3, 12):
-    _EVENTS = sys.monitoring.events
-
-    class Source(Hooks):
-        tool: int | None = None
-
-        def start(self) -> None:
-            super().start()
-            if self.tool is not None:
+        with self.lock:
+            self.users -= 1
+            if self.users:
                 return
-            # The other four numbers are set aside for debuggers, coverage and the like.
-            free = (n for n in (4, 3) if sys.monitoring.get_tool(n) is None)
-            self.tool = tool = next(free, None)
-            if tool is not None:
-                sys.monitoring.use_tool_id(tool, "tuneaudit")
-                for event, callback in self._callbacks().items():
-                    sys.monitoring.register_callback(tool, event, callback)
-                sys.monitoring.set_events(tool, _EVENTS.PY_START | _EVENTS.PY_UNWIND)
+            self._builder.remove()
+            for trampoline in (self._importer, *self._trampolines.values()):
+                trampoline.remove()
+            while self._passing:
+                self._trampolines.pop(self._passing.pop(), None)
+            while self._own_classes:
+                self._classes.pop(self._own_classes.pop(), None)
+            while self._taught_paths:
+                module, path = self._taught_paths.pop()
+                self._waiting.get(module, {}).pop(path, None)
+            self._taught, self._ready = {}, False
 
-        def stop(self) -> None:
-            if self.users == 1 and (tool := self.tool) is not None:
-                self.tool = None
-                sys.monitoring.set_events(tool, 0)
-                for code, _ in list(self.targets.values()):
-                    sys.monitoring.set_local_events(tool, code, 0)
-                for event in self._callbacks():
-                    sys.monitoring.register_callback(tool, event, None)
-                sys.monitoring.free_tool_id(tool)
-            super().stop()
+    def returned(self, module: Any) -> Any:
+        """A module has been imported."""
+        name = getattr(module, "__name__", "") if type(module) is ModuleType else ""
+        if not self._ready:
+            if name == "numpy":
+                self._catch_up()
+        elif name and name.partition(".")[0] not in sys.stdlib_module_names:
+            try:
+                self._adapt(name)
+                for value in list(vars(module).values()):
+                    if issubclass(type(value), type):
+                        self._examine(value)
+            except Exception as error:
+                self.listener.failed(error)
+        self.listener.imported(name)
+        return module
 
-        def obstacle(self) -> str | None:
-            return "other tools hold every free slot of sys.monitoring" if not self.tool else None
+    def unwound(self) -> None:
+        """An import has failed."""
 
-        def _callbacks(self) -> dict[int, Any]:
-            return {
-                _EVENTS.PY_START: self._start,
-                _EVENTS.PY_RETURN: self._return,
-                _EVENTS.PY_YIELD: self._yield,
-                _EVENTS.PY_UNWIND: self._unwind,
-            }
+    def _catch_up(self) -> None:
+        if not hasattr(sys.modules.get("numpy"), "ndarray"):
+            return
+        try:
+            general = self._adapter("general")
+            self._ready = True
+            for name in list(self._waiting.keys() | ADAPTERS):
+                if _is_imported(name):
+                    self._adapt(name)
+            self._expect(general.taught(self._taught), passing=True)
+            for kind in _all_classes():
+                self._examine(kind)
+        except Exception as error:
+            self.listener.failed(error)
 
-        def _start(self, code: CodeType, offset: int) -> object:
-            if not wanted[code.co_name]:
-                return sys.monitoring.DISABLE
-            frame = sys._getframe(1)
-            known = self.targets.get(id(code))
-            target = known[1] if known else classify(frame)
-            if target is None:
-                return sys.monitoring.DISABLE
-            if not known and self.tool:
-                end = _EVENTS.PY_YIELD if target is Target.SPLITTER else _EVENTS.PY_RETURN
-                sys.monitoring.set_local_events(self.tool, code, end)
-                self.targets[id(code)] = code, target
-            self.listener.started(frame, target)
-            return None
+    def _adapter(self, name: str) -> ModuleType:
+        if name not in self._adapters:
+            with own_imports():
+                adapter = import_module(f"tuneaudit.runtime.adapters.{name}")
+            if self._adapters.setdefault(name, adapter) is adapter:
+                self._expect(adapter.TARGETS)
+        return self._adapters[name]
 
-        def _return(self, code: CodeType, offset: int, result: object) -> None:
-            self.listener.returned(sys._getframe(1), result)
+    def _adapt(self, module: str) -> None:
+        if module in ADAPTERS:
+            self._adapter(module)
+        for path, target in self._waiting.pop(module, {}).items():
+            self._watch_path(module, path, target)
 
-        def _yield(self, code: CodeType, offset: int, value: object) -> None:
-            self.listener.yielded(sys._getframe(1), value)
-
-        def _unwind(self, code: CodeType, offset: int, error: BaseException) -> None:
-            if id(code) in self.targets:
-                self.listener.unwound(sys._getframe(1))
-
-else:
-    _RETURN, _YIELD, _RESUME = opmap["RETURN_VALUE"], opmap["YIELD_VALUE"], opmap["RESUME"]
-
-    class Source(Hooks):
-        def __init__(self, listener: Listener) -> None:
-            super().__init__(listener)
-            relevant = self._relevant
-
-            # A closure, as it runs at every call of the program, and a bound method is slower.
-            def profile(frame: FrameType, event: str, value: object) -> None:
-                if wanted[frame.f_code.co_name] and event in ("call", "return"):
-                    relevant(frame, event, value)
-
-            self.profile = profile
-            self.thread = threading.local()
-
-        def start(self) -> None:
-            super().start()
-            vars(self.thread).setdefault("found", []).append(sys.getprofile())
-            self.rearm()
-
-        def follow_new_threads(self) -> None:
-            if threading.getprofile() is None:
-                threading.setprofile(self.profile)
-
-        def rearm(self) -> None:
-            if self.users and sys.getprofile() is None:
-                sys.setprofile(self.profile)
-
-        def stop(self) -> None:
-            super().stop()
-            found = vars(self.thread).get("found")
-            if not self.users or (found and found[-1] is None):
-                self._leave_thread()
-            if found:
-                found.pop()
-            if not self.users and threading.getprofile() is self.profile:
-                threading.setprofile(None)
-
-        def obstacle(self) -> str | None:
-            if sys.getprofile() is self.profile:
-                return None
-            cause = "a profiler" if sys.getprofile() else "a profiler or an interrupted call"
-            return f"{cause} displaced the tracer, which on Python 3.11 needs sys.setprofile"
-
-        def _leave_thread(self) -> None:
-            if sys.getprofile() is self.profile:
-                sys.setprofile(None)
-
-        def _relevant(self, frame: FrameType, event: str, value: object) -> None:
-            if not self.users:  # This thread has outlived the audit.
-                self._leave_thread()
-                return
-            code = frame.f_code
-            known = self.targets.get(id(code))
-            if known is None and event == "call":
-                known = self.targets[id(code)] = code, classify(frame)
-            if known is None or (target := known[1]) is None:
-                return
-            operation, argument = code.co_code[frame.f_lasti : frame.f_lasti + 2]
-            if event == "call":
-                # A generator is "called" each time it resumes.
-                if operation == _RESUME and argument == 0:
-                    self.listener.started(frame, target)
-            elif target is Target.SPLITTER:
-                if operation == _YIELD and value is not None:
-                    self.listener.yielded(frame, value)
-            elif operation == _RETURN:
-                self.listener.returned(frame, value)
+    def _expect(self, targets: Targets, *, passing: bool = False) -> None:
+        for name, target in targets.items():
+            module, _, path = name.partition(":")
+            if passing:
+                self._taught_paths.add((module, path))
+            if _is_imported(module):
+                self._watch_path(module, path, target)
             else:
-                self.listener.unwound(frame)
+                self._waiting[module][path] = target
+
+    def _watch_path(self, module: str, path: str, target: Target | HotTarget) -> None:
+        owner: object = sys.modules[module]
+        *owners, last = path.split(".")
+        for name in owners:
+            owner = inspect.getattr_static(owner, name, None)
+        if last == "*":
+            found = list(vars(owner).values())
+        else:
+            found = [inspect.getattr_static(owner, last, None)]
+        for exported in found:
+            self._watch(exported, target, passing=(module, path) in self._taught_paths)
+
+    def _examine_safely(self, kind: object) -> None:
+        try:
+            if self._ready and isinstance(kind, type):
+                self._examine(kind)
+        except Exception as error:
+            self.listener.failed(error)
+
+    def _examine(self, kind: type) -> None:
+        if id(kind) in self._classes:
+            return
+        self._classes[id(kind)] = kind
+        package = str(vars(kind).get("__module__")).partition(".")[0]
+        adapter = self._adapter(package if package in ADAPTERS else "general")
+        methods = getattr(adapter, "methods_of", self._adapters["general"].methods_of)(kind)
+        for base in kind.__mro__ if methods else ():
+            for name in methods.keys() & vars(base).keys():
+                if self._watch(vars(base)[name], methods[name]):
+                    self._own_classes.add(id(kind))
+
+    def _watch(self, exported: Any, target: Target | HotTarget, *, passing: bool = False) -> bool:
+        """Gives whether the function is watched for this audit only."""
+        function = _function_of(exported, isinstance(target, Target) and target.outermost)
+        if function is None:
+            return False
+        with self.lock:
+            if function in self._trampolines or not self.users:
+                return function in self._passing
+            code = function.__code__
+            accepts = target.accepts if isinstance(target, Target) else None
+            names = parameter_names(code)
+            if code.co_flags & _ASYNC or code.co_filename.startswith(PREFIX):
+                return False
+            if accepts and not accepts(code):
+                return False
+            enter = self.listener.entry(
+                target, WatchedFunction(exported, function.__name__, code, names)
+            )
+            self._trampolines[function] = trampoline = Trampoline(function, enter)
+            trampoline.install()
+            if passing := passing or is_users[code.co_filename]:
+                self._passing.append(function)
+            return passing
+
+
+def _is_imported(name: str) -> bool:
+    module = sys.modules.get(name)
+    spec = vars(module).get("__spec__") if isinstance(module, ModuleType) else None
+    return isinstance(module, ModuleType) and not getattr(spec, "_initializing", False)
+
+
+def _function_of(exported: Any, outermost: bool) -> FunctionType | None:
+    """The Python function behind a method, a property or a decorated function."""
+    found = None
+    layer = exported.fget if isinstance(exported, property) else exported
+    while layer is not None and not isinstance(layer, type | ModuleType):
+        if isinstance(layer, FunctionType):
+            found = layer
+            if outermost:
+                break
+        if isinstance(layer, classmethod | staticmethod):
+            layer = layer.__func__
+        else:
+            layer = inspect.getattr_static(layer, "__wrapped__", None)
+    return found
+
+
+def _all_classes() -> Iterator[type]:
+    pending, seen = [object], set()
+    while pending:
+        for kind in type.__subclasses__(pending.pop()):
+            if id(kind) not in seen:
+                seen.add(id(kind))
+                pending.append(kind)
+                yield kind
+
+
+class _ClassBuilder:
+    """Stands in for `__build_class__`, to see the estimators that the user's code defines.
+
+    For any other class it steps aside before the call, because metaclasses look at the frame
+    that calls them.
+    """
+
+    def __init__(self, examine: Callable[[object], None]) -> None:
+        self.examine = examine
+        self.original: Any = None
+
+    def install(self) -> None:
+        if builtins.__build_class__ is not self:
+            self.original, builtins.__build_class__ = builtins.__build_class__, self
+
+    def remove(self) -> None:
+        if builtins.__build_class__ is self:
+            builtins.__build_class__ = self.original
+
+    @property
+    def __call__(self) -> Any:
+        return self._build if _defines_estimator(sys._getframe(1)) else self.original
+
+    def _build(self, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            kind = self.original(*args, **kwargs)
+        except BaseException as error:
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            raise
+        self.examine(kind)
+        return kind
+
+
+def _defines_estimator(frame: FrameType) -> bool:
+    """Whether the class statement that the frame is running has an estimator's methods."""
+    if not is_users[frame.f_code.co_filename]:
+        return False
+    line = frame.f_lineno
+    bodies = (c for c in frame.f_code.co_consts if isinstance(c, CodeType))
+    begun = [body for body in bodies if body.co_firstlineno <= line]
+    return bool(begun) and not _METHODS.isdisjoint(begun[-1].co_names)

@@ -1,31 +1,42 @@
 """Handlers for the methods of estimators, and for metrics."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from tuneaudit.libraries.modelling import STOPPING_ARGUMENTS
+from tuneaudit.libraries.signatures import Arguments
+from tuneaudit.libraries.stopping import real_evaluation_sets
+from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.runtime.observe import estimators, searches
 from tuneaudit.runtime.observe.baselines import baseline, labels_of
-from tuneaudit.runtime.observe.calls import ObservedCall, Steps
-from tuneaudit.runtime.observe.fingerprints import SAMPLE, predictions_of, sample_hash
-from tuneaudit.runtime.observe.fitted import FITTED, new_token, signature
+from tuneaudit.runtime.observe.calls import IN_A_FIT, ObservedCall
+from tuneaudit.runtime.observe.fingerprints import (
+    CONTAINERS,
+    SAMPLE,
+    predictions_of,
+    sample_hash,
+    sample_of,
+    varied,
+)
+from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.frames import called_by_user, is_library_internal, is_users
 from tuneaudit.runtime.observe.keeping import keep, with_result
 from tuneaudit.runtime.observe.relations import telling_features
-from tuneaudit.runtime.observe.signs import markers_in
+from tuneaudit.runtime.observe.targets import Steps
 from tuneaudit.runtime.observe.validation import refit, searches_in
-from tuneaudit.runtime.observe.values import family, length
+from tuneaudit.runtime.observe.values import length
 from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import (
+    BlindSpot,
     Compared,
-    EstimatorSpec,
     Fingerprint,
     FitReference,
     FitSignature,
     Fitted,
     ImportancesRead,
+    LiveObjects,
     MetricValue,
     Predicted,
     Scored,
@@ -33,14 +44,20 @@ from tuneaudit.runtime.records import (
     TargetLeak,
     Transformed,
 )
-from tuneaudit.workflow.events import Step
 
 _USES = ("predict", "transform", "fit_transform", "fit_predict", "score_samples")
-_baselines: Recent[tuple[str, int], float | None] = Recent(256)
+_EVALUATION_SETS = frozenset(
+    name
+    for role in ("eval_sets", "eval_data")
+    for name in Entry(Does.MODEL).fit_signature.roles[role].names
+)
+_fitted_on: Recent[int, int] = Recent(64)
+"""By token, the key of the table that a step learned from, until it is applied to another."""
+_baselines: Recent[tuple[str, int], tuple[float | None, bool]] = Recent(256)
 
 
 def _arguments(call: ObservedCall) -> tuple[Any, Any, Any]:
-    estimator, X, y, *_ = call.positional()
+    estimator, X, y = call.positional()[:3]
     if X is None:  # The signature is `(self, *args, **kwargs)`.
         named = call.named()
         X, y = named.get("X"), named.get("y")
@@ -49,7 +66,7 @@ def _arguments(call: ObservedCall) -> tuple[Any, Any, Any]:
 
 def _is_users_own(call: ObservedCall, estimator: object) -> bool:
     """A class of the user's that is no scikit-learn estimator may hold a whole experiment."""
-    return is_users[call.frame.f_code.co_filename] and not hasattr(type(estimator), "get_params")
+    return is_users[call.function.code.co_filename] and not hasattr(type(estimator), "get_params")
 
 
 def fit(call: ObservedCall) -> Steps:
@@ -67,70 +84,95 @@ def fit(call: ObservedCall) -> Steps:
     ):
         return
     own, spec = _is_users_own(call, estimator), estimators.describe(estimator)
-    nested = (
-        [] if own else call.hide(estimator, listens=estimators.may_search(estimator, spec.settings))
+    fingerprints, entry = call.scope.fingerprints, estimators.entry_of(type(estimator))
+    searching = IN_A_FIT if estimators.may_search(estimator, spec.settings) else ()
+    nested = [] if own else call.hide(estimator, searching)
+    rows = fingerprints.of(X) if own else call.fingerprint(X)
+    labels, previous, emitted = (
+        fingerprints.labels(X, y),
+        FITTED.token(estimator),
+        call.scope.emitted,
     )
-    rows = call.scope.fingerprints.of(X) if own else call.fingerprint(X)
-    labels, previous, emitted = sample_hash(y), FITTED.token(estimator), call.scope.emitted
     live = keep(call, estimator, X, y, unfitted=True)
-    watched = _watched(call, estimator) if type(estimator).__name__.endswith(_BOOSTED) else None
-    target_leak = _target_leak(call, rows, labels, X, y) if spec.predicts else TargetLeak()
+    leak = target_leak(call, rows, labels, X, y) if spec.predicts else TargetLeak()
     result = yield
     if own and (call.scope.emitted > emitted or rows is None):
         return
     token = register(call, estimator)
     spec = estimators.as_step(spec, estimator, labelled=y is not None)
-    inner, continues = searches_in(nested), call.name == "partial_fit"
+    inner, continues = searches_in(nested) if nested else (), call.name == "partial_fit"
+    base = estimators.adjusted_model(estimator)
+    adjusts = None if base is None else FITTED.known(base)
     call.emit(
-        Fitted(call.where, spec, token, rows, labels, previous, continues, inner, live, target_leak)
+        Fitted(
+            call.where,
+            spec,
+            token,
+            rows,
+            labels,
+            previous,
+            continues,
+            inner,
+            live,
+            leak,
+            None,
+            adjusts,
+        )
     )
     if "SearchCV" in spec.kind and not inner:
-        call.note(f"`{spec.kind}` at {{at}} is not a search that the tracer can read.")
-    if watched and (stopping := call.fingerprint(watched[0])):
-        call.emit(Stopped(call.where, token, stopping, sample_hash(watched[1])))
+        text = f"`{spec.kind}` at {{at}} is not a search that the tracer can read."
+        call.emit(BlindSpot(call.where, text, everywhere=True))
+    if not _EVALUATION_SETS.isdisjoint(call.function.names):
+        arguments = entry.fit_signature.bind((), call.named())
+        early_stopping(call, token, entry, arguments, estimators.parameters(estimator) or {})
+    if rows and spec.step and not continues:
+        _fitted_on.put(token, rows.key)
     # The numbers of clusters may become a feature.
-    transforms = call.name == "fit_transform" or (call.name == "fit_predict" and not spec.predicts)
-    if transforms and rows and (output := call.scope.fingerprints.of(_first(result))):
-        # A step of a few columns is likely to be put back into a frame, which may then be cut.
-        in_frame = family(X).endswith(("frame", "series")) or rows.width == 1
-        marker_hashes = (
-            markers_in(_first(result), X) if in_frame and spec.step is Step.TRANSFORMER else None
-        )
-        kept = with_result(live and live._replace(estimator=estimator), result)
-        call.emit(
-            Transformed(
-                call.where, FitReference(spec.kind, token), rows, output, kept, marker_hashes
-            )
-        )
+    if call.name == "fit_transform" or (call.name == "fit_predict" and not spec.predicts):
+        kept = live and live._replace(estimator=estimator)
+        _transformed(call, FitReference(spec.kind, token), X, rows, result, kept)
 
 
-def _target_leak(
+def _transformed(
+    call: ObservedCall,
+    known: FitReference,
+    X: Any,
+    rows: Fingerprint | None,
+    result: Any,
+    live: LiveObjects | None,
+) -> None:
+    fingerprints, made = call.scope.fingerprints, first_output(result)
+    if rows and (output := fingerprints.of(made)):
+        call.emit(Transformed(call.where, known, rows, output, with_result(live, result)))
+        if known.token and _fitted_on.get(known.token) == rows.key:
+            fingerprints.markers.add(known.token, made, X)
+
+
+def target_leak(
     call: ObservedCall, rows: Fingerprint | None, labels: int | None, X: Any, y: Any
 ) -> TargetLeak:
     if rows is None or labels is None:
         return TargetLeak()
     known, key = call.scope.fingerprints.target_leak, (rows.key, labels)
-    return known[key] if key in known else known.put(key, telling_features(X, y))
+    if key in known:
+        return known[key]
+    contents = CONTAINERS.get(X)
+    return known.put(key, contents.target_leak if contents else telling_features(X, y))
 
 
-_BOOSTED = ("Classifier", "Regressor", "Ranker")
-
-
-def _watched(call: ObservedCall, estimator: Any) -> tuple[Any, Any] | None:
-    """The rows that early stopping is to watch."""
-    variables = call.frame.f_code.co_varnames
-    if "eval_set" not in variables and "X_val" not in variables:
-        return None
-    named = call.named()
-    if named.get("X_val") is not None:
-        return named["X_val"], named.get("y_val")
-    settings = {**(estimators.parameters(estimator) or {}), **named}
-    callbacks = (type(callback).__name__ for callback in settings.get("callbacks") or ())
-    stops = any(settings.get(name) for name in STOPPING_ARGUMENTS)
-    if (sets := named.get("eval_set")) and (stops or any("EarlyStop" in c for c in callbacks)):
-        last = sets[-1] if isinstance(sets, list) else sets
-        return last[:2] if isinstance(last, tuple) else None
-    return None
+def early_stopping(
+    call: ObservedCall,
+    token: int,
+    entry: Entry,
+    arguments: Arguments[Any],
+    settings: Mapping[str, Any],
+) -> None:
+    """Records the evaluation sets that decided when a fit stopped."""
+    fingerprints = call.scope.fingerprints
+    for watched in real_evaluation_sets(entry, arguments, settings):
+        if watched.decides and (rows := call.fingerprint(watched.data)):
+            labels = fingerprints.labels(watched.data, watched.target)
+            call.emit(Stopped(call.where, token, rows, labels))
 
 
 def register(call: ObservedCall, estimator: Any) -> int:
@@ -145,12 +187,12 @@ def register(call: ObservedCall, estimator: Any) -> int:
     return token
 
 
-def _first(result: Any) -> Any:
+def first_output(result: Any) -> Any:
     """Cross decomposition returns the transformed target as well."""
     return result[0] if isinstance(result, tuple) and result else result
 
 
-def _identify(call: ObservedCall, estimator: Any) -> FitReference | None:
+def identify(call: ObservedCall, estimator: Any) -> FitReference | None:
     """None for a mere shell around other estimators, whose own calls will tell the story."""
     known = FITTED.known(estimator)
     if known.token is None:
@@ -163,41 +205,29 @@ def _identify(call: ObservedCall, estimator: Any) -> FitReference | None:
 
 def transform(call: ObservedCall) -> Steps:
     estimator, X, _ = _arguments(call)
-    if is_library_internal(call.frame) or not (known := _identify(call, estimator)):
+    if is_library_internal(call.frame) or not (known := identify(call, estimator)):
         return
-    rows, live = call.scope.fingerprints.of(X), keep(call, estimator, X)
-    result = yield
-    if rows and (output := call.scope.fingerprints.of(_first(result))):
-        call.emit(Transformed(call.where, known, rows, output, with_result(live, result)))
-
-
-def scale(call: ObservedCall) -> Steps:
-    """The function forms of the scalers."""
-    if not called_by_user(call.frame):
-        return
-    call.hide()
-    X = call.locals["X"]
-    rows, live = call.fingerprint(X), keep(call, call.frame.f_globals[call.name], X)
-    step = Step.TRANSFORMER if call.locals.get("axis", 0) == 0 else None
-    result = yield
-    if rows and (output := call.scope.fingerprints.of(result)):
-        spec, token = EstimatorSpec(call.name, step=step, predicts=False), new_token()
-        call.emit(Fitted(call.where, spec, token, rows, None, live=live))
-        known = FitReference(call.name, token)
-        call.emit(Transformed(call.where, known, rows, output, with_result(live, result)))
+    fingerprints = call.scope.fingerprints
+    if length(X) and known.token and _fitted_on.get(known.token):
+        # Before the rows are read, which spares a search for its markers in them.
+        fingerprints.markers.drop(known.token)
+    rows, live = fingerprints.of(X), keep(call, estimator, X)
+    if rows and known.token and _fitted_on.get(known.token) != rows.key:
+        _fitted_on.pop(known.token, None)
+    _transformed(call, known, X, rows, (yield), live)
 
 
 def predict(call: ObservedCall) -> Steps:
     estimator, X, _ = _arguments(call)
     if FITTED.token(estimator) is None and _is_internal(call):
         return
-    if not (known := _identify(call, estimator)):
+    if not (known := identify(call, estimator)):
         return
     rows, live = call.fingerprint(X), keep(call, estimator, X)
     result = yield
     if rows:
         live = with_result(live, result)
-        call.emit(Predicted(call.where, known, rows, predictions_of(_first(result)), live))
+        call.emit(Predicted(call.where, known, rows, predictions_of(first_output(result)), live))
 
 
 def _is_internal(call: ObservedCall) -> bool:
@@ -209,22 +239,25 @@ def _is_internal(call: ObservedCall) -> bool:
 
 def score(call: ObservedCall) -> Steps:
     estimator, X, y = _arguments(call)
-    if _is_users_own(call, estimator) or not (known := _identify(call, estimator)):
+    if _is_users_own(call, estimator) or not (known := identify(call, estimator)):
         return
-    rows, labels, live = call.fingerprint(X), sample_hash(y), keep(call, estimator, X, y)
+    rows, labels, live = (
+        call.fingerprint(X),
+        call.scope.fingerprints.labels(X, y),
+        keep(call, estimator, X, y),
+    )
     result = yield
-    if rows and y is None:
+    if rows and labels is None:
         call.emit(Predicted(call.where, known, rows, None, live))
     elif rows:
-        weighted = call.locals.get("sample_weight") is not None
+        weighted = call.named().get("sample_weight") is not None
         outcome = outcome_of(estimators.default_metric(estimator), result, y, labels, weighted)
         call.emit(Scored(call.where, known, rows, labels, outcome, live))
 
 
 def metric(call: ObservedCall) -> Steps:
-    call.hide()
-    y, predicted, *_ = call.positional()
-    options, name = call.locals, call.name.removesuffix("_score")
+    """A function of `sklearn.metrics`."""
+    options, name = call.named(), call.name.removesuffix("_score")
     if name in ("f1", "precision", "recall") and options["average"] != "binary":
         name = f"{name}_{options['average']}"
     unusual = (
@@ -232,41 +265,48 @@ def metric(call: ObservedCall) -> Steps:
         or options.get("normalize") is False
         or options.get("pos_label") not in (None, 1)
     )
-    truth, guessed = predictions_of(y), predictions_of(predicted)
-    live = keep(call, call.frame.f_globals.get(call.name), predicted, y)
+    return compare(call, name, call.values[0], call.values[1], unusual=unusual)
+
+
+def compare(call: ObservedCall, name: str, y: Any, predictions: Any, *, unusual: bool) -> Steps:
+    """With `unusual` options, the score of a constant guess is not worked out."""
+    call.hide()
+    labels, predicted = sample_hash(y), predictions_of(predictions)
+    live = keep(call, call.function.exported, predictions, y)
     result = yield
-    if truth and guessed:
-        outcome = outcome_of(name, result, y, truth.sample_hash, unusual)
-        call.emit(Compared(call.where, truth, guessed, outcome, live))
+    if labels is not None and predicted:
+        outcome = outcome_of(name, result, y, labels, unusual)
+        call.emit(Compared(call.where, labels, predicted, outcome, live))
     else:
         call.note(f"The predictions given to `{call.name}` at {{at}} could not be read.")
 
 
 def outcome_of(name: str, result: object, y: Any, labels: int | None, unusual: bool) -> MetricValue:
-    if not isinstance(result, Real):
-        return MetricValue(name, None)
-    if unusual or labels is None:
-        return MetricValue(name, float(result))
-    if length(y) > SAMPLE or (name, labels) not in _baselines:
-        _baselines.put((name, labels), baseline(name, labels_of(y)))
-    return MetricValue(name, float(result), _baselines.get((name, labels)))
+    value = float(result) if isinstance(result, float | Real) else None
+    if labels is None or y is None:
+        return MetricValue(name, value)
+    if (name, labels) not in _baselines or length(y) > SAMPLE:
+        constant = None if value is None else baseline(name, labels_of(y))
+        _baselines.put((name, labels), (constant, bool(varied(sample_of(y), 3).any())))
+    constant, distinctive = _baselines[name, labels]
+    return MetricValue(name, value, None if unusual or value is None else constant, distinctive)
 
 
 def rank(call: ObservedCall) -> Steps:
-    estimator = call.locals["self"]
+    estimator = call.values[0]
     call.hide(estimator)
     weights = yield
     if called_by_user(call.frame) and (token := FITTED.token(estimator)):
-        if call.locals.get("indices"):
+        if call.named().get("indices"):
             weights = np.bincount(weights, minlength=estimator.n_features_in_)
         known = FitReference(type(estimator).__name__, token)
         call.emit(ImportancesRead(call.where, known, np.array(weights, dtype=float)))
 
 
 def copied(call: ObservedCall) -> Steps:
-    estimator = call.locals["self"]
+    estimator = call.values[0]
     if token := FITTED.token(estimator):
-        call.emit(FitSignature(token, signature(estimator)))
+        call.emit(FitSignature(token, FITTED.signature(estimator)))
     yield from ()
 
 

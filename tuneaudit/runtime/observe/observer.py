@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from types import FrameType
-from typing import Protocol
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from inspect import CO_GENERATOR
+from typing import Any, Protocol
 
 from tuneaudit.runtime.errors import AuditError
 from tuneaudit.runtime.observe import workers
-from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, Steps, TraceScope, Unwound
-from tuneaudit.runtime.observe.hooks import Source
-from tuneaudit.runtime.observe.targets import Target
-from tuneaudit.runtime.records import BlindSpot, Record, internal_error
-
-_HANDLER = "__tuneaudit__"
-_PLACELESS = frozenset({Target.ASK, Target.TELL, Target.COPY})
-"""These matter even in a thread that runs none of the user's code."""
+from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, TraceScope
+from tuneaudit.runtime.observe.frames import called_by_user
+from tuneaudit.runtime.observe.hooks import Hooks
+from tuneaudit.runtime.observe.targets import HotTarget, Steps, Target, WatchedFunction
+from tuneaudit.runtime.observe.trampoline import Enter, PendingCall
+from tuneaudit.runtime.records import Record, internal_error
 
 
 class Subscriber(Protocol):
@@ -34,12 +34,14 @@ class _Thread(threading.local):
 
 class Observer:
     def __init__(self) -> None:
-        self.hooks = Source(self)
+        self.hooks = Hooks(self)
+        self.users = 0
+        """How many audits and tasks are being observed."""
         self.subscribers: tuple[Subscriber, ...] = ()
         self.lock = threading.RLock()
+        self._keeps_hooks = False
         self._thread = _Thread()
         self._scopes: weakref.WeakSet[TraceScope] = weakref.WeakSet()
-        self._handlers: Mapping[Target, Callable[[ObservedCall], Steps]] = {}
 
     @property
     def scope(self) -> TraceScope:
@@ -47,73 +49,89 @@ class Observer:
         if scope is None:
             scope = self._thread.scope = TraceScope(self._publish)
             with self.lock:
-                scope.measuring = any(s.measuring for s in self.subscribers)
                 self._scopes.add(scope)
+                self._tune(scope)
         return scope
 
-    def subscribe(self, subscriber: Subscriber) -> None:
+    def subscribe(self, subscriber: Subscriber, functions: Mapping[str, str] = {}) -> None:
+        """`functions` is the setting that teaches further library calls."""
+        self.flush()
         with self.lock:
             self._set_subscribers((*self.subscribers, subscriber))
-            self._start()
-            self.hooks.follow_new_threads()
+        self._start(functions)
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
-        with self.lock:
-            if subscriber in self.subscribers:  # It is not, in a forked child.
-                self.recover()
-                self._stop()
+        if subscriber in self.subscribers:  # It is not, in a forked child.
+            self.flush()
+            self._stop()
+            with self.lock:
                 self._set_subscribers(tuple(s for s in self.subscribers if s is not subscriber))
+            if not self.subscribers:
+                self.recover()
+
+    def flush(self) -> None:
+        """Has the adapters emit what they have been gathering in this thread."""
+        try:
+            self.scope.flush()
+        except AuditError:  # The report that follows has the finding.
+            return
 
     def recover(self) -> None:
-        """Carry on after an exception in a hook, which on Python 3.11 removes the hook."""
-        while self.hooks.obstacle() and self.scope.calls:
-            self._finish(self.scope.calls.pop(), None, unwound=True)
-        self.hooks.rearm()
+        """Forgets the call in progress, in case Ctrl-C kept its end from being seen."""
+        self.scope.inside = None
 
     @contextmanager
     def within(self, scope: TraceScope) -> Iterator[None]:
         """Observe this thread for a while, with `scope` in place of its own."""
-        with self.lock:
-            self._start()
+        self._start()
         outer, self._thread.scope = self._thread.scope, scope
         try:
             yield
+            scope.flush()
         finally:
             self._thread.scope = outer
-            with self.lock:
-                self._stop()
+            self._stop()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Observe nothing in this thread, or in the joblib tasks that it dispatches."""
+        self.flush()
         scope = self.scope
-        outer, scope.inside = scope.inside, EnclosingCall(None, listens=False, counts_folds=False)
+        outer, scope.inside = scope.inside, EnclosingCall()
         try:
             yield
         finally:
             scope.inside = outer
 
-    def _set_subscribers(self, subscribers: tuple[Subscriber, ...]) -> None:
-        self.subscribers = subscribers
-        for scope in self._scopes:
-            scope.forget_fingerprints()  # A newcomer needs every table described in full.
-            scope.measuring = any(s.measuring for s in subscribers)
-
-    def _start(self) -> None:
-        self.hooks.start()
+    def _start(self, functions: Mapping[str, str] = {}) -> None:
+        self.hooks.start(functions)
+        with self.lock:
+            self.users += 1
         workers.attach(self)
 
     def _stop(self) -> None:
         self.hooks.stop()
-        if not self.hooks.users:
-            workers.detach()
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                workers.detach()
+
+    def _set_subscribers(self, subscribers: tuple[Subscriber, ...]) -> None:
+        self.subscribers = subscribers
+        for scope in self._scopes:
+            scope.forget()  # A newcomer needs every table described in full.
+            self._tune(scope)
+
+    def _tune(self, scope: TraceScope) -> None:
+        scope.listening = bool(self.subscribers)
+        scope.measuring = any(s.measuring for s in self.subscribers)
 
     def _after_fork(self) -> None:
         """A forked child has nobody to report to, so it starts clean."""
-        self.lock = threading.RLock()
+        self.lock, self.hooks.lock, self.hooks.starting = (threading.RLock() for _ in range(3))
         self.subscribers = ()
         self._thread = _Thread()
-        while self.hooks.users > 0:
+        while self.users > 0:
             self._stop()
 
     def _publish(self, record: Record) -> None:
@@ -122,102 +140,76 @@ class Observer:
             for subscriber in self.subscribers:
                 subscriber.add_record(record)
 
-    def listening(self, scope: TraceScope) -> bool:
-        return bool(self.subscribers) or scope not in self._scopes
+    def keep_hooks(self) -> None:
+        """In a worker, finding the targets anew for each task would cost more than a tiny fit."""
+        with self.hooks.starting:
+            if not self._keeps_hooks:
+                self._keeps_hooks = True
+                self.hooks.start()
 
-    def started(self, frame: FrameType, target: Target) -> None:
-        scope = self._thread.scope or self.scope
-        if target is Target.JOBLIB:
+    def imported(self, name: str) -> None:
+        if name == workers.MODULE:
             workers.attach(self)
-            return
+
+    def failed(self, error: Exception) -> None:
+        self.scope.sink(internal_error(None, error))
+
+    def entry(self, target: Target | HotTarget, function: WatchedFunction) -> Enter:
+        if isinstance(target, HotTarget):
+            return partial(self._enter_hot, target)
+        return partial(self._enter, target, function)
+
+    def _enter_hot(self, target: HotTarget, values: tuple[Any, ...]) -> PendingCall | None:
+        scope = self._thread.scope or self.scope
+        if not target.always and (scope.inside is not None or not scope.listening):
+            return None
+        try:
+            return target.enter(scope, values)
+        except AuditError:
+            raise
+        except Exception as error:
+            scope.sink(internal_error(scope.where(sys._getframe()), error))
+            return None
+
+    def _enter(
+        self, target: Target, function: WatchedFunction, values: tuple[Any, ...]
+    ) -> ObservedCall | None:
+        scope = self._thread.scope or self.scope
         inside = scope.inside
-        if inside is not None and target not in inside.observes:
-            return
-        if not self.listening(scope):
-            return
-        call = None
+        if (inside is not None and target.nested not in inside.observes) or not scope.listening:
+            return None
+        frame, call = sys._getframe(1), None
+        if target.direct and not called_by_user(frame):
+            return None
         try:
-            call = ObservedCall(frame, scope, scope.where(frame.f_back))
-            if not call.where.places and inside is None and target not in _PLACELESS:
-                return
-            call.steps = self._handler(target)(call)
-            next(call.steps)
-        except StopIteration:  # The handler has no interest in this call.
-            return
-        except AuditError:
-            raise
-        except Exception as error:
-            scope.sink(_explain(call, error))
-            if call is None or scope.inside is inside:
-                return
-            call.steps = _nothing()
-        if target is Target.SPLITTER:
-            # Between folds the user's code runs. Kept in the generator's own frame, the handler
-            # goes when the generator does, even if that is dropped before its last fold.
-            call.locals[_HANDLER] = call.steps
-            del call.frame, call.locals, call.steps
-        else:
-            scope.calls.append(call)
-
-    def returned(self, frame: FrameType, result: object) -> None:
-        scope = self._thread.scope
-        if scope and scope.calls and scope.calls[-1].frame is frame:
-            self._finish(scope.calls.pop(), result, unwound=False)
-
-    def unwound(self, frame: FrameType) -> None:
-        scope = self._thread.scope
-        if scope and scope.calls and scope.calls[-1].frame is frame:
-            self._finish(scope.calls.pop(), None, unwound=True)
-
-    def yielded(self, frame: FrameType, value: object) -> None:
-        steps, scope = frame.f_locals.get(_HANDLER), self.scope
-        if steps is None or scope.inside is not None:
-            return
-        try:
-            with suppress(StopIteration):
-                steps.send((frame, value))
-        except AuditError:
-            raise
-        except Exception as error:
-            scope.sink(internal_error(scope.where(frame), error))
-
-    def _finish(self, call: ObservedCall, result: object, *, unwound: bool) -> None:
-        call.scope.inside = call.outer
-        try:
-            if unwound:
-                call.steps.throw(Unwound)
-            else:
-                call.steps.send(result)
-        except (StopIteration, Unwound):
-            pass
-        except AuditError:
-            if not unwound:  # The program's own exception comes first.
+            where = scope.where(frame.f_back if inside is None else None)
+            if not where.places and inside is None and not target.placeless:
+                return None
+            call = ObservedCall(function, values, frame, scope, where)
+            steps = target.handler(call)
+            next(steps)
+        except StopIteration:  # The handler has no interest in the rest of this call.
+            scope.inside = inside
+            return None
+        except BaseException as error:
+            if isinstance(error, AuditError) or not isinstance(error, Exception):
+                scope.inside = inside
                 raise
-        except Exception as error:
-            call.scope.sink(internal_error(call.where, error))
-
-    def _handler(self, target: Target) -> Callable[[ObservedCall], Steps]:
-        if target is Target.PROCESS:
-            return workers.process_started
-        if not self._handlers:
-            from tuneaudit.runtime.observe.handlers import HANDLERS
-
-            self._handlers = HANDLERS
-        return self._handlers[target]
+            scope.sink(internal_error(call.where if call else None, error))
+            if call is None or scope.inside is inside:
+                return None
+            steps = _nothing()
+        call.steps = steps
+        if function.code.co_flags & CO_GENERATOR:
+            # Between its items the user's code runs, and it may be dropped before its last.
+            del call.frame
+        return call
 
 
 def _nothing() -> Steps:
     steps: Steps = (None for _ in range(1))
     next(steps)
     return steps
-
-
-def _explain(call: ObservedCall | None, error: Exception) -> BlindSpot:
-    if isinstance(error, ModuleNotFoundError) and error.name == "numpy":
-        return BlindSpot(
-            None, "Nothing was traced: the tracer needs numpy. Install `tuneaudit[sklearn]`."
-        )
-    return internal_error(call.where if call else None, error)
 
 
 OBSERVER = Observer()

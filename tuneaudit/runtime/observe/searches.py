@@ -5,13 +5,17 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from tuneaudit.runtime.estimates import with_estimate
 from tuneaudit.runtime.observe import estimators
-from tuneaudit.runtime.observe.calls import ObservedCall, Steps, Unwound
+from tuneaudit.runtime.observe.baselines import labels_of
+from tuneaudit.runtime.observe.calls import IN_A_VALIDATION, ObservedCall, Unwound
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep
 from tuneaudit.runtime.observe.spaces import grids_of
 from tuneaudit.runtime.observe.splits import is_seeded, split_input, split_spec
+from tuneaudit.runtime.observe.targets import Steps
 from tuneaudit.runtime.observe.validation import (
     folds_from,
     folds_in,
@@ -19,8 +23,11 @@ from tuneaudit.runtime.observe.validation import (
     with_baselines,
     with_groups,
 )
+from tuneaudit.runtime.observe.values import length
 from tuneaudit.runtime.records import EstimatorSpec, FoldResult, Searched
 from tuneaudit.runtime.rowsets import NO_ROWS
+from tuneaudit.stats import metrics
+from tuneaudit.stats.budget import repeats_of_splitter
 from tuneaudit.workflow.places import Span
 from tuneaudit.workflow.searches import Candidate, Search
 
@@ -34,7 +41,7 @@ def search(call: ObservedCall) -> Steps:
     if call.outer and call.outer.subject is searcher:  # `super().fit`
         return
     ours = "SharedSearch" in estimators.ancestry(type(searcher))
-    nested = call.hide(searcher, counts_folds=not ours)
+    nested = call.hide(searcher, () if ours else IN_A_VALIDATION)
     # Inside another call its rows are that call's, so they need no fingerprint.
     parent = None if call.outer else split_input(call, X, y)
     live, cut = keep(call, searcher, X, y, unfitted=True), split_spec(searcher.cv)
@@ -57,7 +64,7 @@ def search(call: ObservedCall) -> Steps:
     else:
         fits = len(folds) + (best is not None)
         found = replace(found, fits=fits, failed=sum(fold.failed for fold in folds))
-    found = _with_results(found, searcher) if has_results else _unfinished(found)
+    found = _with_results(found, searcher, y) if has_results else _unfinished(found)
     found = replace(found, refits=int(best is not None))
     FITTED.put(searcher, token := new_token())
     call.scope.fitted(token)
@@ -108,8 +115,7 @@ def outline_of(searcher: Any, start: EstimatorSpec) -> Search:
         steps=tuple(name for name, _ in steps) if isinstance(steps, list) else None,
         draws=draws if isinstance(draws, int) else None,
         seeded=is_seeded(searcher.random_state) if random else None,
-        repeats=getattr(searcher.cv, "n_repeats", 1),
-        metric=estimators.metric_name(searcher.scoring, estimator, searcher.refit),
+        metric=estimators.scoring_name(searcher.scoring, estimator, searcher.refit),
     )
 
 
@@ -117,7 +123,7 @@ def _unfinished(found: Search) -> Search:
     return replace(found, no_estimate="the search did not finish")
 
 
-def _with_results(found: Search, searcher: Any) -> Search:
+def _with_results(found: Search, searcher: Any, y: Any) -> Search:
     table: Mapping[str, Any] = next(
         vars(searcher)[name] for name in _TABLES if name in vars(searcher)
     )
@@ -132,10 +138,13 @@ def _with_results(found: Search, searcher: Any) -> Search:
         folds=searcher.n_splits_,
         results=results,
         winner=winner,
+        repeats=repeats_of_splitter(searcher.cv, searcher.n_splits_, length(y) or None),
     )
     if hasattr(searcher, "estimate_"):
         return replace(found, estimate=searcher.estimate_, no_estimate=searcher.no_estimate_)
-    return with_estimate(found)
+    labels = labels_of(y) if metrics.depends_on_classes(found.metric) else None
+    counts = () if labels is None else np.unique(labels, return_counts=True)[1].tolist()
+    return with_estimate(found, counts, adaptive=hasattr(searcher, "search_spaces"))
 
 
 def candidates_in(table: Mapping[str, Any], column: str, folds: int) -> tuple[Candidate, ...]:
@@ -146,7 +155,7 @@ def candidates_in(table: Mapping[str, Any], column: str, folds: int) -> tuple[Ca
     seconds = (table["mean_fit_time"] + table["mean_score_time"]) * folds
     return tuple(
         Candidate(
-            {name: estimators.setting_of(value) for name, value in given.items()},
+            {name: estimators.setting_of(value, name) for name, value in given.items()},
             tuple(map(float, row)),
             float(spent),
             int(round_),
@@ -159,7 +168,7 @@ def _winner(results: tuple[Candidate, ...], searcher: Any) -> int | None:
     """By its settings, since under halving `best_index_` may count only the last round."""
     if (best := vars(searcher).get("best_params_")) is None:
         return None
-    settings = {name: estimators.setting_of(value) for name, value in best.items()}
+    settings = {name: estimators.setting_of(value, name) for name, value in best.items()}
     matching = [n for n, candidate in enumerate(results) if candidate.settings == settings]
     if searcher.best_index_ in matching and not any(c.round for c in results):
         return int(searcher.best_index_)

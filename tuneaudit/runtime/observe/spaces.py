@@ -32,7 +32,9 @@ def axis_of(name: str, space: Any, *, bounds: bool = False) -> Axis:
         ):
             return Axis(name, uniform=None if "log-uniform" in prior else (low, high))
         case list() | tuple() | range() | np.ndarray():
-            listed = tuple(map(setting_of, space)) if len(space) <= _MOST_LISTED else None
+            listed = (
+                tuple(setting_of(v, name) for v in space) if len(space) <= _MOST_LISTED else None
+            )
             return Axis(name, listed, len(space))
     if (choices := getattr(space, "choices", getattr(space, "categories", None))) is not None:
         return axis_of(name, list(choices))

@@ -1,18 +1,19 @@
 """Handlers for the calls that cut, draw and stack rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from inspect import CO_GENERATOR
 from numbers import Integral
+from types import CodeType
 from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from tuneaudit.runtime.observe.calls import ObservedCall, Steps
+from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.observe.estimators import ancestry
 from tuneaudit.runtime.observe.fingerprints import (
     SAMPLE,
     Fingerprints,
-    cell_hashes,
     from_hashes,
     hash_columns,
     hash_sample,
@@ -24,10 +25,10 @@ from tuneaudit.runtime.observe.fitted import new_token
 from tuneaudit.runtime.observe.frames import called_by_user, is_library_internal
 from tuneaudit.runtime.observe.keeping import keep, with_result
 from tuneaudit.runtime.observe.relations import grouping, is_time_series, telling_features
-from tuneaudit.runtime.observe.signs import signs_in
-from tuneaudit.runtime.observe.values import family, is_table, length, numbers
+from tuneaudit.runtime.observe.targets import Nested, Steps
+from tuneaudit.runtime.observe.values import family, is_table, length
 from tuneaudit.runtime.records import (
-    Joined,
+    Fingerprint,
     Partitioned,
     Positions,
     Resampled,
@@ -37,7 +38,6 @@ from tuneaudit.runtime.records import (
 )
 
 _MOST_PIECES = 32
-_WIDEST_MARKED = 64
 
 
 def split_input(
@@ -48,13 +48,8 @@ def split_input(
         return None
     key, parents = (rows.key, sample_hash(y)), call.scope.fingerprints.parents
     if key not in parents:
-        dense = family(X) != "sparse" and rows.width <= _WIDEST_MARKED
-        cells = cell_hashes(sample_of(X)) if dense else None
         ties = telling_features(X, y), is_time_series(X, y)
-        parents.put(
-            key,
-            SplitInput(rows._replace(hashes=None), key[1], signs_in(X, rows.hashes), *ties, cells),
-        )
+        parents.put(key, SplitInput(rows._replace(hashes=None), key[1], *ties))
     return parents[key]._replace(X=rows)
 
 
@@ -81,8 +76,9 @@ def _label_hashes(arrays: Sequence[Any], positions: Positions | None, size: int)
 
 
 def train_test_split(call: ObservedCall) -> Steps:
-    call.hide()
-    arrays, options = call.locals["arrays"], call.named()
+    drawn: list[Any] = []
+    call.hide(drawn, (Nested.SPLITTER,))
+    arrays, options = call.function.positional(call.values), call.named()
     if not arrays:
         yield
         return
@@ -97,12 +93,11 @@ def train_test_split(call: ObservedCall) -> Steps:
     result = yield
     known = tuple(parent for parent in parents if parent)
     if len(known) == len(parents):
-        made = call.frame.f_locals
+        count = length(result[0])
+        made = drawn[-1] if shuffled else (np.arange(count), count + np.arange(length(result[1])))
         train, test = (
-            side_of(
-                call, made[name], known, [pieces[n] for n in tables], [pieces[n] for n in labels]
-            )
-            for name, pieces in (("train", result[::2]), ("test", result[1::2]))
+            side_of(call, indices, known, [pieces[n] for n in tables], [pieces[n] for n in labels])
+            for indices, pieces in zip(made, (result[::2], result[1::2]), strict=True)
         )
         call.emit(Partitioned(call.where, cut, known, train, test, live))
 
@@ -123,27 +118,37 @@ def side_of(
     )
 
 
+def is_generator(code: CodeType) -> bool:
+    return bool(code.co_flags & CO_GENERATOR)
+
+
 def splitter(call: ObservedCall) -> Steps:
-    """Is sent each fold with the generator's frame, and holds no data between folds."""
+    """Is sent each fold that a splitter yields."""
+    if call.outer and isinstance(drawn := call.outer.subject, list):  # In `train_test_split`.
+        drawn.append((yield))
+        return
     caller = call.frame.f_back
     if is_library_internal(call.frame) or (caller and caller.f_code.co_name == "split"):
         return
     owner, X, y, *_ = call.positional()
-    names, scope = call.frame.f_code.co_varnames[1:3], call.scope
+    groups, fingerprints = call.named().get("groups"), call.scope.fingerprints
     cut = split_spec(owner, folds=getattr(owner, "n_splits", 0) != 1)
     parent, live = split_input(call, X, y, whole=True), keep(call, owner, X, y)
-    del owner, X, y, caller, _
+    del caller
     while parent:
-        frame, fold = yield
-        given = [frame.f_locals.get(name) for name in names]
-        train, test = (_fold_side(scope.fingerprints, parent, indices, *given) for indices in fold)
-        if cut.groups is None and (groups := frame.f_locals.get("groups")) is not None:
+        fold = yield
+        train, test = (_fold_side(fingerprints, parent, indices, X, y) for indices in fold)
+        if cut.groups is None and groups is not None:
             cut = cut._replace(groups=grouping(groups, [(train.positions, test.positions)]))
-        record = Partitioned(call.where, cut, (parent,), train, test, live)
-        frame = fold = groups = None
-        del given, train, test
-        scope.emit(record)
-        del record
+        call.emit(Partitioned(call.where, cut, (parent,), train, test, live))
+
+
+def part_of(whole: Fingerprint, indices: Any) -> SplitSide:
+    """Some rows of a table that is known only by its fingerprint, which must have its hashes."""
+    assert whole.hashes is not None
+    positions = np.asarray(indices, dtype=np.int64)
+    rows = from_hashes(whole.hashes[positions], whole.width)._replace(hashes=None)
+    return SplitSide(positions, _digest(positions), (rows,), ())
 
 
 def _digest(positions: Positions) -> int:
@@ -159,7 +164,7 @@ def _fold_side(
         return known
     positions = np.flatnonzero(positions) if positions.dtype.kind == "b" else positions.copy()
     assert whole.hashes is not None
-    # Columns are often picked from a frame after its rows are, and only marks survive that.
+    # Columns are often picked from a frame after its rows are, and only their hashes survive that.
     marked = family(X).endswith("frame") and len(positions)
     column_hashes = hash_columns(sample_of(X, positions)) if marked else None
     rows = from_hashes(whole.hashes[positions], whole.width, 0, column_hashes)._replace(hashes=None)
@@ -172,7 +177,7 @@ def _fold_side(
     )
 
 
-def _draw(call: ObservedCall, kind: str, X: Any, y: Any = None, estimator: Any = None) -> Steps:
+def draw(call: ObservedCall, kind: str, X: Any, y: Any = None, estimator: Any = None) -> Steps:
     source, live = call.fingerprint(X, whole=True), keep(call, estimator, X, y, unfitted=True)
     result = yield
     resampled = result[0] if y is not None else result
@@ -183,7 +188,7 @@ def _draw(call: ObservedCall, kind: str, X: Any, y: Any = None, estimator: Any =
 def sampler(call: ObservedCall) -> Steps:
     estimator, X, y, *_ = call.positional()
     call.hide(estimator)
-    yield from _draw(call, type(estimator).__name__, X, y, estimator)
+    yield from draw(call, type(estimator).__name__, X, y, estimator)
 
 
 def resample(call: ObservedCall) -> Steps:
@@ -191,60 +196,24 @@ def resample(call: ObservedCall) -> Steps:
     X, y, *_ = call.positional()
     # Resampling labels or predictions, as a bootstrap interval does, makes no training rows.
     if called_by_user(call.frame) and length(X) and (is_table(X) or isinstance(next(iter(X)), str)):
-        yield from _draw(call, call.name, X, y, call.frame.f_globals[call.name])
+        yield from draw(call, call.name, X, y, call.function.exported)
     else:
         yield
 
 
-def sample(call: ObservedCall) -> Steps:
-    """Only with replacement: rows drawn without it are recognised by their hashes."""
-    options = call.locals
-    copies = options.get("replace") or options.get("with_replacement")
-    frame, across = options["self"], options.get("axis") in (1, "columns")
-    frame = frame.obj if "GroupBy" in ancestry(type(frame)) else frame
-    if copies and not across and family(frame).endswith("frame") and called_by_user(call.frame):
-        call.hide()
-        yield from _draw(call, "sample", frame)
-
-
-def concat(call: ObservedCall) -> Steps:
-    pieces, options = call.positional()[0], call.locals
-    stacks = options.get("axis", 0) in (0, "index") and "vertical" in options.get("how", "vertical")
-    if not (stacks and family(pieces) == "list" and 1 < len(pieces) <= _MOST_PIECES):
+def stack(
+    call: ObservedCall, pieces: Any, repeats_rows: Callable[[list[Any]], bool] | None = None
+) -> Steps:
+    """Frames are put one below the other. It matters if one is known, or if they share rows."""
+    if family(pieces) != "list" or not 1 < len(pieces) <= _MOST_PIECES:
         return
-    if not called_by_user(call.frame) or not all(family(p).endswith("frame") for p in pieces):
+    if not all(family(piece).endswith("frame") for piece in pieces):
         return
-    pieces = [piece for piece in pieces if length(piece)]
-    if not any(call.scope.fingerprints.has_seen(piece) for piece in pieces) and not _repeats_rows(
-        pieces
-    ):
+    pieces, fingerprints = [piece for piece in pieces if length(piece)], call.scope.fingerprints
+    if not any(map(fingerprints.has_seen, pieces)) and not (repeats_rows and repeats_rows(pieces)):
         return
     call.hide()
-    sources = tuple(
-        filter(None, (call.scope.fingerprints.of(piece, whole=True) for piece in pieces))
-    )
+    sources = tuple(filter(None, (fingerprints.of(piece, whole=True) for piece in pieces)))
     result = yield
-    if rows := call.scope.fingerprints.of(result, whole=True):
+    if rows := fingerprints.of(result, whole=True):
         call.emit(Resampled(call.where, "concat", sources, rows, stacked=True))
-
-
-def _repeats_rows(pieces: list[Any]) -> bool:
-    """Whether the last pandas piece starts with a row that the first holds under the same label."""
-    if len(pieces) < 2 or family(pieces[0]) != "frame" or not pieces[0].index.is_unique:
-        return False
-    first, last = pieces[0], pieces[-1]
-    if first.shape[1] != last.shape[1] or (label := last.index[0]) not in first.index:
-        return False
-    at = first.index.get_loc(label)
-    return numbers(first, slice(at, at + 1)).tobytes() == numbers(last, slice(0, 1)).tobytes()
-
-
-def hstack(call: ObservedCall) -> Steps:
-    """A sparse matrix has no column marks, so its joins are followed as they happen."""
-    blocks = call.locals["blocks"]
-    if family(blocks) != "list" or not called_by_user(call.frame):
-        return
-    call.hide()
-    sources = tuple(filter(None, map(call.scope.fingerprints.of, blocks)))
-    if (rows := call.scope.fingerprints.of((yield))) and sources:
-        call.emit(Joined(sources, rows))

@@ -9,11 +9,12 @@ import numpy as np
 from tuneaudit.runtime.bitsets import bits_of, positions_of
 from tuneaudit.runtime.observe import estimators
 from tuneaudit.runtime.observe.baselines import baseline, labels_of
-from tuneaudit.runtime.observe.calls import ObservedCall, Steps, Unwound
+from tuneaudit.runtime.observe.calls import IN_A_FIT, IN_A_VALIDATION, ObservedCall, Unwound
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep, with_result
 from tuneaudit.runtime.observe.relations import grouping
 from tuneaudit.runtime.observe.splits import split_input, split_spec
+from tuneaudit.runtime.observe.targets import Steps
 from tuneaudit.runtime.records import FoldResult, Record, Searched, SplitSpec, Validated
 from tuneaudit.workflow.searches import Search
 
@@ -51,8 +52,8 @@ def fold(call: ObservedCall) -> Steps:
     """One fit is counted here, and not at `fit`: bad parameters fail before `fit` starts."""
     if call.outer is None:
         return
-    nested = call.hide(listens=True)
-    given = call.locals
+    nested = call.hide(None, IN_A_FIT)
+    given = call.named()
     train, test = bits_of(given["train"]), bits_of(given["test"])
     try:
         result = yield
@@ -70,7 +71,7 @@ def fold(call: ObservedCall) -> Steps:
 
 def refit(call: ObservedCall) -> Steps:
     """A fit beside the folds. Any folds of its own, as a stack has, are not the search's."""
-    nested = call.hide(listens=True)
+    nested = call.hide(None, IN_A_FIT)
     yield
     for record in nested:
         call.emit(record)
@@ -78,7 +79,7 @@ def refit(call: ObservedCall) -> Steps:
 
 def validate(call: ObservedCall) -> Steps:
     estimator, X, y, *_ = call.positional()
-    nested, options, name = call.hide(counts_folds=True), call.named(), call.name
+    nested, options, name = call.hide(None, IN_A_VALIDATION), call.named(), call.name
     spec, previous = estimators.describe(estimator), FITTED.token(estimator)
     if estimators.is_search(estimator):  # It is cloned, so its earlier choices are forgotten.
         spec, previous = spec._replace(kind=estimators.describe(estimator.estimator).kind), None
@@ -86,7 +87,7 @@ def validate(call: ObservedCall) -> Steps:
     if isinstance(scoring, dict) and list(scoring) == ["score"]:  # From `cross_val_score`.
         scoring = scoring["score"]
         scoring = None if type(scoring).__name__ == "_PassthroughScorer" else scoring
-    metric = estimators.metric_name(scoring, estimator) if name in _ESTIMATES else None
+    metric = estimators.scoring_name(scoring, estimator) if name in _ESTIMATES else None
     parent, cut = split_input(call, X, y), split_spec(options.get("cv"))
     live, predicts = keep(call, estimator, X, y, unfitted=True), name == "cross_val_predict"
     try:

@@ -13,6 +13,7 @@ from tuneaudit.runtime.recent import Memo
 from tuneaudit.runtime.records import Floats, Positions
 
 _NUMERIC = "biuf"
+_ROWS = ("list", "array")
 _MISSING = ("NoneType", "NAType", "NaTType")
 
 
@@ -28,6 +29,8 @@ _BASES = {
     ("scipy", "spmatrix"): "sparse",
     ("builtins", "list"): "list",
     ("builtins", "tuple"): "list",
+    ("builtins", "range"): "list",
+    ("torch", "Tensor"): "tensor",
 }
 
 
@@ -56,7 +59,7 @@ def length(data: Any) -> int:
 def is_table(data: Any) -> bool:
     """Whether it has several columns, as features do and labels seldom do."""
     if family(data) == "list":
-        return bool(data) and family(data[0]) in ("list", "array")
+        return bool(data) and (family(data[0]) in _ROWS or type(data[0]) is dict)
     return len(data.shape) > 1 and data.shape[1] > 1
 
 
@@ -72,6 +75,9 @@ def numbers(data: Any, rows: slice | Positions) -> Floats:
             return _from_array(data.to_numpy()[rows]) if plain else _from_column(data.array[rows])
         case "sequence":
             return _from_column(data[rows])
+        case "tensor":
+            part = data.detach()[rows if isinstance(rows, slice) else rows.astype(np.int64)]
+            return _from_array(part.cpu().to_dense().double().numpy())
         case "polars frame":
             return np.hstack([_from_polars(column) for column in data[rows].get_columns()])
         case "polars series":
@@ -125,11 +131,13 @@ def _from_polars(column: Any) -> Floats:
 
 
 def _from_list(items: Any) -> Floats:
-    if family(items[0]) in ("list", "array"):
+    if type(items[0]) is dict and all(type(item) is dict for item in items):
+        items = [list(item.values()) for item in items]  # As from `to_dict("records")`.
+    if family(items[0]) in _ROWS:
         try:
             array = np.array(items)
             return _from_array(array if array.dtype.kind in _NUMERIC else np.array(items, object))
-        except ValueError:  # The rows differ in length.
+        except (ValueError, TypeError, RuntimeError):  # The rows differ in length or in kind.
             pass
     return _from_objects(items)
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, Steps, TraceScope
+from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, TraceScope
 from tuneaudit.runtime.observe.frames import module_of
+from tuneaudit.runtime.observe.targets import Nested, Steps
 from tuneaudit.runtime.records import BlindSpot, CallStack, Record, internal_error
 
 if TYPE_CHECKING:
     from tuneaudit.runtime.observe.observer import Observer
 
+MODULE = "joblib.parallel"
 _LOCAL_BACKENDS = ("LokyBackend", "ThreadingBackend", "MultiprocessingBackend", "SequentialBackend")
 _patched: list[tuple[Any, Any, Any]] = []
 
@@ -22,8 +25,9 @@ class Dispatch(NamedTuple):
     """What a task needs to know of the call that dispatched it."""
 
     where: CallStack
-    nested: bool
-    counts_folds: bool
+    observes: tuple[Nested, ...] | None
+    """What is observed inside the library call that dispatched it; None if the user did."""
+    process: int = 0
 
 
 class TaskResult(NamedTuple):
@@ -34,22 +38,22 @@ class TaskResult(NamedTuple):
 class TracedTask:
     """Stands in for a task's function. Its arguments stay in joblib's sight, for memory maps."""
 
-    def __init__(self, function: Callable[..., object], orders: Dispatch) -> None:
-        self.function, self.orders = function, orders
+    def __init__(self, function: Callable[..., object], dispatch: Dispatch) -> None:
+        self.function, self.dispatch = function, dispatch
 
     def __call__(self, /, *args: object, **kwargs: object) -> TaskResult:
         from tuneaudit.runtime.observe.observer import OBSERVER
 
         records: list[Record] = []
-        scope = TraceScope(records.append, base=self.orders.where, bottom=sys._getframe())
-        if self.orders.nested:
-            scope.inside = EnclosingCall(None, listens=True, counts_folds=self.orders.counts_folds)
+        scope = TraceScope(records.append, base=self.dispatch.where, bottom=sys._getframe())
+        if self.dispatch.process != os.getpid():
+            OBSERVER.keep_hooks()
+        if self.dispatch.observes:
+            scope.inside = EnclosingCall(None, self.dispatch.observes)
             scope.inside.records = records
         try:
             with OBSERVER.within(scope):
                 result = self.function(*args, **kwargs)
-                if obstacle := OBSERVER.hooks.obstacle():
-                    records.append(BlindSpot(None, f"A worker was not traced: {obstacle}."))
         finally:
             scope.bottom = None
         _sign(scope, scope.tokens)
@@ -67,11 +71,11 @@ def _sign(scope: TraceScope, tokens: list[int] | None) -> None:
             scope.sink(record)
 
 
-def _portable(function: Callable[..., object], orders: Dispatch) -> Callable[..., object]:
+def _portable(function: Callable[..., object], dispatch: Dispatch) -> Callable[..., object]:
     """A task for a cluster. It is pickled by value, and runs where tuneaudit is not installed."""
     import pickle
 
-    packed = pickle.dumps(orders)
+    packed = pickle.dumps(dispatch)
 
     def task(*args: object, **kwargs: object) -> object:
         try:
@@ -92,17 +96,16 @@ def _unpack(outputs: Iterable[object], scope: TraceScope, where: CallStack) -> I
                 (scope.sink if isinstance(record, BlindSpot) else scope.emit)(record)
             yield output.result
         else:
-            scope.sink(
-                BlindSpot(where, "The workers used at {at} lack tuneaudit, and were not traced.")
-            )
+            text = "The workers used at {at} lack tuneaudit, and were not traced."
+            scope.sink(BlindSpot(where, text, everywhere=True))
             yield output
 
 
 def attach(observer: Observer) -> None:
-    """Wrap `joblib.Parallel.__call__`, if joblib is loaded. It is the one thing that is patched."""
-    parallel = getattr(sys.modules.get("joblib.parallel"), "Parallel", None)
+    """Wrap `joblib.Parallel.__call__`, if joblib is loaded."""
+    parallel = getattr(sys.modules.get(MODULE), "Parallel", None)
     with observer.lock:
-        if parallel is None or _patched or not observer.hooks.users:
+        if parallel is None or _patched or not observer.users:
             return
         original = parallel.__call__
 
@@ -110,15 +113,17 @@ def attach(observer: Observer) -> None:
         def __call__(self: Any, iterable: Any) -> Any:
             scope = observer.scope
             inside = scope.inside
-            if self.n_jobs == 1 or (inside and not inside.listens) or not observer.listening(scope):
+            if self.n_jobs == 1 or (inside and not inside.observes) or not scope.listening:
                 return original(self, iterable)
             where = scope.where(sys._getframe())
-            orders = Dispatch(where, inside is not None, inside is not None and inside.counts_folds)
+            dispatch = Dispatch(where, inside.observes if inside else None, os.getpid())
             if inside is None:
                 _sign(scope, None)
             local = type(getattr(self, "_backend", None)).__name__ in _LOCAL_BACKENDS
             wrap = TracedTask if local else _portable
-            tasks = ((wrap(function, orders), args, kwargs) for function, args, kwargs in iterable)
+            tasks = (
+                (wrap(function, dispatch), args, kwargs) for function, args, kwargs in iterable
+            )
             outputs = original(self, list(tasks) if isinstance(iterable, Sized) else tasks)
             results = _unpack(outputs, scope, where)
             return list(results) if isinstance(outputs, list) else results

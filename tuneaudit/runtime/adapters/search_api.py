@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tuneaudit.runtime.observe import estimators
-from tuneaudit.runtime.observe.calls import ObservedCall, Steps
+from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.observe.fingerprints import sample_hash
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep
 from tuneaudit.runtime.observe.models import outcome_of
 from tuneaudit.runtime.observe.searches import NOWHERE, candidates_in, outline_of
 from tuneaudit.runtime.observe.splits import is_seeded, side_of, split_input, split_spec
-from tuneaudit.runtime.observe.validation import folds_from, with_baselines
+from tuneaudit.runtime.observe.targets import Steps, Target, Targets
+from tuneaudit.runtime.observe.validation import folds_from, validate, with_baselines
 from tuneaudit.runtime.records import Partitioned, Scored, Searched, SplitSpec
 from tuneaudit.runtime.rowsets import NO_ROWS
 from tuneaudit.workflow.searches import Candidate, Search
@@ -19,10 +20,10 @@ from tuneaudit.workflow.searches import Candidate, Search
 
 def compare(call: ObservedCall) -> Steps:
     call.hide()
-    X, y = call.locals["X"], call.locals["y"]
+    X, y = call.named()["X"], call.named()["y"]
     parent, cut, live = (
         split_input(call, X, y),
-        split_spec(call.locals["cv"]),
+        split_spec(call.named()["cv"]),
         keep(call, None, X, y),
     )
     result = yield
@@ -31,7 +32,7 @@ def compare(call: ObservedCall) -> Steps:
     for entry in result.entries:
         listed = candidates_in(entry.search.history_, "score", count)
         if any(candidate.round for candidate in listed):  # Only its winner saw the whole folds.
-            settings = {name: estimators.setting_of(v) for name, v in entry.params.items()}
+            settings = {name: estimators.setting_of(v, name) for name, v in entry.params.items()}
             listed = (Candidate(settings, tuple(entry.scores.tolist())),)
         own = outline_of(entry.search, estimators.describe(entry.search.estimator))
         results += (
@@ -66,11 +67,11 @@ def compare(call: ObservedCall) -> Steps:
 
 def holdout(call: ObservedCall) -> Steps:
     call.hide()
-    X, y, time = call.locals["X"], call.locals["y"], call.locals["time"]
+    X, y, time = call.named()["X"], call.named()["y"], call.named()["time"]
     parent, live = split_input(call, X, y, whole=True), keep(call, None, X, y)
     shuffled = time is None or time is False
     cut = SplitSpec(
-        new_token(), False, shuffled, is_seeded(call.locals["random_state"]) if shuffled else None
+        new_token(), False, shuffled, is_seeded(call.named()["random_state"]) if shuffled else None
     )
     train, test = yield
     if parent:
@@ -82,7 +83,7 @@ def holdout(call: ObservedCall) -> Steps:
 def sealed_score(call: ObservedCall) -> Steps:
     """One look for each model, however often its interval scores the rows again."""
     call.hide()
-    sealed, models = call.locals["self"], call.locals["models"]
+    sealed, models = call.named()["self"], call.named()["models"]
     result = yield
     named = {str(k): m for k, m in models.items()} if isinstance(models, Mapping) else {}
     if rows := call.fingerprint(sealed._X):
@@ -92,3 +93,11 @@ def sealed_score(call: ObservedCall) -> Steps:
             outcome = outcome_of(score.metric, score.score, sealed._y, labels, unusual=False)
             live = keep(call, model, sealed._X, sealed._y)
             call.emit(Scored(call.where, FITTED.known(model), rows, labels, outcome, live))
+
+
+TARGETS: Targets = {
+    "tuneaudit.search:nested_cv": Target(validate),
+    "tuneaudit.search:compare": Target(compare),
+    "tuneaudit.search:holdout": Target(holdout),
+    "tuneaudit.search.sealed:SealedTest.score": Target(sealed_score),
+}

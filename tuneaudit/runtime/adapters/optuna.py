@@ -5,10 +5,11 @@ import weakref
 from datetime import datetime
 from typing import Any
 
-from tuneaudit.runtime.observe.calls import ObservedCall, Steps, Unwound
+from tuneaudit.runtime.observe.calls import ObservedCall, Unwound
 from tuneaudit.runtime.observe.estimators import setting_of
 from tuneaudit.runtime.observe.fitted import new_token
 from tuneaudit.runtime.observe.spaces import axis_of
+from tuneaudit.runtime.observe.targets import Steps, Target, Targets
 from tuneaudit.runtime.records import CallStack, Tried
 from tuneaudit.workflow.searches import Candidate
 
@@ -23,36 +24,44 @@ def _introduce(call: ObservedCall, study: Any) -> tuple[str, CallStack]:
 
 
 def optimize(call: ObservedCall) -> Steps:
-    name, _ = _introduce(call, study := call.locals["self"])
+    name, _ = _introduce(call, study := call.values[0])
     _studies[study] = name, call.where
     yield from ()
 
 
 def ask(call: ObservedCall) -> Steps:
-    name, _ = _introduce(call, call.locals["self"])
+    name, _ = _introduce(call, call.values[0])
     call.hide()
     trial = yield
     call.scope.trial = name, trial.number
 
 
 def tell(call: ObservedCall) -> Steps:
-    name, where = _introduce(call, study := call.locals["study"])
+    name, where = _introduce(call, study := call.values[0])
     call.hide()
     call.scope.trial = None
     try:
         yield
     except Unwound:
         return
-    ended = call.frame.f_locals
-    trial, state, values = ended["frozen_trial"], ended["state"], ended["values"]
-    if state is None or not where.places:
+    number = getattr(call.values[1], "number", call.values[1])
+    trial = study.get_trials(deepcopy=False)[number]
+    state, values = trial.state, trial.values
+    if not where.places:
         return
     complete = state.name == "COMPLETE"
     candidate = Candidate(
-        {key: setting_of(value) for key, value in trial.params.items()},
+        {key: setting_of(value, key) for key, value in trial.params.items()},
         (float(values[0]) if complete else math.nan,) if complete or state.name == "FAIL" else (),
         (datetime.now() - trial.datetime_start).total_seconds() if trial.datetime_start else None,
     )
     axes = tuple(axis_of(key, space) for key, space in trial.distributions.items())
     maximise = study.directions[0].name == "MAXIMIZE" if len(study.directions) == 1 else None
     call.emit(Tried(where, (name, trial.number), candidate, axes, state.name == "FAIL", maximise))
+
+
+TARGETS: Targets = {
+    "optuna.study:Study.optimize": Target(optimize),
+    "optuna.study:Study.ask": Target(ask, placeless=True),
+    "optuna.study._tell:_tell_with_warning": Target(tell, placeless=True),
+}
