@@ -62,7 +62,7 @@ def _won(model: Fit, selection: Select) -> bool:
 
 def _tuned_on_test(selection: Select, final: Score | None) -> Fault:
     rows = final.rows if final else selection.rows
-    by_hand = selection.choice in (Choice.SWEEP, Choice.PICK)
+    by_hand = selection.choice in (Choice.SWEEP, Choice.PICK, Choice.THRESHOLD)
     by_hand |= selection.choice is Choice.STOPPING and len(selection.scores) == 1
     look = next((s for s in selection.scores if s.rows.meets(rows)), None) if by_hand else None
     site = selection.site

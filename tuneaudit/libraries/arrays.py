@@ -65,7 +65,7 @@ CALLS = {
     },
     "scipy.stats.mstats": {"learn statistic (a); unless axis=1, axis=-1": "winsorize"},
     "scipy.ndimage": {"augment": "rotate shift"},
-    "cv2": {"augment": "flip rotate warpAffine"},
+    "cv2": {"augment": "flip rotate warpAffine", "save path-first": "imwrite"},
     "skimage.transform": {"augment": "rotate"},
     "statistics": {"statistic": "mean fmean median mode stdev pstdev variance"},
     "random": {

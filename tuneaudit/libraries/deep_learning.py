@@ -1,5 +1,7 @@
 """Keras, PyTorch, Lightning and Hugging Face."""
 
+import re
+
 CALLS = {
     "keras": {"model network; trains keras": "Sequential Model"},
     "keras.models": {"model network saved (filepath: path); trains keras": "load_model"},
@@ -35,7 +37,8 @@ CALLS = {
     },
     "torch.nn": {"model network": "Module Sequential Linear"},
     "torch.nn.functional": {
-        "metric": "cross_entropy nll_loss mse_loss l1_loss binary_cross_entropy "
+        "metric": "cross_entropy nll_loss smooth_l1_loss huber_loss kl_div "
+        "cosine_embedding_loss triplet_margin_loss  mse_loss l1_loss binary_cross_entropy "
         "binary_cross_entropy_with_logits",
     },
     "torch.utils.data": {
@@ -51,6 +54,8 @@ CALLS = {
         "stopper any-metric checkpoint (dirpath, filename, monitor, "
         "*, save_top_k: keeps_best=1)": "ModelCheckpoint",
     },
+    "torch_geometric.loader": {"subset (dataset)": "DataLoader DataListLoader DenseDataLoader"},
+    "dgl.dataloading": {"subset (dataset, *, sampler)": "GraphDataLoader"},
     "timm": {"model network": "create_model"},
     "transformers": {
         "trainer (model, args, data_collator, train_dataset, eval_dataset)": "Trainer "
@@ -59,6 +64,15 @@ CALLS = {
     },
     "datasets": {"load": "load_dataset load_from_disk", "stack": "concatenate_datasets"},
 }
+
+
+def is_pretrained_network(dotted: str) -> bool:
+    """`BertModel.from_pretrained`, but not `BertTokenizer.from_pretrained`."""
+    return dotted.endswith("_pretrained") and bool(re.search(r"(Model|For[A-Z])\w*\.\w+$", dotted))
+
+
+WRAPPING_METHODS = frozenset({"prepare", "setup_dataloaders", "setup_module"})
+"""Methods of an accelerator that give back their arguments, moved to a device."""
 
 BACKWARD_METHODS = frozenset({"backward", "manual_backward", "gradient", "minimize"})
 """Methods of tapes, optimizers and accelerators that train on the loss that they are given."""

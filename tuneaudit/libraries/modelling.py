@@ -152,7 +152,16 @@ FAMILIES = {
     "torchvision.datasets.": ("load", None),
     "torchvision.models.": ("model network", "model network"),
     "torch.optim.": ("optimizer", None),
-    "torchmetrics.functional.": (None, "metric"),
+    "torchmetrics.": ("metric", "metric"),
+    "keras.metrics.": ("metric", "metric"),
+    "keras.losses.": ("metric", "metric"),
+    "keras.applications.": ("model network; trains keras", None),
+    "torch_geometric.datasets.": ("load", None),
+    "torch_geometric.nn.models.": ("model network", None),
+    "torchaudio.datasets.": ("load", None),
+    "torchtext.datasets.": ("load", None),
+    "dgl.data.": ("load", None),
+    "segmentation_models_pytorch.": ("model network", None),
 }
 """For the rest of a module: what its classes do, and what its functions do."""
 

@@ -2,23 +2,13 @@
 
 from functools import cache
 
-from tuneaudit.libraries import arrays, modelling
+from tuneaudit.libraries import arrays, frameworks, modelling
 from tuneaudit.libraries.table import names_of
 from tuneaudit.libraries.verbs import Does
 
 TRAINING_WORDS = (".fit", "_fit", "train(", "Trainer")
 JUDGING_WORDS = ("predict", "score(", "_score", ".evaluate", "accuracy")
 _HABITS = ("X_test", "x_test", "best_score_", "SearchCV")
-_WIRING = (
-    "sys.path.",
-    "import_module",
-    "__import__",
-    "instantiate(",
-    "kedro",
-    "dagster",
-    "search_runs",
-)
-"""A file that loads code by name, or wires stages, reaches code that its imports do not show."""
 
 
 @cache
@@ -33,7 +23,7 @@ def decisive_words() -> tuple[str, ...]:
     words = (
         packages
         | {name for name in names if "_" in name or name[0].isupper()}
-        | {*_HABITS, *_WIRING}
+        | {*_HABITS, *frameworks.INDIRECT_WORDS}
     )
     # Each word costs a pass over the text, and `KFold` finds `GroupKFold` too.
     return tuple(sorted(w for w in words if not any(o in w for o in words if o != w)))

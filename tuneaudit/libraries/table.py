@@ -84,6 +84,8 @@ def look_up(dotted: str) -> Entry | None:
         return parse_entry(line)
     if package in arrays.DISPLAYS:
         return Entry(Does.REPORT)
+    if deep_learning.is_pretrained_network(dotted):
+        return parse_entry("model network")
     is_class = name[:1].isupper()
     distinctive = (
         is_class
@@ -92,8 +94,9 @@ def look_up(dotted: str) -> Entry | None:
     )
     if distinctive and (line := _index().get(("", name))):
         return parse_entry(line)
+    module = dotted.removeprefix("tensorflow.")
     for prefix, (of_class, of_function) in modelling.FAMILIES.items():
-        if dotted.startswith(prefix) and (line := of_class if is_class else of_function):
+        if module.startswith(prefix) and (line := of_class if is_class else of_function):
             return parse_entry(line)
     if is_class and package not in arrays.FRAME_LIBRARIES:
         lines = (line for ending, line in modelling.ENDINGS.items() if name.endswith(ending))

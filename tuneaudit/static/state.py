@@ -16,7 +16,6 @@ from tuneaudit.static.values import Const, Dict, Estimator, Seq, Value, taints_o
 from tuneaudit.workflow.events import Apply, Context, Event, Fit, Learn, Score, Select
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site
-from tuneaudit.workflow.rows import Role
 from tuneaudit.workflow.searches import Axis
 
 E = TypeVar("E", bound=Event)
@@ -93,8 +92,12 @@ class Naming:
 
     has_validation: bool = False
     tests: set[Side] = field(default_factory=set)
-    named: dict[Value, Role] = field(default_factory=dict)
-    """The first role that each value, or the value that it is a copy of, was named for."""
+    first_names: dict[Value, str] = field(default_factory=dict)
+    """The first name with a role that each value, or the value that it is a copy of, was given."""
+    depths: dict[Value, int] = field(default_factory=dict)
+    """The call depths of those names. A caller's name replaces its helper's."""
+    test_aliases: set[str] = field(default_factory=set)
+    """Validation names of values that the program also calls its test set."""
 
 
 class State(ABC):
@@ -109,6 +112,8 @@ class State(ABC):
         """The taints of the feature rankings that the conditions around this code test."""
         self.decided_by = NO_TAINTS
         """The steps and predictions behind conditions on a row, as in `1 if age > mean else 0`."""
+        self.row_tests: tuple[int, ...] = ()
+        """Where in the context's branches the conditions on single rows stand."""
         self.pending_choice: Select | None = None
         """The choice that is made if the code being read keeps a score or a model."""
         self.function = ""
@@ -156,7 +161,7 @@ class State(ABC):
 
     @abstractmethod
     def names_at(self, site: Site) -> tuple[str, list[str]]:
-        """As they are spelled: what a call calls, and what it is given or a loop goes over."""
+        """As they are spelled: a callee and its arguments, or a loop's variable and items."""
 
     @abstractmethod
     def invoke(self, callee: Value, call: Call) -> Value: ...

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from itertools import count
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from tuneaudit.workflow.events import Apply, Fit, Learn, Score, Select
+from tuneaudit.workflow.events import Apply, Fit, Learn, Resample, Score, Select
 from tuneaudit.workflow.places import Site
 
 if TYPE_CHECKING:
@@ -111,6 +111,10 @@ class Adapted(Taint[Learn]):
 
 class Augmented(Taint[Site]):
     """The value is an altered copy of other rows."""
+
+
+class Adjacent(Taint[Resample]):
+    """These copies lie next to their originals, so that a cut by position keeps them together."""
 
 
 class Stride(Taint["Value"]):

@@ -7,6 +7,7 @@ unknown, it hands the operation over through this module, and is called back thr
 from tuneaudit.static.data.calls import call_library, perform, reduce
 from tuneaudit.static.data.column_lists import column_names, means_numbers
 from tuneaudit.static.data.conditions import (
+    collected,
     conditioned,
     end_of_pass,
     filtered_by,
@@ -98,6 +99,7 @@ __all__ = [  # noqa: RUF022
     "save",
     "saved_at",
     # Control flow
+    "collected",
     "conditioned",
     "end_of_loop",
     "end_of_pass",

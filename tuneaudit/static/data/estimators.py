@@ -158,6 +158,8 @@ def _other_method(state: State, estimator: Estimator, name: str, call: Call) -> 
         return models.weights(state, estimator)
     if name == "get_params":
         return Scalar(only(estimator.taints, Tuned, Loop))
+    if name in deep_learning.WRAPPING_METHODS and estimator.entry.does is Does.OBJECT and call.args:
+        return call.args[0] if len(call.args) == 1 else tuple_of(*call.args)
     if name in deep_learning.BACKWARD_METHODS and of(Forward, call.taints()):
         return networks.backward(state, Scalar(call.taints()), call.site)
     if networks.is_network(estimator) and isinstance(call.get(0), Data):

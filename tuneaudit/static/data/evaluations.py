@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from tuneaudit.static.data import scores
-from tuneaudit.static.data.holdouts import role_named, with_role
+from tuneaudit.static.data.holdouts import is_vague, role_named, with_role
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import State
 from tuneaudit.static.taints import Evaluated, Loop, Taints, of
@@ -76,6 +76,8 @@ def _holdout(state: State, event: Pass) -> Rows | None:
         return rows
     for names in _names_around(state, event):
         named = {role: name for name in reversed(names) if (role := role_named(name)) is not None}
+        if named.get(Role.VALIDATION) in state.naming.test_aliases:
+            named[Role.TEST] = named.pop(Role.VALIDATION)
         for role in (Role.VALIDATION, Role.TEST):
             if role in named:
                 region = state.sources.setdefault((role, rows.extent), Region())
@@ -91,8 +93,10 @@ def _names_around(state: State, event: Pass) -> Iterator[list[str]]:
     trained = event.model.context
     calls = [site for site in event.context.calls if site not in trained.calls]
     loops = [loop.site for loop in of(Loop, event.context.loops) if loop not in trained.loops]
-    for site in (*calls, *loops, event.site):
-        yield [name for name in state.names_at(site)[1] if _NOT_ROWS.isdisjoint(words(name))]
+    for depth, site in enumerate((*calls, *loops, event.site)):
+        names = [name for name in state.names_at(site)[1] if _NOT_ROWS.isdisjoint(words(name))]
+        # Inside an evaluation, `eval_batch` is whatever is evaluated.
+        yield [name for name in names if not depth or not is_vague(name)]
     if result := state.networks.result_names.get(event):
         yield [result[1]]
     if not state.naming.has_validation:  # `test()` is also what many call their validation pass
@@ -101,7 +105,9 @@ def _names_around(state: State, event: Pass) -> Iterator[list[str]]:
 
 def result_named(state: State, value: Value, name: str) -> None:
     """Take note of a name such as `test_acc`, for the passes that `value` comes from."""
-    if role_named(name) is not None and name != "val":  # a meter's latest value
+    if (
+        role_named(name) is not None and not is_vague(name) and name != "val"
+    ):  # a meter's latest value
         depth, names = len(state.context.calls), state.networks.result_names
         for event in passes_in(value.taints):
             if event not in names or depth < names[event][0]:
@@ -131,7 +137,7 @@ def _evaluated(value: Value, taints: Taints, depth: int) -> Value:
         else:
             twin.entries = {k: _evaluated(v, taints, depth - 1) for k, v in twin.entries.items()}
             twin.others = [(k, _evaluated(v, taints, depth - 1)) for k, v in twin.others]
-        return twin
+        return twin if any(True for _ in twin.members()) else twin.tainted(taints)
     if passes_in(value.all_taints()):
         return value
     if isinstance(value, Const):

@@ -3,13 +3,13 @@
 import posixpath
 
 from tuneaudit.libraries.frameworks import DATASET
-from tuneaudit.static.data.holdouts import bind_name, named_part, role_named
-from tuneaudit.static.data.mixing import rows_in
+from tuneaudit.static.data.holdouts import bind_name, is_vague, named_part, role_named
+from tuneaudit.static.data.mixing import altered_copies, rows_in, within_samples
 from tuneaudit.static.filenames import likeness
 from tuneaudit.static.lineage import Schema
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Adapted, Timed, Tuned, only
+from tuneaudit.static.taints import Adapted, Adjacent, Loop, Taints, Timed, Tuned, of, only
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -26,7 +26,7 @@ from tuneaudit.static.values import (
     string,
     tuple_of,
 )
-from tuneaudit.workflow.events import Learn, Score
+from tuneaudit.workflow.events import Learn, Resample, Score
 
 _PATHS = ("filepath_or_buffer", "path", "file", "filename", "filepath", "directory", "root", "io")
 
@@ -34,6 +34,10 @@ _PATHS = ("filepath_or_buffer", "path", "file", "filename", "filepath", "directo
 def save(state: State, where: Value | None, value: Value | None) -> Value:
     if value is not None and (path := path_of(where)):
         saved = value.derived() if isinstance(value, Data) else value
+        if isinstance(saved, Data) and saved.form is Form.ROW and state.loops:
+            saved.taints |= _copies_in_folder(state, path, saved)
+        elif isinstance(saved, Data) and state.loops and "\0" in path:
+            saved.taints -= within_samples([saved])  # a file for each sample
         state.files[path] = saved
         if isinstance(saved, Data | Dict) and not path.startswith(DATASET):
             if not posixpath.splitext(path)[1]:  # numpy adds the suffix
@@ -41,9 +45,27 @@ def save(state: State, where: Value | None, value: Value | None) -> Value:
     return NONE
 
 
+def _copies_in_folder(state: State, path: str, sample: Data) -> Taints:
+    """A loop that writes each sample and an altered copy to one folder has resampled them."""
+    folder = posixpath.dirname(path)
+    earlier = [
+        other
+        for name, other in state.files.items()
+        if posixpath.dirname(name) == folder and isinstance(other, Data) and other.form is Form.ROW
+    ]
+    copies = altered_copies([*earlier, sample])
+    copies |= {Adjacent(resample) for resample in of(Resample, copies)}
+    for other in earlier:
+        other.taints |= copies
+    return copies
+
+
 def saved_at(state: State, where: Value | None) -> Value | None:
     path = path_of(where)
     found = path and (_written_here(state, path) or state.written_elsewhere(path))
+    if isinstance(found, Data) and where and of(Loop, where.taints):
+        if not only(found.all_taints(), Learn, Resample) and found.region.last.role is None:
+            return None  # one of many files, of which nothing matters
     return found.derived() if isinstance(found, Data) else found or None
 
 
@@ -119,7 +141,9 @@ def _part(
     if declared := flags & {"train", "validation", "test"}:
         source.role, source.depth = role_named(min(declared)), 0
     elif source.role is None and path:
-        source.role = role_named(posixpath.splitext(posixpath.basename(path))[0])
+        stem = posixpath.splitext(posixpath.basename(path))[0]
+        if not is_vague(stem):
+            source.role = role_named(stem)
     return None
 
 

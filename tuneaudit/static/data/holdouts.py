@@ -9,8 +9,18 @@ from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.data.ordering import arranged
 from tuneaudit.static.regions import Cut, How, Part, Region, Side
 from tuneaudit.static.state import State
-from tuneaudit.static.taints import Adapted, Taints, Timed, of, only
-from tuneaudit.static.values import Data, Estimator, Form, Object, Rank, Seq, Value, leaves
+from tuneaudit.static.taints import Adapted, Evaluated, Taints, Timed, of, only
+from tuneaudit.static.values import (
+    Container,
+    Data,
+    Estimator,
+    Form,
+    Object,
+    Rank,
+    Seq,
+    Value,
+    leaves,
+)
 from tuneaudit.workflow.dependence import Reach, Windows
 from tuneaudit.workflow.events import Apply, Learn, Resample, Score, Split
 from tuneaudit.workflow.naming import means_training, role_of, words
@@ -39,7 +49,7 @@ def bind_name(state: State, value: Value, name: str, *, keep_name: bool = False)
     depth = sys.maxsize if keep_name else len(state.context.calls)
     if isinstance(value, Estimator | Data) and not (keep_name and value.name):
         value.name = name
-    if not keep_name and role_named(name) is not None and isinstance(value, Data | Seq | Object):
+    if not keep_name and role_named(name) is not None and isinstance(value, Data | Container):
         _note_name(state, value, name, depth)
     if isinstance(value, Data) and value.mask:
         if value.form is not Form.ROW and not name.startswith("is_valid"):
@@ -68,19 +78,29 @@ def _is_pair(value: Seq) -> bool:
 
 def _note_name(state: State, value: Value, name: str, depth: int) -> None:
     """One value under two names is the same rows, whatever the names make of it."""
-    data, role = rows_in(value), role_named(name)
-    if data is None or role is None or only(data.taints, Apply, Score) or data.form is Form.ROW:
+    data, role, naming = rows_in(value), role_named(name), state.naming
+    if only(value.taints, Apply, Score, Evaluated) or (data and data.form is Form.ROW):
         return
-    state.naming.has_validation |= role is Role.VALIDATION and name != "val"
+    naming.has_validation |= role is Role.VALIDATION and not is_vague(name) and name != "val"
     original = value
     while isinstance(original, Data) and original.original:
         original = original.original
-    earlier, side = state.naming.named.setdefault(original, role), data.region.last
-    if role is Role.TEST and data.rank and depth == side.depth and earlier is side.role:
-        if earlier is Role.VALIDATION:
-            side.depth = None
-        elif earlier is Role.UNKNOWN and isinstance(value, Data):
+    first = naming.first_names.get(original, name)
+    if depth == naming.depths.get(original) and {role_named(first), role} == set(_PARTS[1:]):
+        naming.test_aliases.add(first if role is Role.TEST else name)
+        if data and role is Role.TEST and data.region.last.role is Role.VALIDATION:
+            data.region.last.depth = None
+    if depth < naming.depths.get(original, sys.maxsize):
+        naming.first_names[original], naming.depths[original] = name, depth
+    elif role is Role.TEST and isinstance(value, Data) and role_named(first) is Role.UNKNOWN:
+        if value.rank and value.region.last.role in (None, Role.UNKNOWN):
             value.tested_as = value.region
+
+
+def is_vague(name: str) -> bool:
+    """Whether it only hints at validation, as `v`, `cv` and `eval` do."""
+    plain = any(word != "eval" and ("val" in word or "dev" in word) for word in words(name))
+    return role_named(name) is Role.VALIDATION and not plain
 
 
 def _holds_both_sides(regions: set[Region]) -> bool:

@@ -23,6 +23,7 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Expression,
+    External,
     Form,
     Numbers,
     Rank,
@@ -207,6 +208,10 @@ def _picks_rows(data: Data, key: Value) -> bool:
 def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
     if isinstance(key, Slice):
         return splitting.sliced(state, data, key, site)
+    if absent(key) or (isinstance(key, External) and key.dotted.endswith("newaxis")):
+        wrapped = data.derived()
+        wrapped.rank = min(data.rank, Rank.OPAQUE)  # its one item is all the rows
+        return wrapped
     if isinstance(key, Numbers):
         if key.size_of != data.region:
             return _some(state, data, key)

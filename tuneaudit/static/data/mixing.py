@@ -40,7 +40,7 @@ def blocks_in(value: Seq) -> Data | None:
     return _gathered(value, set(), MAX_NESTING, blocks=True)
 
 
-def _within_samples(samples: Sequence[Data]) -> Taints:
+def within_samples(samples: Sequence[Data]) -> Taints:
     """A statistic of one image or one text, taken in the loop that collects them, is row-wise.
 
     So are the windows of a sample that is itself a table of them.
@@ -76,7 +76,7 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
         if best.row_of and best.row_of.running:
             result.form = Form.ROW
         elif not blocks:
-            row_wise = _within_samples(peers)
+            row_wise = within_samples(peers)
             result.taints |= altered_copies(peers)
     elif isinstance(value, Seq) and best.form is Form.ROW:
         result.form = Form.ROW

@@ -27,7 +27,7 @@ from tuneaudit.static.values import (
 )
 from tuneaudit.workflow.events import Apply, Choice, Fit, Learn, Score, Select, Step
 from tuneaudit.workflow.places import Site
-from tuneaudit.workflow.rows import Role
+from tuneaudit.workflow.rows import Answer, Role
 
 
 def fit(
@@ -84,7 +84,7 @@ def watch(
 ) -> list[Score]:
     """Score the evaluation sets, and record the choice that each deciding one makes."""
     looks = [
-        (scores.score_on(state, model.fit, data, site), found.decides)
+        (_watched_score(state, model.fit, data, site), found.decides)
         for found in watched
         if model.fit and (data := rows_in(found.data))
     ]
@@ -92,6 +92,16 @@ def watch(
         if decides and look.rows.held_out:
             selection.select(state, [look], site, Choice.STOPPING)
     return [look for look, _ in looks]
+
+
+def _watched_score(state: State, fit: Fit, data: Data, site: Site) -> Score:
+    rows = rows_of(state, data, fit.rows, scored=True)
+    if not rows.held_out and rows.extent.overlaps(fit.rows.extent) is Answer.NO:
+        if any(side.role is Role.TEST for side in data.region.parts[0]):
+            rows = replace(
+                rows, role=Role.VALIDATION
+            )  # drawn from a holdout, under no telling name
+    return scores.record(state, fit, rows, site, "")
 
 
 def train(

@@ -12,14 +12,16 @@ from tuneaudit.static.taints import (
     NO_TAINTS,
     Forecast,
     Forward,
+    Loop,
     Staged,
     Taints,
     Threshold,
     of,
     only,
 )
-from tuneaudit.static.values import Data, Rank, Scalar, Value
+from tuneaudit.static.values import Data, Rank, Scalar, Value, taints_of
 from tuneaudit.workflow.events import Apply, Fit, Score
+from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Role, Rows
 
@@ -27,6 +29,22 @@ _METRIC_NAME = re.compile(
     r"score|error|loss|criterion|acc|metric|eval|report|confusion|curve|auc|roc|rmse|mae|mse|mape"
     r"|f1|precision|recall|crosstab|kappa|gini",
     re.IGNORECASE,
+)
+_REPETITIONS = frozenset(
+    f"{word}{plural}"
+    for word in (
+        "seed",
+        "run",
+        "repeat",
+        "itr",
+        "fold",
+        "split",
+        "subject",
+        "sub",
+        "dataset",
+        "task",
+    )
+    for plural in ("", "s")
 )
 
 
@@ -46,8 +64,15 @@ def record(
         for loop in state.loops:
             # A loop that also moves the rows goes over groups or folds, not over settings.
             if loop in varied and not loop.folds and not any(loop in cut.loops for cut in cuts):
-                loop.swept.append(score)
+                if model.variant is not None or not _repeats_the_experiment(state, loop):
+                    loop.swept.append(score)
     return score
+
+
+def _repeats_the_experiment(state: State, loop: Loop) -> bool:
+    """A network takes one bag of settings, which a loop over seeds or data sets also changes."""
+    variable, listed = state.names_at(loop.site)
+    return any(not _REPETITIONS.isdisjoint(words(name)) for name in (variable, *listed))
 
 
 def score_on(state: State, model: Fit, data: Data, site: Site, metric: str = "") -> Score:
@@ -57,10 +82,10 @@ def score_on(state: State, model: Fit, data: Data, site: Site, metric: str = "")
 def measure(state: State, values: Sequence[Value], site: Site, metric: str) -> Taints:
     """The scores of whatever predictions are among `values`."""
     scores: dict[Fit, Score] = {}
+    varied = frozenset(threshold.about for threshold in of(Threshold, taints_of(values)))
     for value in values:
         taints = value.all_taints()
         data = rows_in(value)
-        varied = frozenset(threshold.about for threshold in of(Threshold, taints))
         for apply in sorted(of(Apply, taints), key=state.workflow.order):
             if apply.model not in scores and not _became_a_feature(apply, data):
                 rows = _scored_rows(state, apply, data)

@@ -96,12 +96,22 @@ def select(state: State, scores: Sequence[Score], site: Site, choice: Choice) ->
 
 
 def end_of_loop(state: State, loop: Loop) -> None:
-    scores = deciding_scores(state, frozenset(s for s in loop.swept if s not in state.selections))
+    # Test scores are only shown beside validation scores, unless those only stop a booster.
+    rivals = (
+        score
+        for score in loop.swept
+        if score.model.variant is None or not _stopped(state.selections.get(score))
+    )
+    scores = [s for s in deciding_scores(state, frozenset(rivals)) if s not in state.selections]
     if not loop.once:
         # Different classes in turn are a line-up, and different rows are different experiments.
         scores = [a for a in scores if any(_variants(a, b) for b in scores)]
     if scores:
         select(state, scores, loop.site, Choice.SWEEP)
+
+
+def _stopped(choice: Select | None) -> bool:
+    return choice is not None and choice.choice is Choice.STOPPING
 
 
 def _variants(a: Score, b: Score) -> bool:
@@ -195,7 +205,7 @@ def _in_loop(state: State, scores: Sequence[Score], site: Site) -> Select | None
     loops = [loop for score in scores for loop in _loops(score) if loop in state.loops]
     if all(loop.folds for loop in loops):
         return None
-    if any(score in loop.swept for loop in loops for score in scores):
+    if any(score in max(loops, key=state.loops.index).swept for score in scores):
         return selection_event(state, scores, site, Choice.SWEEP)
     epochs = scores[0].model.variant is None
     return selection_event(state, scores, site, Choice.STOPPING if epochs else Choice.PICK)
@@ -268,7 +278,8 @@ def mark_selected(value: Value, choice: Select, depth: int = 2) -> Value:
 def ordering(state: State, left: Value, right: Value) -> Taints:
     """The taints that `left < right` adds: it cuts predictions at a level, or ranks scores."""
     passes = evaluations.passes_in(left.all_taints())
-    added = {*(Threshold(loop) for loop in of(Loop, right.taints) if passes or is_prediction(left))}
+    moving = [loop for loop in of(Loop, right.taints) if loop.running]
+    added = set(map(Threshold, moving if passes or is_prediction(left) else ()))
     levels = evaluations.passes_in(without(right.all_taints(), Apply))
     found: set[object] = {Ordered(None), *added} if passes or levels else {*added}
     if passes and levels and not added and not of(Tuned, right.taints):

@@ -11,7 +11,7 @@ from tuneaudit.static.data.holdouts import note_split, rows_of
 from tuneaudit.static.data.mixing import as_data, resampling, rows_in
 from tuneaudit.static.regions import Cut, How, Region, Side
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import NO_TAINTS, Loop, only
+from tuneaudit.static.taints import NO_TAINTS, Adjacent, Loop, of, only
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -230,6 +230,7 @@ def sliced(state: State, data: Data, key: Slice, site: Site) -> Data:
                 data = data.on(data.region)  # a label, such as a date, and not a position
             sides.append(by_hand(state, cut, data, site).sides[index])
     result = data.on(data.region.narrowed(*sides))
+    result.taints -= {adjacent.about for adjacent in of(Adjacent, data.taints)}
     if len(sides) == 2 and all(side.cut and side.cut.loops for side in sides):
         result.form = Form.ROW  # a sliding window or a batch
     return sliding.window(state, data, result, key, site)

@@ -9,10 +9,14 @@ from tuneaudit.static.taints import Stops, of
 from tuneaudit.static.values import NONE, Data, Estimator, Object, Scalar, Value
 
 
-def _loader(state: State, call: Call, stage: str, listed: Value | None) -> Data | None:
+def _loader(
+    state: State, call: Call, stage: str, listed: Value | None, known: list[Value]
+) -> Data | None:
     """The loader that was passed, or the one that a data module or the model itself gives."""
+    if rows_in(listed) and not (isinstance(listed, Object) and listed.defines("train_dataloader")):
+        known = []
     method = f"{stage}_dataloader"
-    for owner in (call.kwargs.get("datamodule"), call.get(1), call.get(0, "model")):
+    for owner in (call.kwargs.get("datamodule"), call.get(1), call.get(0, "model"), *known):
         if isinstance(owner, Object) and owner.defines(method):
             if owner.defines("setup") and "_set_up" not in owner.attributes:
                 owner.attributes["_set_up"] = NONE
@@ -29,8 +33,9 @@ def call_trainer(state: State, trainer: Estimator, name: str, call: Call) -> Val
             call.get(0, "model") if lightning else made.get("model"), site
         )
         if lightning:
-            data = _loader(state, call, "train", call.get(1, "train_dataloaders"))
-            watched = _loader(state, call, "val", call.get(2, "val_dataloaders"))
+            trainer.steps = call.values()  # `trainer.test()` goes back to these
+            data = _loader(state, call, "train", call.get(1, "train_dataloaders"), [])
+            watched = _loader(state, call, "val", call.get(2, "val_dataloaders"), [])
         else:
             data, watched = rows_in(made.get("data")), rows_in(made.get("eval_sets"))
         taints = model.taints | trainer.taints
@@ -41,7 +46,7 @@ def call_trainer(state: State, trainer: Estimator, name: str, call: Call) -> Val
     elif isinstance(trainer.best, Estimator) and trainer.best.fit:
         if name in ("test", "validate"):
             stage = "test" if name == "test" else "val"
-            data = _loader(state, call, stage, call.get(1, "dataloaders"))
+            data = _loader(state, call, stage, call.get(1, "dataloaders"), trainer.steps)
         else:
             listed = call.get(int(lightning), "eval_dataset", "test_dataset", "dataloaders")
             data = rows_in(listed or made.get("eval_sets"))

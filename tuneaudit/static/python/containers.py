@@ -188,9 +188,7 @@ def seq_method(machine: Machine, seq: Seq, name: str, call: Call) -> Value:
     first = call.get(0) or NONE
     match name:
         case "append" | "add" | "insert":
-            added = [
-                api.conditioned(machine, v) if isinstance(v, Const) else v for v in call.args[-1:]
-            ]
+            added = [api.collected(machine, value) for value in call.args[-1:]]
             extend(seq, added, exact=name != "insert" and _certain(machine))
             seq.taints |= machine.control
         case "extend" | "update":
@@ -243,7 +241,8 @@ def dict_method(machine: Machine, table: Dict, name: str, call: Call) -> Value:
         case "to_dict" | "as_dict" | "clone" if isinstance(table, Config):
             return merged(Config(), table)
         case "update":
-            merged(merged(table, first), Dict(dict(call.kwargs.items())))
+            for entries in (first, Dict(dict(call.kwargs.items()))):
+                merged(table, api.conditioned(machine, entries))
             return NONE
     if table.entries and all(isinstance(part, Data) for part in table.members()):
         # A dictionary of splits with methods, as Hugging Face has, applies them to each.

@@ -28,6 +28,7 @@ from tuneaudit.static.values import (
     absent,
     certain,
     default,
+    literal,
     tuple_of,
 )
 from tuneaudit.workflow.places import Site
@@ -68,8 +69,9 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
             machine.context = machine.context._replace(calls=(*machine.context.calls, call.site))
             if isinstance(node, cst.Lambda):
                 frame.returned.append(machine.evaluate(node.body))
-            else:
-                machine.execute(node.body.body)
+            elif machine.execute(node.body.body) is None and frame.returned:
+                if all(isinstance(literal(value), bool) for value in frame.returned):
+                    frame.returned.append(NONE)  # `if ...: return True`, and else nothing
     finally:
         machine.running.pop()
         machine.fitting -= fitting

@@ -1,7 +1,7 @@
 """One value for several that a name may hold."""
 
 from collections.abc import Hashable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import count
 
 from tuneaudit.static.python.definitions import Alternatives, Instance, Module
@@ -25,8 +25,9 @@ from tuneaudit.static.values import (
     subject,
 )
 from tuneaudit.workflow.events import Learn, Resample
-from tuneaudit.workflow.rows import Answer
+from tuneaudit.workflow.rows import Answer, Role
 
+_OWN_TRAINING = ("fit", "train_model", "train_epoch", "train_one_epoch")
 MAX_NESTED_WIDTH = 8
 """Wider containers are joined one level deep, which bounds the work."""
 
@@ -81,9 +82,12 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
 
 
 def is_alternative(value: Value) -> bool:
-    """Whether the value is code that is worth following for each choice. Networks are all alike."""
+    """Whether the value is code that is worth following for each choice. Networks are all alike,
+    unless they train themselves."""
     if isinstance(value, Instance):
-        return not (value.estimator or value.cls.choices or value.defines("__len__"))
+        if value.estimator:
+            return any(map(value.defines, _OWN_TRAINING))
+        return not (value.cls.choices or value.defines("__len__"))
     return isinstance(value, UserCode | Module | Alternatives)
 
 
@@ -107,6 +111,8 @@ def _detail(value: Value) -> int:
     """Of unlike things, a join keeps the one that we know more about."""
     if isinstance(value, Const | Scalar | Numbers):
         return 0
+    if isinstance(value, Instance) and value.estimator:  # a whole network, rather than its layers
+        return 2 + sum(len(cls.names) for cls in value.cls.lineage())
     return 1 if isinstance(value, Data) and value.rank is not Rank.SOLID else 2
 
 
@@ -145,6 +151,12 @@ def _of_other_sources(a: Data, b: Data) -> Region:
     learned = only(a.all_taints() | b.all_taints(), Learn, Resample)
     if learned and role is None and not (a.region.last.cut or b.region.last.cut):
         return union((a.region, b.region))
+    return _one_of(a.region, b.region, role)
+
+
+@lru_cache(maxsize=256)
+def _one_of(a: Region, b: Region, role: Role | None) -> Region:
+    """New rows, but the same ones whenever a loading function makes this choice again."""
     fresh = Region()
     fresh.last.role = role
     return fresh

@@ -11,14 +11,14 @@ from tuneaudit.workflow.places import Site
 def names_at(site: Site) -> tuple[str, list[str]]:
     """The name that a call calls, and the names and strings in its arguments or its receiver.
 
-    For a loop, they are those of what it goes over.
+    For a loop, its variable and the names in what it goes over.
     """
     match site.node if isinstance(site, NodeSite) else None:
         case cst.Call(func=function, args=arguments):
             *receiver, callee = [*_names(function)] or [""]
             return callee, [*(name for arg in arguments for name in _names(arg.value)), *receiver]
-        case cst.For(iter=iterable) | cst.ListComp(for_in=cst.CompFor(iter=iterable)):
-            return "", list(_names(iterable))
+        case (cst.For() as loop) | cst.ListComp(for_in=loop):
+            return "_".join(_names(loop.target)), list(_names(loop.iter))
     return "", []
 
 

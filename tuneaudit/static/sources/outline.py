@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from tuneaudit.libraries import frameworks, prefilter
+from tuneaudit.libraries import prefilter
 from tuneaudit.static.sources.layout import Layout, absolute
 from tuneaudit.static.sources.lexing import STRING_OR_COMMENT
 from tuneaudit.static.sources.limits import check_depth
@@ -70,7 +70,6 @@ def _signs(code: str, taught: Collection[str]) -> int:
     signs = MATTERS if any(name.rpartition(".")[2] in code for name in taught) else 0
     for sign, words in (
         (MATTERS, prefilter.decisive_words()),
-        (MATTERS, frameworks.INDIRECT_WORDS),
         (TRAINS, prefilter.TRAINING_WORDS),
         (JUDGES, prefilter.JUDGING_WORDS),
     ):
