@@ -53,7 +53,10 @@ async def test_unsaved_text_gets_the_findings_of_check(editor):
     assert shown.message == f"{found['message']}\n{found['help']}"
     assert [place.location.range.start.line for place in shown.related_information] == [8, 10]
     assert "TUN101" in Path(to_fs_path(shown.code_description.href)).read_text("utf-8")
-    assert "Why it matters" in (await editor.hover(editor.uri("train.py"), 7, 10)).contents.value
+    assert (
+        "(TUN101)**\n\n**What it does**"
+        in (await editor.hover(editor.uri("train.py"), 7, 10)).contents.value
+    )
     assert await editor.hover(editor.uri("train.py"), 0, 0) is None
 
 

@@ -46,7 +46,7 @@ def actions(
 def explanation(shown: Iterable[Shown]) -> str:
     """In Markdown, each rule's page without its examples. None of it is the user's text."""
     sections = (
-        section.replace("\n\n", "**\n\n", 1)
+        section.replace("\n", "**\n", 1)
         for code in dict.fromkeys(item.finding.code for item in shown)
         for section in page(code).removeprefix("# ").split("\n## ")
         if "```" not in section
