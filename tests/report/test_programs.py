@@ -70,6 +70,33 @@ evaluate(X.assign(b=df.groupby(df.c > 0)["b"].transform("mean")))
     assert [score.place.row - score.span.row for score in report.scores] == [1, 2]
 
 
+def test_a_leak_behind_a_switch_spoils_only_the_runs_that_turn_it_on(audit_program):
+    program = f"{DATA}import sys\nif 'scale' in sys.argv:\n    {SCALE}{SPLIT}{SCORE}"
+    assert verdicts(audit_program(program, "scale")) == [("doubtful", "TUN101", 1)]
+    report = audit_program(program)
+    assert verdicts(report) == [("sound", 1)]
+    assert "did not run" in report.findings[0].message
+
+
+def test_a_statistic_that_both_sides_find_is_one_finding(audit_program):
+    gaps = 'df.loc[::7, "b"] = np.nan\nX = df[["a", "b"]].fillna(df["b"].mean())\n'
+    report = audit_program(
+        DATA + gaps + SPLIT + "cross_val_score(LogisticRegression(), X_train, y_train)"
+    )
+    assert [item.code for item in report.findings] == ["TUN102"]
+
+
+def test_the_ledger_knows_a_test_set_whose_features_have_changed(audit_program):
+    def codes(features):
+        program = f"{DATA}X = {features}\n{SPLIT}{SCORE}"
+        return [item.code for item in audit_program(program, ledger=True).findings]
+
+    assert codes("df[['a']]") == codes("df[['a']]") == []
+    assert codes("np.exp(df[['b', 'c']])") == ["TUN204"]
+    reseeded = audit_program(DATA + SPLIT.replace("=0", "=1") + SCORE, ledger=True)
+    assert reseeded.findings == ()
+
+
 def test_the_first_screen_has_a_line_for_each_model_and_starts_with_the_worst(audit_program):
     models = "".join(
         f"m = DecisionTreeClassifier(max_depth={depth}).fit(X_train, y_train)\n"

@@ -92,7 +92,7 @@ def test_a_notebook_prices_a_leak_and_may_run_its_line_up_again(tmp_path):
     before, _, last = shown.rpartition("CELL")
     assert (tmp_path / ".tuneaudit").is_dir()
     assert "TUN" not in before
-    assert "leak-free" in last
+    assert "TUN101: Reported accuracy" in last
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_an_error_in_making_the_report_is_a_line_in_it(audit, monkeypatch, broke
 def test_a_leak_that_leaves_no_mark_is_not_called_trustworthy(audit):
     hidden = "X[:, 0] = (X[:, 0] - X[:, 0].mean()) / X[:, 0].std()\nX, y = X[20:], y[20:]\n"
     report = audit(SETUP + hidden + SPLIT + fit(5) + score(5))
-    assert [verdict.trust for verdict in report.scores] == ["traced"]
+    assert [verdict.trust for verdict in report.scores] == ["doubtful"]
 
 
 def test_the_interval_of_a_traced_accuracy_stays_below_one(audit):

@@ -13,7 +13,7 @@ from tuneaudit.workflow.searches import Search
 _MATCHED = (Fit, Score, Apply, Select, Search, Split)
 
 
-def _share_a_line(first: Span, second: Span) -> bool:
+def share_a_line(first: Span, second: Span) -> bool:
     return first[:2] == second[:2] and first.row <= second.end_row and second.row <= first.end_row
 
 
@@ -37,12 +37,12 @@ class Counterparts:
         if not index:
             return []
         site, *calls = _trail(event)
-        near = [trail for trail in index if _share_a_line(trail[0], site)]
+        near = [trail for trail in index if share_a_line(trail[0], site)]
         exact = [trail for trail in near if trail[0] == site] or near
         called = (
             trail
             for trail in exact
-            if all(any(_share_a_line(call, own) for own in trail[1:]) for call in calls)
+            if all(any(share_a_line(call, own) for own in trail[1:]) for call in calls)
         )
         return [twin for trail in called for twin in index[trail]]
 
@@ -96,7 +96,7 @@ def _causes(item: AuditFinding) -> list[Span]:
 
 
 def _same_cause(traced: AuditFinding, read: AuditFinding) -> bool:
-    return any(_share_a_line(one, other) for one in _causes(traced) for other in _causes(read))
+    return any(share_a_line(one, other) for one in _causes(traced) for other in _causes(read))
 
 
 def _same_story(traced: AuditFinding, read: AuditFinding) -> bool:
@@ -105,7 +105,7 @@ def _same_story(traced: AuditFinding, read: AuditFinding) -> bool:
     told = [traced.span, *(call.span() for e in traced.evidence[:1] for call in e.context.calls)]
     if traced.code not in ("TUN101", "TUN102", "TUN105"):  # One score may have several of those.
         told += (related.span for related in traced.finding.related)
-    return any(_share_a_line(one, other) for one in told for other in places)
+    return any(share_a_line(one, other) for one in told for other in places)
 
 
 def _joined(traced: AuditFinding, read: AuditFinding, *, same_cause: bool) -> AuditFinding:

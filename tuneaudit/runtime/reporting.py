@@ -21,6 +21,7 @@ from tuneaudit.runtime.ledger import Ledger
 from tuneaudit.runtime.merging import Counterparts, merge
 from tuneaudit.runtime.records import internal_error
 from tuneaudit.runtime.reruns import Reruns
+from tuneaudit.runtime.untaken import unless_untaken
 from tuneaudit.workflow.events import Apply, Event, Score
 from tuneaudit.workflow.faults import Fault
 from tuneaudit.workflow.log import Workflow
@@ -157,7 +158,7 @@ class Reporter:
                 key = finding.code, finding.span
                 item = AuditFinding(linted.get(key, finding), Origin.STATIC, fault.evidence)
                 if not self.traced_only or counterparts.ran(item):
-                    read.setdefault(key, counterparts.tied(item))
+                    read.setdefault(key, counterparts.tied(unless_untaken(item, workflow)))
             unread = {key: f for key, f in linted.items() if f.code == "TUN001"}
             read |= {key: AuditFinding(finding, Origin.STATIC) for key, finding in unread.items()}
         once = {(s.finding.code, s.finding.span[:3]): s for s in reversed(silenced)}

@@ -227,7 +227,9 @@ def _check_replayable(item: AuditFinding) -> None:
     if item.code not in _STEP_METHODS:
         raise CannotReplay("the tracer did not see which rows belong together")
     if item.origin is Origin.STATIC:
-        raise CannotReplay("the tracer did not see this step run")
+        raise CannotReplay(
+            "the step is the program's own code, or one that the tracer did not see run"
+        )
     steps = [event for event in item.evidence if isinstance(event, Learn)]
     if steps and all(step.step is not Step.TRANSFORMER for step in steps):
         raise CannotReplay(f"{phrases.step(steps[0])} is the program's own code, not an estimator")
