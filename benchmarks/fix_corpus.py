@@ -9,27 +9,22 @@ names (F821), and by running the command again.
 import argparse
 import ast
 import json
-import os
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
-from tuneaudit.fixes import FIXABLE
+from tuneaudit.fixes import FIXABLE, planner
+from tuneaudit.lint.program import Task, check_program
+from tuneaudit.lint.settings import Settings
 from tuneaudit.static.sources.project import Project
 
 LEAKS = ("TUN101", "TUN102", "TUN103", "TUN105")
-SCRIPT = Path(__file__).resolve().parents[1] / "fixtures" / "fixes" / "after_split" / "scaler.py"
-CHECK = """\
-import sys
-from tuneaudit.cli import main
-main(["check", "--isolated", "--no-cache", sys.argv[1]])
-"""
-NO_OFFERS = "import tuneaudit.fixes; tuneaudit.fixes.FIXABLE = frozenset()"
 
 
 def tool(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
@@ -91,33 +86,30 @@ def outcome(corpus: Path, copy: Path) -> None:
     )
 
 
-def cost(target: Path, rounds: int) -> None:
-    """What `fixable` adds to a whole process: the least CPU time of several turns each."""
+def cost(corpus: Path) -> None:
+    """The share of a check's CPU time that goes into `fixable`, start-up aside."""
+    planning, findings_of = [], planner.findings_of
 
-    def seconds(setup: str) -> float:
-        start = resource.getrusage(resource.RUSAGE_CHILDREN)
-        command = [sys.executable, "-c", f"{setup}\n{CHECK}", target]
-        subprocess.run(command, capture_output=True, env=environment)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(start[:2])
+    def timed(*arguments):
+        start = time.process_time()
+        findings = findings_of(*arguments)
+        planning.append(time.process_time() - start)
+        return findings
 
-    with tempfile.TemporaryDirectory() as bytecode:
-        environment = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
-        turns = [(seconds(""), seconds(NO_OFFERS)) for _ in range(rounds)]
-    offering, bare = map(min, zip(*turns, strict=True))
-    print(f"{target.name}: {offering:.3f} CPU s, {bare:.3f} without ({offering / bare - 1:+.1%})")
+    project, start = Project(), time.process_time()
+    with mock.patch.object(planner, "findings_of", timed):
+        for path in project.files(corpus.resolve()):
+            check_program(Task.under(Settings(), path, insist=False), project)
+    total = time.process_time() - start
+    print(f"`fixable`: {sum(planning):.2f} of {total:.2f} CPU s, in {len(planning)} files")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
-    parser.add_argument("--rounds", type=int, default=12, help="of timing; 0 for none")
-    options = parser.parse_args()
-    if options.rounds:
-        cost(SCRIPT, options.rounds * 4)
-    for corpus in options.corpora:
+    for corpus in parser.parse_args().corpora:
         print(f"== {corpus}")
-        if options.rounds:
-            cost(corpus, options.rounds)
+        cost(corpus)
         with tempfile.TemporaryDirectory() as folder:
             outcome(corpus, Path(folder).resolve() / "copy")
 
