@@ -162,3 +162,18 @@ def test_a_later_stage_must_repeat_the_split(rows, seed, expected, project):
     second += "model = joblib.load('model.pkl')\nprint(model.score(test[['a']], test['y']))"
     found = project({"steps.py": HONEST, "a.py": first, "b.py": HEAD + second})
     assert [code.split()[1] for code in found] == expected
+
+
+def test_a_model_from_out_of_sight_is_taken_to_be_fitted_on_the_other_side(project):
+    score = HEAD + "judge(joblib.load('model.pkl'), cut(clean(load()))[1])"
+    assert project({"steps.py": LEAKY, "a.py": score}) == ["steps.py TUN101"]
+    assert project({"steps.py": HONEST}) == []
+
+
+@pytest.mark.parametrize(("key", "expected"), [("metrics.acc", ["TUN203"]), ("start_time", [])])
+def test_the_run_with_the_best_test_score_is_a_choice(key, expected, project):
+    log = "import mlflow\ntrain, test = cut(load())\n"
+    log += "mlflow.log_metric('acc', fit(train).score(test[['a']], test['y']))"
+    pick = f"import mlflow\nbest = mlflow.search_runs(order_by=['{key} DESC']).iloc[0]"
+    found = project({"steps.py": HONEST, "a.py": HEAD + log, "b.py": pick})
+    assert [finding.split()[1] for finding in found] == expected

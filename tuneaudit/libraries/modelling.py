@@ -149,6 +149,7 @@ FAMILIES = {
     "pyspark.ml.evaluation.": ("metric", None),
     "category_encoders.": ("transformer", None),
     "feature_engine.": ("transformer", None),
+    **dict.fromkeys(("skfeature.function.", "mrmr.", "pymrmr."), (None, "rank")),
     "torchvision.datasets.": ("load", None),
     "torchvision.models.": ("model network", "model network"),
     "torch.optim.": ("optimizer", None),

@@ -144,4 +144,5 @@ class ProgramReader(Interpreter):
         program = ProgramReader(file, self.project, self.taught, pipeline)
         if pipeline:
             program.sources, program.cuts, program.trained = self.sources, self.cuts, self.trained
+            program.seeded_splits = self.seeded_splits
         return program

@@ -67,6 +67,7 @@ class Pipeline:
             self._waiting.pop()
         if not writer or writer.stage not in self._read:
             return None
+        reader.workflow.follow(self._read[writer.stage].workflow)
         files = self._read[writer.stage].files
         spelled = max(files, key=lambda other: likeness(writer.path, other), default="")
         return files.get(writer.path) or (

@@ -134,6 +134,11 @@ class State(ABC):
         """The loops that each model's settings or features depend on."""
         self.blended: set[Score] = set()
         """Of the scores that one metric gives an ensemble's members, all but the first."""
+        self.of_many_runs: set[Score] = set()
+        """Scores that were fetched from a tracking server, where each run has logged one."""
+        self.seeded_splits: dict[Hashable, tuple[State, Value | None, Hashable]] = {}
+        """For some rows, the first stage to split them reproducibly, with its seed and cut."""
+        self.assumed_fits: dict[tuple[Value, Region], Fit] = {}
         self.selections: dict[Score, Select] = {}
         self.statistics: dict[Hashable, Learn] = {}
         """Those of the current statement, which count as one step."""

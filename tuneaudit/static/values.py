@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from itertools import count
 from typing import TYPE_CHECKING, ClassVar, Self
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.arrangement import AS_LOADED
@@ -286,6 +286,8 @@ class Data(Value):
     """The two blocks of rows that were stacked, while they are still in order."""
     counts: Region | None = None
     """For positions 0, 1, 2 and so on: the rows that they count."""
+    distinct_of: Data | None = None
+    """For the distinct values of a column, that column."""
     renumbered = False
     transposed = False
     row_of: Loop | None = None
@@ -545,13 +547,22 @@ def path_of(value: Value | None) -> str | None:
     return posixpath.normpath(text.replace("\\", "/")) if text else None
 
 
+_SERIALS: WeakKeyDictionary[Value | Formula, int] = WeakKeyDictionary()
+_COUNT = count()
+
+
 def text_of(value: Value) -> str:
     """What `str` gives, with a placeholder between NULs for each unknown part."""
     if isinstance(value, Const):
         return str(value.value)
     if isinstance(value, Scalar) and value.text is not None:
         return value.text
-    return f"\0{hash(subject(value))}\0"
+    key = subject(value)
+    # An address would pass to another object once this one is freed.
+    serial = (
+        _SERIALS.setdefault(key, next(_COUNT)) if isinstance(key, Value | Formula) else hash(key)
+    )
+    return f"\0{serial}\0"
 
 
 def wildcards(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar, cast
@@ -27,6 +28,7 @@ class Workflow:
         self.finished = finished
         """Checks that depend on what comes later wait for this."""
         self._order: dict[Event, int] = {}
+        self._earlier: dict[Event, int] = {}
         self._by_type: defaultdict[type[Event], list[Event]] = defaultdict(list)
         for event in events:
             self.add(event)
@@ -43,10 +45,18 @@ class Workflow:
     def of(self, kind: type[E]) -> Sequence[E]:
         return cast(Sequence[E], self._by_type[kind])
 
+    def follow(self, stage: Workflow) -> None:
+        """Take note of the order of an earlier stage's events, which may reach this program."""
+        for event in (*stage._earlier, *stage._order):
+            self._earlier.setdefault(event, len(self._earlier) - sys.maxsize)
+
     def order(self, event: Event) -> int:
-        """The event's position in the log. One that was never added comes before all others."""
-        return self._order.get(event, -1)
+        """The event's position in the log. It is negative for one that was never added."""
+        position = self._order.get(event)
+        return self._earlier.get(event, -1) if position is None else position
 
     def without(self, events: Collection[Event]) -> Workflow:
         kept = (event for event in self._order if event not in events)
-        return Workflow(kept, finished=self.finished, declared=self.declared)
+        rest = Workflow(kept, finished=self.finished, declared=self.declared)
+        rest._earlier = self._earlier
+        return rest

@@ -44,6 +44,7 @@ from tuneaudit.static.data.selection import (
     extreme,
     looked_up,
     lookup_of_best,
+    of_many_runs,
     sorted_by,
     winner_by,
 )
@@ -98,6 +99,7 @@ __all__ = [  # noqa: RUF022
     # Files
     "save",
     "saved_at",
+    "of_many_runs",
     # Control flow
     "collected",
     "conditioned",

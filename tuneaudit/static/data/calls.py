@@ -4,6 +4,7 @@ from tuneaudit.libraries import arrays
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry, look_up
 from tuneaudit.static.data import (
+    conditions,
     datasets,
     expressions,
     files,
@@ -77,7 +78,9 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
             archive = Dict(dict([*numbered, *call.kwargs.items()]))
             return files.save(state, arguments.get("path"), archive)
         case Does.SAVE:
-            return files.save(state, arguments.get("path"), arguments.get("data"))
+            # To save a model only if it beats another is to choose it.
+            saved = conditions.conditioned(state, arguments.get("data") or NONE)
+            return files.save(state, arguments.get("path"), saved)
         case Does.TABLE:
             return tables.tabulated(state, call)
         case Does.SPLIT:

@@ -110,7 +110,7 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
             return Scalar()
     if name in modelling.SCORES:
         data = rows_in(steps.features(call))
-        if estimator.fit is None or data is None:
+        if data is None:
             return Scalar()
         predicted = models.predict(state, estimator, data, call.site)
         return scores.metric(state, [predicted], call.site, "")
@@ -149,7 +149,7 @@ def _other_method(state: State, estimator: Estimator, name: str, call: Call) -> 
     if name in arrays.FREE_METHODS:
         return state.invoke(External(arrays.FREE_METHODS[name]), call)
     if name.startswith("flow"):
-        return files.generator(state, name, call)
+        return files.generator(state, name, call, estimator.settings.get("validation_split"))
     if name in ("save", "save_model"):
         return files.save(state, call.get(0, "filepath", "fname"), estimator)
     if name == "inverse_transform":

@@ -3,6 +3,7 @@
 import posixpath
 
 from tuneaudit.libraries.frameworks import DATASET
+from tuneaudit.static.data import splitting
 from tuneaudit.static.data.holdouts import bind_name, is_vague, named_part, role_named
 from tuneaudit.static.data.mixing import altered_copies, rows_in, within_samples
 from tuneaudit.static.filenames import likeness
@@ -17,16 +18,21 @@ from tuneaudit.static.values import (
     Dict,
     Form,
     Rank,
+    Scalar,
+    Slice,
     Table,
     Value,
     identity,
     leaves,
     literal,
+    number,
     path_of,
     string,
     tuple_of,
 )
 from tuneaudit.workflow.events import Learn, Resample, Score
+from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.rows import Role
 
 _PATHS = ("filepath_or_buffer", "path", "file", "filename", "filepath", "directory", "root", "io")
 
@@ -147,11 +153,27 @@ def _part(
     return None
 
 
-def generator(state: State, name: str, call: Call) -> Value:
+def generator(state: State, name: str, call: Call, held_share: Value | None) -> Value:
     """`flow`, `flow_from_dataframe` and `flow_from_directory` of a Keras image generator."""
     data = rows_in(call.get(0, "x", "dataframe")) if name != "flow_from_directory" else None
+    subset = string(call.kwargs.get("subset"))
+    if data is None and subset and (share := number(held_share)):
+        whole = load(state, name, frozenset(), call.passing(call.get(0, *_PATHS)))
+        if isinstance(whole, Data):
+            return _first_share(state, whole, share, subset, call.site)
     if data is None:
         return load(state, name, frozenset(), call)
     bundle = data.derived()
     bundle.rank = Rank.OPAQUE
     return _part(state, bundle, frozenset(), call, None) or data.derived()
+
+
+def _first_share(state: State, data: Data, share: float, subset: str, site: Site) -> Data:
+    """The first files of each class are the validation subset, and the rest are for training."""
+    bound, role = Scalar(), role_named(subset)
+    bound.share = (data.region, share)
+    piece = Slice(None, bound) if role is Role.VALIDATION else Slice(bound, None)
+    part = splitting.sliced(state, data, piece, site)
+    side = part.region.last
+    side.role, side.depth, side.labelled = role, len(state.context.calls) + 1, True
+    return part

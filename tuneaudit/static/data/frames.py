@@ -82,6 +82,7 @@ def _summary(state: State, data: Data, name: str, call: Call) -> Value:
     if not statistics.along_rows(call.get(None, "axis")) or data.form is Form.ROW:
         return row_wise(state, data, name, call)
     result = summary(only(data.all_taints(), Learn, Score))
+    result.distinct_of = data if name == "unique" else None
     if name == "unique" and data.column:
         result.arrangement = ordering.one_row_per((data.column,), lists_groups=True)
     return result

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tuneaudit.static.arrangement import AS_LOADED
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS
 from tuneaudit.static.regions import Cut, How, Region, union
-from tuneaudit.static.taints import NO_TAINTS, Augmented, Taints, of, without
+from tuneaudit.static.taints import NO_TAINTS, Augmented, Loop, Taints, of, without
 from tuneaudit.static.values import (
     MAX_NESTING,
     Container,
@@ -96,18 +96,27 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
 def over_all_passes(region: Region) -> Region:
     """Windows or batches that a loop collected add up to the rows they were cut from."""
     return Region(
-        tuple(tuple(s for s in part if not (s.cut and s.cut.loops)) for part in region.parts)
+        tuple(tuple(s for s in part if not (s.cut and _has_ended(s.cut))) for part in region.parts)
     )
+
+
+def _has_ended(cut: Cut) -> bool:
+    """Whether a loop moved the cut, other than one that is still at work on a group of rows."""
+    return any(cut.how is How.POSITION or not loop.running for loop in of(Loop, cut.loops))
 
 
 def altered_copies(blocks: Sequence[Data], site: Site | None = None) -> Taints:
     """A resampling, if one block is an augmented version of another."""
     for block in blocks:
-        for augmented in of(Augmented, block.taints):
+        for augmented in _in_code_order(of(Augmented, block.taints)):
             others = (b for b in blocks if augmented not in b.taints)
             if any(other.region.overlaps(block.region) is Answer.YES for other in others):
                 return frozenset({resampling(block, site or augmented.about, "", "augmentation")})
     return NO_TAINTS
+
+
+def _in_code_order(changes: list[Augmented]) -> list[Augmented]:
+    return sorted(changes, key=lambda change: change.about.span()[2:]) if changes[1:] else changes
 
 
 def resampling(data: Data, site: Site, name: str, kind: str) -> Resample:

@@ -181,16 +181,33 @@ def _models_as_steps(state: State, taints: Taints) -> frozenset[Learn]:
 
 def predict(state: State, model: Estimator, value: Value | None, site: Site) -> Data:
     data = rows_in(value)
-    if model.fit is None:
+    fit = model.fit or (_assumed_fit(state, model, data, site) if data else None)
+    if fit is None:
         return summary() if data is None else Table(data.region, data.rank)
     if data is None or (data.rank is Rank.SUMMARY and "given" in model.entry.flags):
-        return summary(frozenset({Forecast(model.fit)}))
-    fit = model.fit
+        return summary(frozenset({Forecast(fit)}))
     rows = rows_of(state, data, fit.rows)
     event = state.emit(Apply(site=site, rows=rows, context=state.context, model=fit))
     result = Table(data.region, max(data.rank, Rank.OPAQUE), frozenset({event}))
     result.form = Form.ROW if data.form is Form.ROW else Form.COLUMN
     return result
+
+
+def _assumed_fit(state: State, model: Estimator, data: Data, site: Site) -> Fit | None:
+    """A model from out of sight that predicts the held side of a split was fitted on the other."""
+    held = data.region.last
+    if model.entry.does is not Does.OBJECT or held.fold or not held.opposite:
+        return None
+    if held.role not in (Role.TEST, Role.VALIDATION) or not (held.cut and held.cut.split):
+        return None
+    if any(part[-1] is not held for part in data.region.parts):
+        return None
+    if (model, data.region) not in state.assumed_fits:
+        others = Region(tuple(part[:-1] for part in data.region.parts)).narrowed(held.opposite)
+        rows = replace(rows_of(state, data.on(others)), name="")
+        fit = Fit(site=site, rows=rows, name=model.name, context=state.context, kind=model.kind)
+        state.assumed_fits[model, data.region] = fit
+    return state.assumed_fits[model, data.region]
 
 
 def weights(state: State, model: Estimator) -> Value:

@@ -143,7 +143,7 @@ def _several(state: State, scores: Sequence[Score]) -> bool:
     scores = [score for score in scores if score not in state.blended]
     for score in scores:
         earlier = state.selections.get(score)
-        if score in state.networks.per_epoch:
+        if score in state.networks.per_epoch or score in state.of_many_runs:
             return True
         if score.model is not scores[0].model or (
             earlier and earlier.choice is not Choice.STOPPING
@@ -371,3 +371,10 @@ def winner_by(state: State, item: Value, keys: Value, site: Site) -> Value:
 def extreme(state: State, values: list[Value], site: Site) -> Value:
     """`max(a, b, ...)`."""
     return running_best(state, values, site) or best_score(state, Seq(values), site) or mix(values)
+
+
+def of_many_runs(state: State, logged: Value) -> Taints:
+    """The taints of a logged score, when it is fetched for all the runs of an experiment."""
+    scores = of(Score, logged.all_taints())
+    state.of_many_runs.update(scores)
+    return frozenset(scores)

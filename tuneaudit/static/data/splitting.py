@@ -29,6 +29,7 @@ from tuneaudit.static.values import (
     given,
     identity,
     length,
+    literal,
     number,
     string,
     strings,
@@ -105,6 +106,7 @@ def split(state: State, entry: Entry, call: Call) -> Seq:
         size = size if size is not None or share is None else round(1 - share, 9)
         stratified = given(arguments.get("stratify"))
         key = (first.region, identity(seed) if shuffled else None, size or 0.25, stratified, sides)
+        key = _as_in_other_stages(state, first.region, seed, key)
     seeded = None if by_lengths else plans.seeded(state, call)
     event = split_event(state, first, call.site, shuffled=shuffled, seeded=seeded)
     if given(call.kwargs.get("groups")):
@@ -115,6 +117,17 @@ def split(state: State, entry: Entry, call: Call) -> Seq:
     for part in parts if by_lengths else ():
         part.whole = first
     return Seq(list(parts))
+
+
+def _as_in_other_stages(state: State, rows: Region, seed: Value | None, key: Hashable) -> Hashable:
+    """Two stages that split one source mean the same split, unless their seeds are seen to differ.
+
+    Each may clean the rows in its own copy of the code, which we cannot show to be the same.
+    """
+    source = tuple(s for s in rows.parts[0] if s.cut is None or s.cut.how is How.FAIR)
+    stage, first_seed, first_key = state.seeded_splits.setdefault(source, (state, seed, key))
+    differs = len({literal(seed), literal(first_seed)} - {None}) > 1
+    return key if stage is state or differs else first_key
 
 
 def as_rows(value: Value) -> Data:

@@ -181,4 +181,6 @@ def rank_call(state: State, kind: str, call: Call) -> Value:
     tables = [data for value in call.values() if (data := rows_in(value))]
     if not tables or tables[0].form is Form.ROW or of(Score, call.taints()):
         return Scalar(call.taints())
+    if len(tables) == 1 and not tables[0].rank and of(Learn, tables[0].taints):
+        return tables[0].derived()  # scores of features, put in order
     return ranking(state, as_data(tables[0]), kind, call.site, alone=len(tables) == 1)

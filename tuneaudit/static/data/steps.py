@@ -25,6 +25,7 @@ def learn(state: State, step: Estimator, call: Call) -> None:
     if step.entry.does is Does.STATELESS:
         return
     data = as_data(features(call))
+    data = data.distinct_of or data
     kind = Step.HARMLESS if step.entry.does is Does.LOOKUP else Step.TRANSFORMER
     if data.form is Form.ROW and data is features(call) and not data.transposed:
         kind = Step.HARMLESS

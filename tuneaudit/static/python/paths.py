@@ -14,6 +14,7 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Table,
+    Unknown,
     Value,
     computed,
     string,
@@ -119,4 +120,5 @@ def _part(machine: Machine, name: str, call: Call) -> Value:
 @handles("shutil", "copy copy2 copyfile move")
 @handles("os", "rename replace")
 def _copy(machine: Machine, name: str, call: Call) -> Value:
-    return api.save(machine, call.get(1, "dst"), api.saved_at(machine, call.get(0, "src")))
+    content = api.saved_at(machine, call.get(0, "src")) or Unknown()
+    return api.save(machine, call.get(1, "dst"), content)

@@ -37,10 +37,13 @@ class Writers:
             return sorted(filter(self._is_program, self._using(words)))
         direct, indirect = set(), set()
         for path, code in self._code.items():
-            if name in code or (suffix and _composes(code, stem, suffix)):
+            if name in code or (suffix in code and suffix and _composes(code, stem, suffix)):
                 lines = _without_inputs(code).split("\n")
-                spelling = name if name in code else f"}}{suffix}"
-                naming = [line for line in lines if spelling in line]
+                naming = [
+                    line
+                    for line in lines
+                    if name in line or (name not in code and re.search(_template(suffix), line))
+                ]
                 if any(_saves(line, lines) for line in naming):
                     direct.add(path)
                 if naming and (self._importers[path] or self._imports[path]):
@@ -97,13 +100,16 @@ def _is_unit_test(path: Path) -> bool:
     return path.parent.name in ("test", "tests") or path.name.startswith("test_")
 
 
+def _template(suffix: str) -> str:
+    """Matches the end of a name that is filled in, as in `f"{part}.csv"` or `"run_%d.csv"`."""
+    return r"""(?:\}|%[\d.]*[dfs]|\+ *['"])[\w-]*""" + re.escape(suffix) + "['\"]"
+
+
 def _composes(code: str, stem: str, suffix: str) -> bool:
-    """Whether the code could make the name as `f"{part}.csv"` does."""
-    return f"}}{suffix}" in code and any(
-        f"{quote}{word}{quote}" in code
-        for word in (stem, *re.split(r"[_-]", stem))
-        for quote in "'\""
-    )
+    """Whether the code fills in a name with this suffix, and spells a word of the stem."""
+    words = "|".join(map(re.escape, filter(None, re.split(r"[_.-]", stem))))
+    spelled = rf"""['"/_](?:{words})(?:['"]|_[%{{]|{re.escape(suffix)})"""
+    return bool(re.search(_template(suffix), code) and re.search(spelled, code))
 
 
 def _without_inputs(code: str) -> str:

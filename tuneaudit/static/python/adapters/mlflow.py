@@ -1,11 +1,25 @@
-"""MLflow: a model that is logged by one stage and loaded by another."""
+"""MLflow: models and scores that one stage logs, and another fetches."""
+
+import re
 
 from tuneaudit.libraries.frameworks import DATASET
 from tuneaudit.static.data import api
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Const, Unknown, Value
+from tuneaudit.static.taints import NO_TAINTS
+from tuneaudit.static.values import (
+    Const,
+    Dict,
+    External,
+    Object,
+    Scalar,
+    Unknown,
+    Value,
+    string,
+    strings,
+    summary,
+)
 
 _MODEL = Const(f"{DATASET}log_model")
 
@@ -19,3 +33,33 @@ def _log_model(machine: Machine, name: str, call: Call) -> Value:
 @handles("mlflow", "load_model")
 def _load_model(machine: Machine, name: str, call: Call) -> Value:
     return api.saved_at(machine, _MODEL) or Unknown()
+
+
+@handles("mlflow", "log_metric log_metrics")
+def _log_metrics(machine: Machine, name: str, call: Call) -> Value:
+    table = call.get(0, "metrics")
+    logged = (
+        table.entries
+        if isinstance(table, Dict)
+        else {string(call.get(0, "key")): call.get(1, "value")}
+    )
+    for key, value in logged.items():
+        if key:
+            api.save(machine, Const(f"{DATASET}metrics.{key}"), value)
+    return api.call_library(machine, f"mlflow.{name}", call)
+
+
+@handles("mlflow", "MlflowClient")
+def _client(machine: Machine, name: str, call: Call) -> Value:
+    return Object({"search_runs": External("mlflow.search_runs")})
+
+
+@handles("mlflow", "search_runs")
+def _search_runs(machine: Machine, name: str, call: Call) -> Value:
+    """A table of runs, with a column for each metric that the calling file names."""
+    runs = summary()
+    for column in dict.fromkeys(re.findall(r"""['"](metrics\.\w+)""", machine.cursor.unit.code)):
+        if logged := api.saved_at(machine, Const(DATASET + column)):
+            runs.columns = {**runs.columns, column: api.of_many_runs(machine, logged)}
+    order = (strings(call.kwargs.get("order_by")) or [""])[0].partition(" ")[0]
+    return runs.tainted(api.sorted_by(machine, runs, Scalar(runs.columns.get(order, NO_TAINTS))))
