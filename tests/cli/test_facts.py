@@ -61,3 +61,18 @@ def test_each_split_of_a_table_with_the_column_is_held_to_it(checkout, fact, fol
     checkout.write("a.py", PROGRAM.format(folds))
     found = [(f["code"], f["severity"]) for f in checkout.findings()]
     assert found == [(code, "error") for code in expected]
+
+
+def test_the_header_of_a_file_shows_columns_that_the_code_never_names(checkout):
+    checkout.write("a.py", PROGRAM.format("cv=5"))
+    checkout.write("tuneaudit.toml", 'group = "account_id"')
+    checkout.write("loans.csv", "\ufeffaccount_id,loss\r\n7,0\r\n")
+    assert checkout.found() == ["a.py:6 TUN108"]
+
+    checkout.write("loans.csv", "AccountId,loss\n7,0\n")
+    [finding] = checkout.findings()
+    assert (finding["code"], finding["severity"]) == ("TUN003", "error")
+    assert 'Did you mean `group = "AccountId"`?' in checkout.check().stdout
+
+    checkout.write("loans.csv", "region,loss\n7,0\n")
+    assert checkout.found() == []

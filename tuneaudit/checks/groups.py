@@ -91,7 +91,7 @@ def _windows(split: Split, score: Score) -> _Reason | None:
     if not (split.shuffled and _ignores_groups(split, score)):
         return None
     for windows in sorted(score.model.rows.windows, key=lambda windows: windows.site.span()):
-        if windows.per_recording and score.rows.cut_from(windows):
+        if windows.per_recording(split.context.loops) and score.rows.cut_from(windows):
             return _Reason(
                 "windows of one recording fall on both sides of the split",
                 (Label(windows.site, "each recording gives several rows here"),),

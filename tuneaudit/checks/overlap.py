@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tuneaudit.checks import advice, phrases
 from tuneaudit.checks.queries import Use, can_both_run, in_order, uses
-from tuneaudit.workflow.events import Resample, Score
+from tuneaudit.workflow.events import Groups, Resample, Score
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
@@ -18,13 +18,27 @@ def trained_on_scored_rows(workflow: Workflow) -> Iterator[Fault]:
         training = use.model.rows
         copies = [c for c in training.copied if c.rows.meets(use.rows) and can_both_run(c, use)]
         for resample in in_order(workflow, copies):
+            if _keeps_copies_together(resample, use):
+                continue
             yield _resampled(resample, use)
         if not copies and isinstance(use, Score) and training.meets(use.rows):
             yield _overlapping(use)
 
 
+def _keeps_copies_together(resample: Resample, use: Use) -> bool:
+    """A copy keeps its row's group and date. A sampler's new rows lie between several groups."""
+    if resample.kind[:1].isupper():
+        return False
+    split = use.rows.split
+    by_group = split is not None and split.groups is Groups.KEPT_APART
+    return by_group or bool(use.rows.extent.separating_columns(use.model.rows.extent))
+
+
 def _resampled(resample: Resample, use: Use) -> Fault:
-    sampler = phrases.name_of(resample, f"`{resample.kind}`" if resample.kind else "resampling")
+    by_hand = resample.kind in ("", "augmentation", "concatenation")
+    sampler = phrases.name_of(
+        resample, (resample.kind or "resampling") if by_hand else f"`{resample.kind}`"
+    )
     source = phrases.name_of(resample.rows, "the data")
     return Fault(
         "TUN103",

@@ -92,7 +92,8 @@ def _time_series(split: Split, score: Score, *, tuning: bool) -> Label | None:
     if lead:
         return Label(lead.site, "the label is taken from later rows")
     for windows in sorted(model.rows.windows, key=lambda windows: windows.site.span()):
-        if windows.overlapping and not windows.per_recording and score.rows.cut_from(windows):
+        single = not windows.per_recording(split.context.loops)
+        if windows.overlapping and single and score.rows.cut_from(windows):
             return Label(windows.site, "each window overlaps its neighbours")
     return None
 

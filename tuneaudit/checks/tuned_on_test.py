@@ -16,7 +16,8 @@ _REMEDY = (
 )
 _STOPPING_REMEDY = (
     "Watch a validation split that is cut from the training rows, "
-    "and score the test rows once training has ended."
+    "and score the test rows once training has ended. For boosted trees, a search of "
+    "`tuneaudit.search` does this with `early_stopping=True`."
 )
 _HOW = {
     Choice.SEARCH: "a search ranks its candidates",

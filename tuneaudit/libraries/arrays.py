@@ -177,6 +177,13 @@ RANKINGS = _names("corr corrwith")
 SUMMARIES = _names("unique nunique count any all info pivot melt stack unstack")
 UNIFORM_DRAWS = _names("rand random random_sample uniform")
 """Of a generator or a module of random numbers. A comparison of one with a share is a split."""
+FANNING_OUT = _names("explode")
+"""Methods that give a copy of a row for each item of a list in it."""
+COLUMN_OPTIONS = _names("parse_dates index_col usecols names columns")
+"""The options of a reader that name columns."""
+SEPARATOR_OPTIONS = ("sep", "delimiter", "separator")
+HEADER_OPTIONS = _names("names usecols columns header has_header skiprows skip_rows new_columns")
+"""The options under which the first line of a file does not list the table's columns."""
 NEGATIONS = _names("invert logical_not bitwise_not")
 AFFIXES = _names("add_prefix add_suffix")
 SAME_NAMES = _names("tolist to_list copy to_numpy")

@@ -59,8 +59,7 @@ class _Revision:
         project.begin(path)
         if (file := project.load(path)) is None:
             raise Refusal("the file could not be read")
-        analysis = analyse(file, project, settings.functions)
-        analysis.workflow.declared = settings.declared_for(path)
+        analysis = analyse(file, project, settings.functions, settings.declared_for(path))
         silencer = Silencer(lambda filename, cell: cells_on_disk(project, filename))
         self.faults, _ = remaining_faults(analysis.workflow, settings.max_fits, silencer)
         self.codes = Counter(fault.code for fault in self.faults)

@@ -85,8 +85,7 @@ def _check(task: Task, project: Project, workflows: list[Workflow] | None) -> Re
             from tuneaudit.lint.faults import remaining_faults
             from tuneaudit.static.analysis import analyse
 
-            analysis = analyse(file, project, task.functions)
-            analysis.workflow.declared = task.declared
+            analysis = analyse(file, project, task.functions, task.declared)
             if workflows is not None:
                 workflows.append(analysis.workflow)
             problems += analysis.problems

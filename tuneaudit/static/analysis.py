@@ -21,6 +21,7 @@ from tuneaudit.static.taints import Loop
 from tuneaudit.static.tracing import ScoreTrace, trace_scores
 from tuneaudit.static.values import Const, Value
 from tuneaudit.workflow.catalogue import Severity
+from tuneaudit.workflow.declarations import UNDECLARED, Declarations, Header
 from tuneaudit.workflow.events import Context, Fit
 from tuneaudit.workflow.findings import Finding
 from tuneaudit.workflow.log import Workflow
@@ -38,7 +39,12 @@ class Analysis(NamedTuple):
     scores: list[ScoreTrace]
 
 
-def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> Analysis:
+def analyse(
+    file: ParsedFile,
+    project: Project,
+    taught: Mapping[str, str],
+    declared: Declarations = UNDECLARED,
+) -> Analysis:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
@@ -47,6 +53,9 @@ def analyse(file: ParsedFile, project: Project, taught: Mapping[str, str]) -> An
         program.read()
     finally:
         sys.setrecursionlimit(limit)
+    program.workflow.declared = declared
+    if any(declared):
+        program.read_headers()
     # Where nothing is ever fitted, there is no score that the unread code could spoil.
     stops = program.cut_short if program.workflow.of(Fit) else {}
     problems = [
@@ -130,6 +139,14 @@ class ProgramReader(Interpreter):
             with self.looping(Loop(site, once=False, folds=True)):
                 for method in sorted(unused, key=lambda method: method.name.startswith("_")):
                     self._read_function(method, instance.bound(method))
+
+    def read_headers(self) -> None:
+        """Learn the columns of the CSV files that were loaded, which the code need not name."""
+        for (path, separator), (site, region) in self.csv_files.items():
+            headers = (self.project.header(file, separator) for file in self.places_of(path))
+            if names := next(filter(None, headers), None):
+                region.note_columns(names)
+                self.workflow.headers.append(Header(site, region.columns))
 
     def written_elsewhere(self, path: str) -> Value | None:
         self.read_first.add((self.entry, path))

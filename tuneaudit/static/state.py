@@ -126,12 +126,18 @@ class State(ABC):
         """What the objective that is being read has asked its trial for."""
         self.cuts: dict[Hashable, Cut] = {}
         self.sources: dict[Hashable, Region] = {}
+        self.csv_files: dict[tuple[str, str], tuple[Site, Region]] = {}
+        """By path and separator, where each file whose first line names its columns is loaded."""
         self.files: dict[str, Value] = {}
         self.checkpointed: Value | None = None
         """The last model to write checkpoints, whose file names only a run can tell."""
         self.trained: dict[Region, None] = {}
         self.varied: dict[Fit, Taints] = {}
         """The loops that each model's settings or features depend on."""
+        self.open_settings: dict[Fit, frozenset[str]] = {}
+        """Which of each model's settings are not fixed."""
+        self.dealt_to: tuple[tuple[Side, Loop], ...] = ()
+        """The sides that rows go to if they are added to a list now, and the loop over them."""
         self.blended: set[Score] = set()
         """Of the scores that one metric gives an ensemble's members, all but the first."""
         self.of_many_runs: set[Score] = set()

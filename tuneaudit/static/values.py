@@ -92,6 +92,8 @@ class Scalar(Value):
     element: bool = False
     """One item of something iterated, as opposed to a whole collection."""
     number: bool = False
+    compared: Value | None = None
+    """For the result of a comparison with a constant, the other side."""
     as_data: Data | None = None
 
     def __init__(self, taints: Taints = NO_TAINTS) -> None:
@@ -207,6 +209,8 @@ class Method(Value):
 
 class UserCode(Value):
     """Anything callable that the user wrote."""
+
+    as_data: Data | None = None
 
 
 class Object(Container):

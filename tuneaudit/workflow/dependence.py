@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,8 +55,14 @@ class Windows(NamedTuple):
     site: Site
     series: Extent
     overlapping: bool
-    per_recording: bool
-    """Whether there are many series, each of which gives several windows."""
+    within_row: bool
+    """Whether the series is itself one row of an array."""
+    loops: tuple[Hashable, ...] = ()
+    """The loops around the one that slides the window."""
+
+    def per_recording(self, loops: Collection[Hashable]) -> bool:
+        """Whether code that runs in `loops` meets the windows of many series together."""
+        return self.within_row or any(loop not in loops for loop in self.loops)
 
 
 class Target(NamedTuple):

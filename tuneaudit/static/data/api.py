@@ -15,6 +15,7 @@ from tuneaudit.static.data.conditions import (
     under_condition,
 )
 from tuneaudit.static.data.datasets import constructed
+from tuneaudit.static.data.dealing import cut_by, dealt, in_arm
 from tuneaudit.static.data.dispatch import call_method, call_value
 from tuneaudit.static.data.files import save, saved_at
 from tuneaudit.static.data.holdouts import bind_name
@@ -103,9 +104,12 @@ __all__ = [  # noqa: RUF022
     # Control flow
     "collected",
     "conditioned",
+    "cut_by",
+    "dealt",
     "end_of_loop",
     "end_of_pass",
     "filtered_by",
+    "in_arm",
     "leave_loop",
     "under_condition",
 ]

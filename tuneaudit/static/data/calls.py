@@ -12,7 +12,6 @@ from tuneaudit.static.data import (
     models,
     objects,
     ordering,
-    plans,
     reports,
     scores,
     searches,
@@ -24,6 +23,7 @@ from tuneaudit.static.data import (
     statistics,
     studies,
     tables,
+    winners,
 )
 from tuneaudit.static.data.mixing import (
     as_data,
@@ -153,7 +153,7 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.OBJECT if (rows := rows_in(call.get(0))) and rows.rank is not Rank.SUMMARY:
             return call_unlisted(state, dotted, call)
     made = objects.construct(dotted, entry, call)
-    made.taints |= plans.copied_winner(state, made)
+    made.taints |= winners.copied_winner(state, made)
     made.made_in = state.context.loops if entry.does is Does.MODEL else None
     return made
 

@@ -2,6 +2,7 @@
 
 import posixpath
 
+from tuneaudit.libraries import arrays
 from tuneaudit.libraries.frameworks import DATASET
 from tuneaudit.static.data import splitting
 from tuneaudit.static.data.holdouts import bind_name, is_vague, named_part, role_named
@@ -28,6 +29,7 @@ from tuneaudit.static.values import (
     number,
     path_of,
     string,
+    strings,
     tuple_of,
 )
 from tuneaudit.workflow.events import Learn, Resample, Score
@@ -105,6 +107,7 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
     # A torchvision data set applies the statistics in its `transform`.
     data = Table(region, Rank.SOLID if table else Rank.OPAQUE, only(call.taints(), Learn, Adapted))
     if table:
+        _note_columns(state, region, name, path, call)
         dated = _indexed_by_time(call)
         data.taints = frozenset({Timed(call.site)} if dated else ())
     if table or "as_frame" in call.kwargs:
@@ -123,6 +126,15 @@ def _reloaded(state: State, data: Data, path: str, is_table: bool) -> Data:
         data.schema = data.schema or Schema(object())
     bind_name(state, data, posixpath.splitext(posixpath.basename(path))[0], keep_name=True)
     return data
+
+
+def _note_columns(state: State, region: Region, reader: str, path: str | None, call: Call) -> None:
+    named = (call.kwargs.get(option) or NONE for option in arrays.COLUMN_OPTIONS)
+    region.note_columns([name for value in named for name in strings(value) or ()])
+    separator = string(call.get(None, *arrays.SEPARATOR_OPTIONS) or Const(",")) or ""
+    as_stored = call.kwargs.keys().isdisjoint(arrays.HEADER_OPTIONS) and len(separator) == 1
+    if reader.endswith("_csv") and as_stored and path and "\0" not in path:
+        state.csv_files.setdefault((path, separator), (call.site, region))
 
 
 def _indexed_by_time(call: Call) -> bool:

@@ -219,5 +219,5 @@ def element(data: Data) -> Value:
     row = data.derived(form=Form.ROW)
     row.mask = None
     if data.form is Form.ROW:
-        row.taints = without(row.taints, Windows)  # a row of a batch
+        row.taints -= {w for w in of(Windows, row.taints) if not w.overlapping}  # a row of a batch
     return row

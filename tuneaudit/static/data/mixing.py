@@ -18,6 +18,7 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Unknown,
+    UserCode,
     Value,
     summary,
     taints_of,
@@ -135,7 +136,7 @@ def as_data(value: Value | None) -> Data:
     """The value as rows. One that held none becomes a source, the same one each time."""
     if data := rows_in(value):
         return data
-    if not isinstance(value, Scalar | Seq | External):
+    if not isinstance(value, Scalar | Seq | External | UserCode):
         return Unknown(value.all_taints() if value else NO_TAINTS)
     value.as_data = value.as_data or Unknown()
     return value.as_data.tainted(value.all_taints())

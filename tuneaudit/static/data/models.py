@@ -6,7 +6,7 @@ from dataclasses import replace
 from tuneaudit.libraries.signatures import Arguments, Signature
 from tuneaudit.libraries.stopping import EvaluationSet, evaluation_sets
 from tuneaudit.libraries.table import Does
-from tuneaudit.static.data import files, scores, selection, splitting, statistics, targets
+from tuneaudit.static.data import files, scores, selection, splitting, statistics, targets, winners
 from tuneaudit.static.data.holdouts import learned_in, rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
 from tuneaudit.static.data.objects import setting_taints
@@ -126,7 +126,7 @@ def train(
     name, telling, target = targets.describe(data, supervised, model.kind)
     settings = tuple((name, identity(value)) for name, value in model.settings.items())
     arguments = tuple(map(identity, model.made.args))
-    winners = {tuned.about for tuned in of(Tuned, taints | own)}
+    choices = {tuned.about for tuned in of(Tuned, taints | own)}
     model.fit = state.emit(
         Fit(
             site=site,
@@ -142,11 +142,12 @@ def train(
             telling_features=telling,
             labels=target,
             dummy="dummy" in model.entry.flags,
-            tuned_by=tuple(sorted(winners, key=state.workflow.order)),
+            tuned_by=tuple(sorted(choices, key=state.workflow.order)),
         )
     )
     state.trained[data.region] = None
     # A loop that changes the labels too goes over targets, not over features.
+    state.open_settings[model.fit] = winners.open_settings(model)
     state.varied[model.fit] = only(taints | own, Loop) - only(of_labels, Loop)
 
 

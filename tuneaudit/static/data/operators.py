@@ -94,6 +94,8 @@ def comparison(state: State, left: Value, symbol: str, right: Value, site: Site)
             _against_labels(state, left, right, result, site)
         else:
             result.taints |= selection.ordering(state, left, right)
+    if isinstance(result, Scalar) and isinstance(right, Const):
+        result.compared = left
     if symbol == "==" and isinstance(right, Const):
         result.equals = (subject(left), right.value)
     if isinstance(result, Data):

@@ -5,7 +5,6 @@ from collections.abc import Hashable
 
 from tuneaudit.libraries.table import Does
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import NO_TAINTS, Taints, Tuned
 from tuneaudit.static.values import (
     Const,
     Dict,
@@ -27,7 +26,6 @@ from tuneaudit.stats import budget
 from tuneaudit.workflow.events import Select, Split
 from tuneaudit.workflow.searches import Axis, Search, Setting
 
-MAX_RECALLED = 20
 _DEFAULT_FOLDS = 5
 
 
@@ -171,20 +169,3 @@ def describe(state: State, search: Estimator, selection: Select) -> Search:
         fits=fits,
         refits=int(refit),
     )
-
-
-def copied_winner(state: State, model: Estimator) -> Taints:
-    """After a grid search, a model of its class with a value from every axis is its winner."""
-    for search in reversed(state.workflow.of(Search)[-MAX_RECALLED:]):
-        choice = search.selection
-        if choice and choice.scores and choice.scores[0].model.kind == model.kind:
-            for grid in search.grids:
-                axes = [axis for axis in grid if axis.size != 1]
-                if axes and all(_typed_in(model, axis) for axis in axes):
-                    return frozenset({Tuned(choice)})
-    return NO_TAINTS
-
-
-def _typed_in(model: Estimator, axis: Axis) -> bool:
-    value = model.settings.get(axis.name.rpartition("__")[2])
-    return isinstance(value, Const) and not value.taints and value.value in (axis.values or ())

@@ -94,6 +94,14 @@ def _repeat(state: State, data: Data, name: str, call: Call) -> Value:
     return data.derived(frozenset({state.emit(resampling(data, call.site, "", name))}))
 
 
+@handles(*arrays.FANNING_OUT)
+def _explode(state: State, data: Data, name: str, call: Call) -> Value:
+    result = data.derived()
+    if data.rank is Rank.SOLID and data.form is Form.TABLE:
+        result.taints |= {state.emit(resampling(data, call.site, "", name))}
+    return result
+
+
 @handles("head", "tail", "take", "skip", "limit")
 def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
     count = call.get(0, "n", "count", "indices") or Const(5)

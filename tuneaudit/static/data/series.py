@@ -184,7 +184,7 @@ def filtered(name: str, entry: Entry, arguments: Arguments[Value], site: Site) -
 def windows_of(arguments: Arguments[Value], site: Site) -> Data:
     """A function that gives a window for each row of a series."""
     data = as_data(arguments.get("data"))
-    windows = Windows(site, data.region, overlapping=True, per_recording=data.form is Form.ROW)
+    windows = Windows(site, data.region, overlapping=True, within_row=data.form is Form.ROW)
     result = reach.as_history(data).derived(frozenset({windows}))
     result.origins, result.schema = frozenset(), None
     return result

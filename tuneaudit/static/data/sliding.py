@@ -30,11 +30,10 @@ def window(state: State, series: Data, piece: Data, key: Slice, site: Site) -> D
     if loop is None or counter is None:
         return piece
     overlapping = _is_shorter(_stride(lower, counter, counters[counter]), width)
-    outer = state.loops[: state.loops.index(loop)]
-    per_recording = series.form is Form.ROW or any(not other.folds for other in outer)
-    windows = Windows(site, series.region, overlapping, per_recording)
+    outer = tuple(other for other in state.loops[: state.loops.index(loop)] if not other.folds)
+    windows = Windows(site, series.region, overlapping, series.form is Form.ROW, outer)
     result = reach.as_history(piece).derived(frozenset({windows}), Form.ROW)
-    result.origins = frozenset()
+    result.origins, result.row_of = frozenset(), loop
     return result
 
 

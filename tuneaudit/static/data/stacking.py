@@ -1,7 +1,7 @@
 """Putting rows or columns together."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 
 from tuneaudit.static.arrangement import AS_LOADED
 from tuneaudit.static.data import reach
@@ -14,7 +14,7 @@ from tuneaudit.static.data.mixing import (
     resampling,
     rows_in,
 )
-from tuneaudit.static.lineage import Schema
+from tuneaudit.static.lineage import Schema, same_row_columns
 from tuneaudit.static.regions import union
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import NO_TAINTS, Taints, of
@@ -104,9 +104,23 @@ def stacked(state: State, blocks: Sequence[Value], call: Call) -> Data:
         result.seam = (real[0].region, real[1].region)
     if altered := altered_copies(real, call.site):
         result.taints |= altered
+    elif variant := _variant(real):
+        result.taints |= {state.emit(resampling(variant, call.site, "", "augmentation"))}
     elif repeated := _repeated(real):
         result.taints |= {state.emit(resampling(repeated, call.site, "", "concatenation"))}
     return result
+
+
+def _variant(blocks: Sequence[Data]) -> Data | None:
+    """A block that is another with a column altered, as when texts are reworded."""
+    for original, block in permutations(blocks[:8], 2):
+        old, new = original.schema, block.schema
+        if old and new and original.region.covers(block.region) is Answer.YES:
+            # Another value in a column that tells the blocks apart makes other rows, not copies.
+            changed = [o for name, o in new.assigned.items() if old.origin(name) != o]
+            if changed and all(old.origin(o.name) in same_row_columns(o.inputs) for o in changed):
+                return block
+    return None
 
 
 def _repeated(blocks: Sequence[Data]) -> Data | None:

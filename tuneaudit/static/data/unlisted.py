@@ -48,6 +48,8 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
     if name in arrays.BEST_POSITIONS and values:
         if best := selection.best_position(state, values[0], call.site):
             return best
+    if package == "random" and name in arrays.UNIFORM_DRAWS:
+        return ordering.draw(summary(call.taints()))
     if package in time_series.INDICATOR_PACKAGES and any(map(rows_in, values)):
         indicator = mix_as_data(values).derived(frozenset({Timed(call.site)}))
         indicator.origins = UNKNOWN_ORIGINS

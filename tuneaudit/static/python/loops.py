@@ -5,11 +5,11 @@ from collections.abc import Callable
 import libcst as cst
 
 from tuneaudit.static.data import api
-from tuneaudit.static.python import branches, containers, name_filters
+from tuneaudit.static.python import branches, containers, name_filters, spelling
 from tuneaudit.static.python.assignment import assign
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
-from tuneaudit.static.taints import Loop
+from tuneaudit.static.taints import Loop, Stride
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -120,6 +120,11 @@ def _for(machine: Machine, node: cst.For) -> Jump | None:
 @executes(cst.While)
 def _while(machine: Machine, node: cst.While) -> Jump | None:
     def body(_: Value) -> Jump | None:
+        for name, step in spelling.stepped_bounds(node):
+            if isinstance(machine.evaluate(name), Const | Scalar):
+                counter = Scalar(frozenset({machine.loops[-1], Stride(machine.evaluate(step))}))
+                counter.number = counter.element = True
+                assign(machine, name, counter)
         machine.evaluate(node.test)
         jump = machine.execute(node.body.body)
         api.end_of_pass(machine, machine.evaluate(node.test), machine.site(node.test))

@@ -67,3 +67,27 @@ def _assigned(statements: Sequence[cst.CSTNode]) -> Iterator[cst.CSTNode]:
                 yield from _assigned(
                     [*statement.body.body, *filter(None, [getattr(statement, "orelse", None)])]
                 )
+
+
+def stepped_bounds(node: cst.While) -> Iterator[tuple[cst.Name, cst.BaseExpression]]:
+    """The variables that start a slice and move on with each pass, and the step of each."""
+    lines = (line for line in node.body.body if isinstance(line, cst.SimpleStatementLine))
+    for statement in (statement for line in lines for statement in line.body):
+        match statement:
+            case cst.AugAssign(target=cst.Name() as name, operator=cst.AddAssign(), value=step):
+                pass
+            case cst.Assign(
+                targets=[cst.AssignTarget(target=cst.Name() as name)],
+                value=cst.BinaryOperation(left=cst.Name() as old, operator=cst.Add(), right=step),
+            ) if old.value == name.value:
+                pass
+            case _:
+                continue
+        if not isinstance(step, cst.Call) and _starts_a_slice(node.body, name.value):
+            yield name, step
+
+
+def _starts_a_slice(node: cst.CSTNode, variable: str) -> bool:
+    if isinstance(node, cst.Slice):
+        return isinstance(node.lower, cst.Name) and node.lower.value == variable
+    return any(_starts_a_slice(child, variable) for child in node.children)

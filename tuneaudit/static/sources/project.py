@@ -28,6 +28,8 @@ Question = tuple[str, ...]
 Parser = Callable[[Source, bool], "ParsedFile"]
 """Is given a source, and whether it is the program that an analysis starts from."""
 
+MAX_HEADER = 1_000_000
+"""How many characters of a CSV file's first line are read."""
 MAX_KEPT_TEXT = 4_000_000
 MAX_KEPT_CODE = 2_000_000
 """Characters of shared code whose trees outlive an analysis. A tree is 50 times its text."""
@@ -127,6 +129,17 @@ class Project:
             self._settings[path] = parse_settings(path, self.data(path)) if exists else None
         return self._settings[path]
 
+    def header(self, path: Path, separator: str) -> list[str]:
+        """The names in the first line of a CSV file; none if it cannot be read."""
+        import csv
+
+        names: list[str] = []
+        if os.path.isfile(path):
+            with suppress(OSError, ValueError, csv.Error), open(path, encoding="utf-8-sig") as file:
+                names = next(csv.reader([file.readline(MAX_HEADER)], delimiter=separator), [])
+        self.asked["header", str(path), separator] = xxh3_128_hexdigest("\0".join(names).encode())
+        return names
+
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
         """A result that several programs need, computed once. Each depends on what it asked."""
         if key not in self._remembered:
@@ -157,6 +170,8 @@ class Project:
                 return self.digest(Path(path))
             case ("resolve", importer, module, level):
                 self.resolve(Path(importer), module, int(level))
+            case ("header", path, separator):
+                self.header(Path(path), separator)
             case ("listing", folder):
                 self.listing(Path(folder))
             case ("possible_writers", near, name):
