@@ -13,6 +13,10 @@ _BY_HARM = (
     *("TUN106", "TUN110", "TUN112", "TUN103", "TUN104", "TUN111", "TUN108", "TUN107"),
     *("TUN203", "TUN202", "TUN201", "TUN208", "TUN109", "TUN105", "TUN204", "TUN101", "TUN102"),
 )
+MEASURABLE = frozenset(
+    {"TUN101", "TUN102", "TUN103", "TUN105", "TUN108", "TUN111", "TUN202", "TUN203"}
+)
+"""The rules whose findings a replay can put a price on."""
 
 
 class Origin(StrEnum):

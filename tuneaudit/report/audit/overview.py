@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tuneaudit.report.audit import wording
-from tuneaudit.report.audit.inputs import AuditFinding, Measured
+from tuneaudit.report.audit.inputs import MEASURABLE, AuditFinding, Measured
 from tuneaudit.report.audit.model import AuditResults, Ground, Trust, Verdict
 from tuneaudit.report.text import counted, number
 from tuneaudit.workflow.catalogue import Severity
 
 Evaluation = Sequence[Verdict]
 
+_IN_DOUBT = (Trust.DOUBTFUL, Trust.UNVERIFIED, Trust.SELECTION, Trust.TRACED)
 _SCOPE = (
     "Checked: held-out rows in training, steps and choices that learned from them, look-ahead, "
     "copies, shared entities and columns that give the answer away.",
@@ -33,9 +34,11 @@ class Overview(NamedTuple):
     """Training and search scores, where there are held-out ones."""
 
     @property
-    def unverified(self) -> list[str]:
+    def reasons(self) -> list[str]:
+        """For the verdicts of doubt that no finding explains."""
         firsts = (evaluation[0] for evaluation in self.shown)
-        return list(dict.fromkeys(v.reason for v in firsts if v.trust is Trust.UNVERIFIED))
+        unexplained = (v for v in firsts if v.trust in _IN_DOUBT and v.cause is None)
+        return list(dict.fromkeys(f"{wording.TRUST[v.trust]}: {v.reason}" for v in unexplained))
 
     @property
     def folded_kinds(self) -> list[str]:
@@ -121,7 +124,8 @@ def _worst_number(first: AuditFinding, shown: list[Evaluation], title: str) -> s
         verdict = next(v for v in spoiled if v.evaluation == latest)
         what = f"The {wording.metric(verdict)} of {wording.score(verdict)}"
         where = wording.short_place(verdict.place, title)
-        return f"{what} at {where} is spoiled by {first.code}; by how much was not measured."
+        hint = " `--measure` says by how much." * (first.code in MEASURABLE and not first.measured)
+        return f"{what} at {where} is spoiled by {first.code}.{hint}"
     what = f"The {wording.metric(verdict)} of {number(price.reported)}"
     what += f" at {wording.short_place(verdict.place, title)} is {number(price.corrected)}"
     noise = ", a difference within noise" if price.stands_out is False else ""

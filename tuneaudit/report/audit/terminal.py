@@ -77,11 +77,9 @@ def _first_screen(report: AuditResults, first: Overview, console: Console) -> No
         console.print()
         console.print(_score_lines(first.shown[:_EVALUATIONS], report.title, console.width))
     errors = [line for line in report.unobserved if "Internal error" in line]
-    reasons = [f"Not verified: {reason}" for reason in first.unverified]
+    reasons = first.reasons
     if not first.shown:
         reasons = [f"Not observed: {line}" for line in report.unobserved]
-    elif first.trust is Trust.SELECTION:
-        reasons = [first.shown[-1][0].reason]
     reasons = reasons[:_REASONS]
     for line in (*reasons, *(e for e in errors[:1] if e not in "".join(reasons)), *first.scope):
         console.print(_text(line, "dim"))

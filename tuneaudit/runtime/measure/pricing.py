@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from tuneaudit.checks import phrases
 from tuneaudit.report.audit.descent import Descendants
-from tuneaudit.report.audit.inputs import AuditFinding, Measured, Origin, Unmeasured
+from tuneaudit.report.audit.inputs import MEASURABLE, AuditFinding, Measured, Origin, Unmeasured
 from tuneaudit.runtime.interpret.journal import KeptCall
 from tuneaudit.runtime.measure import choices, noise, regrouping
 from tuneaudit.runtime.measure.noise import Difference
@@ -80,7 +80,7 @@ class _Pricing:
 
     def priced(self, item: AuditFinding) -> AuditFinding:
         fault = next((fault for fault in self._faults if fault.item is item), None)
-        if fault is None or item.code not in (*_STEP_METHODS, *_GROUP_METHODS, _NESTED, _CHOICE):
+        if fault is None or item.code not in MEASURABLE:
             return item
         spoiled = [score for score in self._scores if score in fault.spoiled]
         try:
