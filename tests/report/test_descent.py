@@ -89,3 +89,10 @@ def test_the_target_among_the_features_spoils_that_model_alone(experiment):
     for model in [experiment.fit("a", target="y", telling_features=("y",)), experiment.fit("b")]:
         experiment.score(model)
     assert [verdict.trust for verdict in experiment.report().scores] == [Trust.INVALID, Trust.SOUND]
+
+
+def test_a_blend_is_spoiled_with_any_of_its_members(experiment):
+    experiment.split()
+    leaky, honest = experiment.fit("a", target="y", telling_features=("y",)), experiment.fit("b")
+    experiment.score(replace(honest, variant="blend", members=(leaky, honest)))
+    assert [verdict.codes for verdict in experiment.report().scores] == [("TUN106",)]

@@ -131,6 +131,8 @@ class Fit(Event):
     telling_features: tuple[str, ...] = ()
     """The features that are the target, or that go with it row by row."""
     labels: Target | None = None
+    members: tuple[Fit, ...] = ()
+    """For a blend, the models whose predictions it combines."""
 
     @property
     def identity(self) -> Hashable:

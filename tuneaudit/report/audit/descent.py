@@ -17,6 +17,8 @@ class Descendants:
     | a model, with none of its scores | its every score, and those of models built on it |
     | a split | every score on its held-out sides |
     | a choice | its search, and every held-out score on rows that had a say in it |
+
+    A blend is spoiled with any of its members.
     """
 
     def __init__(self, item: AuditFinding) -> None:
@@ -46,8 +48,10 @@ class Descendants:
                 selection in self._events or any(score in self for score in selection.scores)
             )
         return isinstance(event, Score) and (
-            self._same_predictions(event)
-            or self._from_model(event.model)
+            any(
+                self._same_predictions(model, event.rows) or self._from_model(model)
+                for model in (event.model, *event.model.members)
+            )
             or self._on_split(event.rows)
             or any(_had_a_say(choice, event) for choice in self._choices)
         )
@@ -55,16 +59,16 @@ class Descendants:
     def _key(self, model: Fit) -> Hashable:
         return model.identity if self._by_identity else model
 
-    def _same_predictions(self, score: Score) -> bool:
-        predicted = self._predicted.get(self._key(score.model))
+    def _same_predictions(self, model: Fit, rows: Rows) -> bool:
+        predicted = self._predicted.get(self._key(model))
         if not predicted:
             return False
         # The same rows, prepared without the faulty step, give other predictions.
-        if self._steps and self._steps.isdisjoint(score.rows.learned | score.model.rows.learned):
+        if self._steps and self._steps.isdisjoint(rows.learned | model.rows.learned):
             return False
-        if score.rows.extent in predicted:
+        if rows.extent in predicted:
             return True
-        return score.rows.held_out and any(map(score.rows.meets, predicted.values()))
+        return rows.held_out and any(map(rows.meets, predicted.values()))
 
     def _from_model(self, model: Fit) -> bool:
         if not self._models:
