@@ -54,6 +54,8 @@ class Predictions:
     def __init__(self) -> None:
         self._exact: Recent[tuple[int | None, int], Prediction] = Recent(4096)
         self._latest: deque[Prediction] = deque(maxlen=128)
+        self._matched: Recent[Apply, bool] = Recent(4096)
+        """Those that a metric has been given, and whether alone."""
         self._by_code: Recent[Hashable, deque[Prediction]] = Recent(16)
 
     def add(self, prediction: Prediction) -> None:
@@ -69,6 +71,15 @@ class Predictions:
         self, given: PredictionFingerprint, labels: int, reaches: Callable[[Prediction], bool]
     ) -> Match | None:
         """`reaches` tells whether the source sends a prediction to this metric."""
+        match = self._find(given, labels, reaches)
+        for prediction in match.predictions if match else ():
+            if match and not self._matched.get(prediction.apply):
+                self._matched.put(prediction.apply, len(match.predictions) == 1)
+        return match
+
+    def _find(
+        self, given: PredictionFingerprint, labels: int, reaches: Callable[[Prediction], bool]
+    ) -> Match | None:
         # Metrics are often given their two arguments the wrong way round.
         for key in (given.address, given.sample_hash), (None, given.sample_hash), (None, labels):
             if prediction := self._exact.get(key):
@@ -81,10 +92,21 @@ class Predictions:
         runs = [run for each in reversed(self._by_code.values()) if (run := _run(each, given.size))]
         if runs and not reaching:
             best = max(runs, key=lambda run: (reaches(run[0]), _share_of(given, run)))
-            if reaches(best[0]) or _share_of(given, best) or best[0].apply.rows.held_out:
+            awaited = best[0].apply.rows.held_out and best[0].apply not in self._matched
+            if awaited or not best[0].made or reaches(best[0]) or _share_of(given, best):
                 return Match(best[::-1], Relation.POOLED)
         if reaching:
-            members = _on_same_rows(reaching)
+            # Earlier passes of a loop that were each scored alone are not part of this one.
+            latest, alone = reaching[0], self._matched.get
+            members = _on_same_rows(
+                [
+                    p
+                    for p in reaching
+                    if p is latest or p.call is not latest.call or not alone(p.apply)
+                ]
+            )
+            if len(members) == 1 and _is_resample(given, latest):
+                return Match(members, Relation.SLICE)
             return Match(members, variant=given.sample_hash if len(members) > 1 else None)
         larger = (p for p in islice(self._latest, _MOST_COMPARED) if p.size > given.size)
         whole = next((p for p in larger if reaches(p) or _share_of(given, [p]) > 0.1), None)
@@ -101,6 +123,12 @@ def _derived(given: PredictionFingerprint, alike: list[Prediction]) -> Match | N
             decisions = len(np.unique(given.sample)) <= 2
             return Match([prediction], variant=given.sample_hash if decisions else None)
     return None
+
+
+def _is_resample(given: PredictionFingerprint, prediction: Prediction) -> bool:
+    assert prediction.made is not None
+    values = np.unique(given.sample)
+    return bool(np.isin(values, prediction.made.sample).mean() > 0.1)
 
 
 def _on_same_rows(alike: list[Prediction]) -> list[Prediction]:
@@ -163,7 +191,13 @@ def _follows_from(derived: Floats, sample: Floats) -> bool:
     pairs = set(zip(classes.tolist(), derived[:, 0].tolist(), strict=True))
     if len(pairs) == len(set(classes.tolist())) <= len(derived) / 4:
         return True
-    order = np.argsort(sample[:, -1], kind="stable")
-    given, made = sample[order, -1], derived[order, 0]
+    # The softmax of two logits rises with their difference.
+    scores = [sample[:, -1], *([sample[:, 1] - sample[:, 0]] if sample.shape[1] == 2 else [])]
+    return any(_rises_with(derived[:, 0], each) for each in scores)
+
+
+def _rises_with(derived: Floats, scores: Floats) -> bool:
+    order = np.argsort(scores, kind="stable")
+    given, made = scores[order], derived[order]
     ties = given[1:] == given[:-1]
     return bool((made[1:] >= made[:-1]).all() and (made[1:] == made[:-1])[ties].all())

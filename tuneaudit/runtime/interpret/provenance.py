@@ -47,8 +47,9 @@ class Provenance:
             return known
         if anchored := self.by_labels(labels, new, known):
             return self.store.add(anchored)
-        if known:
-            return known
+        return known or self._first_seen(new)
+
+    def _first_seen(self, new: Fingerprint) -> TracedTable:
         ids = self.store.number(new.size)
         extent = RowSet.of(ids, new.digest, 0 if new.hashes is not None else new.size)
         return self.store.add(_table(new, ids, extent, TableLink.UNKNOWN, hashes=new.hashes))
@@ -187,6 +188,9 @@ class Provenance:
         rivals = (k.table for k in related[1:] if k.shared == related[0].shared and k.table.split)
         if any(r.split is best.split and not r.extent.equals(best.extent) for r in rivals):
             return None
+        if best.extent.doubt and best.width < new.width and new.hashes is not None:
+            # Rows that are alike in a few columns may be told apart by more.
+            best = self._by_rows(new) or self._first_seen(new)
         taints = columns.merged(
             *(
                 columns.rebased(columns.carried(table, new.column_hashes), table, best.extent)

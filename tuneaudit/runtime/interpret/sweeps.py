@@ -14,6 +14,7 @@ from tuneaudit.runtime.estimates import with_estimate
 from tuneaudit.runtime.interpret.journal import Journal, ScoreFacts, Study
 from tuneaudit.runtime.records import Tried
 from tuneaudit.runtime.rowsets import NO_ROWS
+from tuneaudit.stats.metrics import higher_is_better
 from tuneaudit.workflow.events import Choice, Context, Event, Fit, Score, Select
 from tuneaudit.workflow.places import Site, Span
 from tuneaudit.workflow.rows import Role, Rows
@@ -21,7 +22,6 @@ from tuneaudit.workflow.searches import Candidate, Search, Setting
 
 _FEWEST_VARIANTS = 3
 _SEEDS = tuple(SEEDS)
-_LOWER_IS_BETTER = ("error", "loss", "deviance")
 
 
 class Inferred(NamedTuple):
@@ -134,7 +134,7 @@ def _loop(group: list[Score], journal: Journal) -> Inferred | None:
         )
         for number, (each, scores) in enumerate(zip(values, variants, strict=True), 1)
     )
-    maximise = first.metric.startswith("neg_") or not first.metric.endswith(_LOWER_IS_BETTER)
+    maximise = higher_is_better(first.metric)
     loop = next((loop for loop in reversed(first.context.loops) if isinstance(loop, Span)), None)
     site = first.site if folded or loop is None else loop
     selection = _selection(group, site, first.context, Choice.SWEEP)

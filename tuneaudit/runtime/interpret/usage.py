@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tuneaudit.libraries.modelling import FITS
+from tuneaudit.libraries.modelling import FITS, PREDICTS
 from tuneaudit.workflow.naming import words
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_MODEL_METHODS = FITS | PREDICTS
 _COLLECTS = frozenset({"append", "extend", "add", "insert", "update"})
 _METRIC = re.compile(
     r"\b(r?ms[lp]?e|[sw]?ma[ps]?e|r2|auc|f1|acc|accuracy|loss|criterion|crit|errors?|score|metrics?"
@@ -44,6 +45,7 @@ class Follower:
             for node in nodes:
                 if isinstance(node, ast.comprehension) and self._holds(node.iter):
                     self._bind(node.target)
+                self._keys.update(key for key, value in _columns(node) if self._holds(value))
             if not any(map(self._is_value, nodes)):
                 self._fitted |= any(_name_of(node) in (*FITS, "train") for node in nodes)
                 self._names -= _rebound(statement)
@@ -56,7 +58,8 @@ class Follower:
             returned |= isinstance(statement, ast.Return) or any(
                 isinstance(n, ast.Yield) for n in nodes
             )
-            self._spread(statement)
+            if any(map(self._holds, parts)):
+                self._spread(statement)
         assert comparison is None or isinstance(comparison, ast.expr)
         return Usage(calls, comparison, after_a_fit, returned)
 
@@ -71,7 +74,14 @@ class Follower:
         return False
 
     def _holds(self, node: ast.AST) -> bool:
-        return any(map(self._is_value, ast.walk(node)))
+        """A model that is given the value does not, and a table holds it only under its key."""
+        if self._is_value(node):
+            return True
+        if _name_of(node) in _MODEL_METHODS:
+            return False
+        if isinstance(node, ast.Call) and _columns(node):
+            return self._holds(node.func)
+        return any(map(self._holds, ast.iter_child_nodes(node)))
 
     def _compares(self, node: ast.AST) -> bool:
         match node:
@@ -89,8 +99,6 @@ class Follower:
 
     def _spread(self, statement: ast.stmt) -> None:
         match statement:
-            case ast.Assign(value=ast.Call(func=ast.Attribute(attr="assign"), keywords=columns)):
-                self._keys.update(k.arg for k in columns if k.arg and self._holds(k.value))
             case ast.Assign(targets=targets):
                 for target in targets:
                     self._bind(target)
@@ -133,6 +141,21 @@ def _statements(scope: ast.AST) -> Iterator[tuple[ast.stmt, list[ast.AST]]]:
             parts = ast.iter_child_nodes(child)
             yield child, [part for part in parts if isinstance(part, ast.expr | ast.withitem)]
         yield from _statements(child)
+
+
+def _columns(node: ast.AST) -> list[tuple[str, ast.expr]]:
+    """The named columns that `assign(...)` adds, or that a table is made from."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr="assign"), keywords=keywords):
+            return [(keyword.arg, keyword.value) for keyword in keywords if keyword.arg]
+        case ast.Call(args=[ast.Dict(keys=keys, values=values), *_]) if _name_of(node)[
+            :1
+        ].isupper():
+            pairs = zip(keys, values, strict=True)
+            return [
+                (str(key.value), value) for key, value in pairs if isinstance(key, ast.Constant)
+            ]
+    return []
 
 
 def _given(call: ast.Call) -> list[ast.expr]:
