@@ -90,6 +90,11 @@ CASES = {
         f"X = pd.DataFrame(scale(X))\n{SPLIT}{FIT}{LOSS}",
         f"model = make_pipeline(StandardScaler(), model)\n{SPLIT}{FIT}{LOSS}",
     ),
+    "a function that only the library model knows": (
+        "TUN101",
+        f"from scipy.stats import zscore\nX = zscore(X)\n{SPLIT}{FIT}{LOSS}",
+        f"model = make_pipeline(StandardScaler(), model)\n{SPLIT}{FIT}{LOSS}",
+    ),
     "some columns of a frame": (
         "TUN101",
         f"{FRAME}X[['a']] = SimpleImputer().fit_transform(X[['a']])\n"

@@ -136,7 +136,7 @@ class Ledger:
     def recall(
         self,
         workflow: Workflow,
-        leaks: Mapping[Score, Sequence[str]] | None = None,
+        leaks: Mapping[Score, Sequence[str]],
         repaired: Collection[Event] = (),
         *,
         interim: bool = False,
@@ -152,15 +152,15 @@ class Ledger:
         if self.problems or not self._models:
             return workflow
         over, scores = workflow.finished and not interim, list[Score]()
+        by_model = {_fingerprint(s.model): tuple(codes) for s, codes in leaks.items()}
+        changed: list[LedgerEntry] = []
         try:
             for entries, mine in self._test_sets():
-                if leaks is not None:
-                    settled = self._settled(entries, mine, leaks, repaired)
-                    changed = (n for n, old in zip(settled, entries, strict=True) if n != old)
-                    # Before the end, a leak may only be missing because it is not yet certain.
-                    self._file.update(changed if workflow.finished else ())
-                    entries = settled
-                scores += self._earlier([e for e in entries if not e.repaired], mine, over)
+                settled = self._settled(entries, mine, by_model, repaired)
+                changed += (new for new, old in zip(settled, entries, strict=True) if new != old)
+                scores += self._earlier([e for e in settled if not e.repaired], mine, over)
+            # Before the end, a leak may only be missing because it is not yet certain.
+            self._file.update(changed if workflow.finished else ())
         except LedgerError as error:
             self._give_up(error)
         if not scores:
@@ -189,15 +189,14 @@ class Ledger:
         self,
         entries: list[LedgerEntry],
         mine: Mapping[str, Score],
-        leaks: Mapping[Score, Sequence[str]],
+        leaks: Mapping[str, tuple[str, ...]],
         repaired: Collection[Event],
     ) -> list[LedgerEntry]:
         """Mending a leak changes the model, but is no answer to its score."""
         withdrawn = {model for model, score in mine.items() if score in repaired}
-        own = {_fingerprint(score.model): tuple(codes) for score, codes in leaks.items()}
         current: Counter[str] = Counter()
         for model in mine.keys() - withdrawn:
-            current |= Counter(own.get(model, ()))
+            current |= Counter(leaks.get(model, ()))
         runs = [entry.look.run for entry in entries]
         earlier = (run for run in reversed(runs) if run != self._run)
         last_run = next(earlier, None) if self._run in runs else None
@@ -206,7 +205,7 @@ class Ledger:
             if (model := entry.look.model) in withdrawn:
                 return entry._replace(repaired=True)
             if model in mine:
-                return entry._replace(leaks=own.get(model, ()), repaired=False)
+                return entry._replace(leaks=leaks.get(model, ()), repaired=False)
             mended = entry.look.run == last_run and bool(Counter(entry.leaks) - current)
             return entry._replace(repaired=entry.repaired or mended)
 

@@ -53,7 +53,9 @@ class RefittedSteps:
         if step.token in self._fitted:
             return self._fitted[step.token][1].transform(X)
         call = live(step)
-        if any(length(option) == length(call.X) for option in call.options.values()):
+        # A function's data is among its options, under whatever name it has there.
+        options = () if step.spec.function else call.options.values()
+        if any(length(option) == length(call.X) for option in options):
             raise CannotReplay(f"`{step.spec.kind}` was given weights or groups for all rows")
         estimator = _unfitted(step)
         self._fitted[step.token] = step, estimator
@@ -90,7 +92,7 @@ def _inputs(step: Fitted) -> object:
 def _unfitted(step: Fitted) -> Any:
     """A copy of the estimator or, for a function, the equivalent that the library model names."""
     call = live(step)
-    if hasattr(call.estimator, "fit"):
+    if not step.spec.function:
         return unfitted_copy(call)
     entry = look_up(f"{call.estimator.__module__}.{step.spec.kind}")
     if entry is None or entry.equivalent is None:
