@@ -118,3 +118,7 @@ def test_the_interval_of_a_traced_accuracy_stays_below_one(audit):
     )
     estimate = audit(SETUP + search).searches[0].estimate
     assert estimate.low < estimate.score < estimate.high <= 1
+
+
+def test_a_block_that_is_audited_has_its_code_quoted(audit):
+    assert "| X = scale(X)" in str(audit(SETUP + "X = scale(X)\n" + SPLIT + fit(3) + score(3)))

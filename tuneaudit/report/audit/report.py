@@ -25,8 +25,10 @@ def check_suffix(path: str | os.PathLike[str]) -> None:
         )
 
 
-def _cached_text(filename: str, cell: int | None) -> str | None:
-    return "".join(linecache.getlines(filename)) or None
+def _text(filename: str, cell: int | None, text_of: TextOf | None) -> str | None:
+    """The code as the audit kept it or, for any other script, as Python has cached it."""
+    kept = text_of(filename, cell) if text_of else None
+    return kept or ("".join(linecache.getlines(filename)) if cell is None else None)
 
 
 class FindingsView(QuotedFindings):
@@ -41,7 +43,7 @@ class FindingsView(QuotedFindings):
             for item in ranked
             for span in (item.span, *(related.span for related in item.finding.related))
         }
-        return FindingsView(ranked, {place: (text_of or _cached_text)(*place) for place in places})
+        return FindingsView(ranked, {place: _text(*place, text_of) for place in places})
 
     def __repr__(self) -> str:
         from tuneaudit.report.audit.details import findings_in_full

@@ -154,13 +154,13 @@ def price(measured: Measured | Unmeasured) -> str:
     }[measured.stands_out]
     if measured.standard_error is not None:
         noise += f" (standard error {measured.standard_error:.2g})"
+    opening = "Reported"
     if measured.share is not None:
-        gap = number(measured.reported - measured.corrected)
-        noise += f". This leak accounts for {_cost(measured)} of the {gap}"
+        opening = f"{short_price(measured)} For the {measured.leaks} leaks together: reported"
     free = "" if measured.remaining else "leak-free "
     left = f" That figure still has {', '.join(measured.remaining)}." * bool(measured.remaining)
     return (
-        f"Reported {measured.metric or 'score'} {number(measured.reported)}, and {free}"
+        f"{opening} {measured.metric or 'score'} {number(measured.reported)}, and {free}"
         f"{number(measured.corrected)} with {measured.method}.{left} {noise}."
     )
 
