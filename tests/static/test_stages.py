@@ -109,7 +109,9 @@ PIPELINES = {
         "        judge(inputs.one.model, inputs[0].test)\n"
         "    @step\n    def one(self):\n        self.model = fit(self.train)\n"
         "        self.next(self.end)\n    @step\n    def start(self):\n"
-        "        self.train, self.test = cut(clean(load()))\n        self.next(self.one)\nFlow()",
+        "        self.train, self.test = cut(clean(load()))\n"
+        "        self.next(self.one, self.two)\n"
+        "    @step\n    def two(self):\n        self.next(self.end)\nFlow()",
     },
 }
 

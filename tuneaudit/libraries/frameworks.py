@@ -6,7 +6,7 @@ _BOXES = ("addict", "attrdict", "box", "dotmap", "easydict", "ml_collections", "
 ADAPTERS = {
     **{name: name for name in ("absl", "argparse", "click", "dvc", "fire", "hydra", "typer")},
     **{name: name for name in ("airflow", "dagster", "kedro", "metaflow", "mlflow")},
-    **{name: name for name in ("prefect", "zenml")},
+    **{name: name for name in ("neuro_mf", "prefect", "zenml")},
     **dict.fromkeys(_BOXES, "boxes"),
     **dict.fromkeys(("configparser", "json", "toml", "tomli", "tomllib"), "formats"),
     **dict.fromkeys(("oyaml", "ruamel", "yaml"), "formats"),

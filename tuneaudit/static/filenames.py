@@ -36,7 +36,8 @@ def _split(path: str) -> tuple[str, list[str]]:
     start = "/" if not parts[0] or parts[0][1:] == ":" else "."
     if parts[0].startswith("\0"):
         start = "?"
-        parts[0] = parts[0].split("\0", 2)[-1] if len(parts) == 1 else ""
+        rest = parts[0].split("\0", 2)[-1] if len(parts) == 1 else ""
+        parts[0] = parts[0] if rest.startswith(("_", "-")) else rest  # a stem, or a folder
     return start, [part for part in parts if part not in ("", ".", "..")]
 
 

@@ -84,6 +84,8 @@ def _of_data(state: State, data: Data, name: str, call: Call) -> Value:
             stand_in = objects.as_estimator(data, call.site)
             result = estimators.call_method(state, stand_in, name, call)
             return data if result is stand_in else result
+    if name == "inverse_transform":
+        return mix_as_data(call.args[:1])
     if name in estimators.VERBS and name not in _FRAME_VERBS:
         return mix_as_data(call.values())
     if name != "get":

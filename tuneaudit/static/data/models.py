@@ -205,7 +205,10 @@ def _assumed_fit(state: State, model: Estimator, data: Data, site: Site) -> Fit 
         return None
     if (model, data.region) not in state.assumed_fits:
         others = Region(tuple(part[:-1] for part in data.region.parts)).narrowed(held.opposite)
-        rows = replace(rows_of(state, data.on(others)), name="")
+        rows = rows_of(state, data.on(others))
+        shared = frozenset(step for step in rows.learned if step.rows.meets(rows))
+        copied = frozenset(copies for copies in rows.copied if copies.rows.meets(rows))
+        rows = replace(rows, name="", learned=shared, copied=copied)
         fit = Fit(site=site, rows=rows, name=model.name, context=state.context, kind=model.kind)
         state.assumed_fits[model, data.region] = fit
     return state.assumed_fits[model, data.region]

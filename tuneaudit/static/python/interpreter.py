@@ -41,6 +41,7 @@ from tuneaudit.static.values import (
     Dict,
     Estimator,
     External,
+    Form,
     Method,
     Numbers,
     Option,
@@ -94,12 +95,17 @@ class Interpreter(Machine):
         if name in _MAGICS:
             return modules.magic(self, name, call)
         if name in SCORING_METHODS and call.args and isinstance(receiver, Data | Estimator):
-            self.scoring_calls[call.site] = call, not self.context.calls
+            if isinstance(receiver, Estimator) or name == "score":
+                self.scoring_calls[call.site] = call, not self.context.calls
         if name == "result" and isinstance(receiver, Seq | Dict):
             return receiver  # A task is read when it is submitted, so its future is its result.
         match receiver:
             case Const() | Scalar(text=str()) | Option() if name in paths.METHODS:
                 return paths.call_method(self, receiver, name, call)
+            case Scalar() | Data(form=Form.ROW) if name == "replace" and (
+                renamed := paths.edited(receiver, call)
+            ):
+                return renamed
             case Option() if name == "get" and isinstance(key := call.get(0), Const):
                 found, fallback = receiver.field(key.value), call.get(1, "default")
                 return join(found, fallback) if fallback and string(fallback) else found

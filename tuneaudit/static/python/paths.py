@@ -1,6 +1,7 @@
 """Paths, which are held as their text, with a placeholder for each unknown part."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 
 from tuneaudit.static.data import api
@@ -122,3 +123,12 @@ def _part(machine: Machine, name: str, call: Call) -> Value:
 def _copy(machine: Machine, name: str, call: Call) -> Value:
     content = api.saved_at(machine, call.get(0, "src")) or Unknown()
     return api.save(machine, call.get(1, "dst"), content)
+
+
+def edited(text: Value, call: Call) -> Value | None:
+    """`text.replace(".csv", "_clean.csv")`, where the text is partly or wholly unknown."""
+    old, new = string(call.get(0)), string(call.get(1))
+    if len(call.args) != 2 or not old or new is None or not re.fullmatch(r"[\w-]*\.\w{1,7}", old):
+        return None
+    known = text_of(text)
+    return like(known.replace(old, new) if old in known else known + new, text)

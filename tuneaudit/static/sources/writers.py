@@ -36,13 +36,16 @@ class Writers:
         if stem == ANY_NAME:
             return sorted(filter(self._is_program, self._using(words)))
         direct, indirect = set(), set()
+        # A name may be made from another, as by adding "_clean.csv".
+        endings = [f"{quote}_{name.rpartition('_')[2]}" for quote in "'\"" if "_" in name]
         for path, code in self._code.items():
-            if name in code or (suffix in code and suffix and _composes(code, stem, suffix)):
+            spelled = next((piece for piece in (name, *endings) if piece in code), None)
+            if spelled or (suffix and suffix in code and _composes(code, stem, suffix)):
                 lines = _without_inputs(code).split("\n")
                 naming = [
                     line
                     for line in lines
-                    if name in line or (name not in code and re.search(_template(suffix), line))
+                    if (spelled in line if spelled else re.search(_template(suffix), line))
                 ]
                 if any(_saves(line, lines) for line in naming):
                     direct.add(path)

@@ -1,12 +1,14 @@
 """Metaflow: a flow runs its steps on one instance, in the order that `self.next` gives."""
 
-from tuneaudit.static.python import containers
+from functools import partial
+
+from tuneaudit.static.python import containers, loops
 from tuneaudit.static.python.definitions import Builtin, Function, Instance, Partial
 from tuneaudit.static.python.handlers import first_argument, handles
-from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import NONE, Object, Option, Seq, Value, default, string
+from tuneaudit.workflow.places import Site
 
 
 @handles("metaflow", "Parameter")
@@ -23,33 +25,73 @@ def _included(machine: Machine, name: str, call: Call) -> Value:
 @handles("metaflow.FlowSpec", "__init__")
 def _run(machine: Machine, name: str, call: Call) -> Value:
     flow = first_argument(call)
-    if not isinstance(flow, Instance) or not flow.defines("start"):
-        return NONE
-    waiting, done = ["start"], set()
-    branches: list[Value] = []
-
-    def go_on(call: Call) -> Value:
-        steps = (step.function for step in call.args if isinstance(step, Partial))
-        waiting.extend(step.name for step in steps if isinstance(step, Function))
-        if over := string(call.kwargs.get("foreach")):
-            flow.attributes["input"] = join_all(
-                containers.items_of(machine, flow.attribute(over)).items
-            )
-        return NONE
-
-    def is_join(step: str) -> bool:
-        function = flow.cls.find(step)
-        return isinstance(function, Function) and len(function.parameter_names()) > 1
-
-    flow.attributes |= {"next": Builtin(go_on), "merge_artifacts": Builtin(lambda _: NONE)}
-    inputs = Object({"__iter__": Builtin(lambda _: Seq(list(branches), exact=False))})
-    inputs.attributes["__getitem__"] = Builtin(lambda _: branches[-1])
-    while pending := [step for step in waiting if step not in done]:
-        step = min(pending, key=is_join)
-        done.add(step)
-        machine.invoke(flow.attribute(step), call.passing(inputs if is_join(step) else None))
-        inputs.attributes[step] = state = flow.copy()
-        state.attributes = dict(flow.attributes)
-        if is_join(waiting[-1]) and waiting[-1] != step:
-            branches.append(state)
+    if isinstance(flow, Instance):
+        _Run(machine, call.site).follow(flow, "start")
     return NONE
+
+
+class _Run:
+    def __init__(self, machine: Machine, site: Site) -> None:
+        self._machine, self._site = machine, site
+        self._done: set[str] = set()
+
+    def follow(self, flow: Instance, step: str | None, inputs: Value | None = None) -> str | None:
+        """Run the steps from `step` on, and give the join at which they arrive."""
+        while (
+            step
+            and step not in self._done
+            and isinstance(function := flow.cls.find(step), Function)
+        ):
+            if inputs is None and len(function.parameter_names()) > 1:
+                return step
+            self._done.add(step)
+            steps, over = self._step(flow, function, inputs)
+            if len(steps) > 1 or (steps and over):
+                step, inputs = self._branches(flow, steps, over)
+            else:
+                step, inputs = next(iter(steps), None), None
+        return None
+
+    def _step(
+        self, flow: Instance, function: Function, inputs: Value | None
+    ) -> tuple[list[str], Value | None]:
+        """Run one step. Gives the steps that follow, and the items of a `foreach`."""
+        calls: list[Call] = []
+
+        def go_on(call: Call) -> Value:
+            calls.append(call)
+            return NONE
+
+        flow.attributes |= {"next": Builtin(go_on), "merge_artifacts": Builtin(lambda _: NONE)}
+        self._machine.invoke(flow.bound(function), Call(self._site, [inputs] if inputs else []))
+        call = calls[0] if calls else Call(self._site)
+        methods = (method.function for method in call.args if isinstance(method, Partial))
+        over = flow.attributes.get(string(call.kwargs.get("foreach")) or "")
+        return [method.name for method in methods if isinstance(method, Function)], over
+
+    def _branches(
+        self, flow: Instance, steps: list[str], over: Value | None
+    ) -> tuple[str | None, Value]:
+        """Each branch works on its own copy of the flow. Gives their join, and its `inputs`."""
+        inputs, joins, states, done = Object(), [], Seq([]), set(self._done)
+
+        def branch(step: str, item: Value | None = None) -> None:
+            state = flow.copy()
+            state.attributes = {**flow.attributes, **({"input": item} if item else {})}
+            self._done = set(done)
+            joins.append(self.follow(state, step))
+            inputs.attributes[step] = state
+            states.items.append(state)
+
+        if over is None:
+            for step in steps:
+                branch(step)
+        else:
+            _, states.exact = loops.each(self._machine, over, self._site, partial(branch, steps[0]))
+        for state in reversed(states.items):  # as `merge_artifacts` would
+            flow.attributes.update(state.attributes if isinstance(state, Object) else {})
+        inputs.attributes["__iter__"] = Builtin(lambda _: states)
+        inputs.attributes["__getitem__"] = Builtin(
+            lambda call: containers.read_seq(states, first_argument(call))
+        )
+        return next(filter(None, joins), None), inputs
