@@ -9,6 +9,7 @@ from tuneaudit.checks.queries import independent_score
 from tuneaudit.stats.winners import edges, standard_error, tied_with
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.faults import Fault, Label
+from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.searches import Candidate, Search
 
@@ -61,7 +62,7 @@ def validation_exhausted(workflow: Workflow) -> Iterator[Fault]:
         yield Fault(
             "TUN206",
             f"{_search_name(search)} tries more candidates than its rows can tell apart: about "
-            f"{search.estimate.optimism:.2g} of the best score, {finalists[winner].mean:.3g}, "
+            f"{search.estimate.optimism:.2g} of the best score, {number(finalists[winner].mean)}, "
             f"is luck, against a standard error of {error:.2g}",
             Label(
                 search.site, f"the best of {search.candidates or len(search.results)} candidates"
@@ -109,8 +110,8 @@ def winner_within_noise(workflow: Workflow) -> Iterator[Fault]:
         yield Fault(
             "TUN307",
             f"the folds cannot tell the winner of {_search_name(search)} "
-            f"({finalists[winner].mean:.3g}) from {len(tied)} of the other {len(finalists) - 1}, "
-            f"such as {_settings(rival)} ({rival.mean:.3g})",
+            f"({number(finalists[winner].mean)}) from {len(tied)} of the other "
+            f"{len(finalists) - 1}, such as {_settings(rival)} ({number(rival.mean)})",
             Label(search.site, "the winner's lead is within noise"),
             (),
             "Do not read meaning into the winning values. "

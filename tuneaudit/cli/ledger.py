@@ -9,9 +9,10 @@ from pathlib import Path
 import click
 
 from tuneaudit.cli.errors import Failure
-from tuneaudit.report.text import counted, number, printable
+from tuneaudit.report.text import counted, printable
 from tuneaudit.runtime.ledger.memory import local_time
 from tuneaudit.runtime.ledger.store import LedgerEntry, LedgerError, LedgerFile
+from tuneaudit.workflow.figures import number
 
 _DIGEST_SHOWN = 8
 _JSON_FORMAT = 1

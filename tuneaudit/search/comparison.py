@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import indexable
 
-from tuneaudit.report.text import counted, number
+from tuneaudit.report.text import counted
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
 from tuneaudit.search.base import SharedSearch
 from tuneaudit.search.classic import COUNTERPARTS, GridSearchCV
@@ -26,6 +26,7 @@ from tuneaudit.stats.budget import duration
 from tuneaudit.stats.estimates import estimate
 from tuneaudit.stats.evidence import Evidence, pool
 from tuneaudit.stats.winners import tied_with
+from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.searches import Estimate
 
 

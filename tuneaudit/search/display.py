@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from tuneaudit.report.text import number, printable
+from tuneaudit.report.text import printable
 from tuneaudit.search.aliases import Params
+from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.searches import Estimate
 from tuneaudit.workflow.secrets import mask_setting, mask_text
 

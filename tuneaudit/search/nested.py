@@ -17,7 +17,6 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.parallel import delayed
 from sklearn.utils.validation import _num_samples, indexable
 
-from tuneaudit.report.text import number
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
 from tuneaudit.search.contributions import FoldPart, FoldPredictions, ScoredRows, fold_part
 from tuneaudit.search.display import Displayable, Layout, describe, interval
@@ -29,6 +28,7 @@ from tuneaudit.search.results import metrics_in
 from tuneaudit.search.units import Units, runs_forward, units_of
 from tuneaudit.stats.budget import duration, fit_count
 from tuneaudit.stats.estimates import estimate
+from tuneaudit.workflow.figures import number
 
 
 @dataclass(frozen=True, repr=False, eq=False)

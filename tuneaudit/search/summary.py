@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuneaudit.report.text import counted, number
+from tuneaudit.report.text import counted
 from tuneaudit.search.aliases import Params, Results
 from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, spread
 from tuneaudit.search.planning import tried
@@ -14,6 +14,7 @@ from tuneaudit.search.results import finalists, fold_scores, resource_of
 from tuneaudit.search.steps import identity
 from tuneaudit.stats.budget import duration
 from tuneaudit.stats.winners import Edge, edges, tied_with
+from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.searches import Estimate
 
 CAVEAT = (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tuneaudit.report.audit import wording
 from tuneaudit.report.audit.model import LookHistory, SearchSummary
-from tuneaudit.report.text import number
+from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.searches import Candidate, Setting
 
 MAX_POINTS = 600

@@ -13,7 +13,8 @@ from tuneaudit.report.audit.inputs import AuditFinding, Measured
 from tuneaudit.report.audit.model import AuditResults, QuotedFindings, RowFlow
 from tuneaudit.report.audit.overview import overview
 from tuneaudit.report.excerpts import Excerpt, excerpts
-from tuneaudit.report.text import counted, number
+from tuneaudit.report.text import counted
+from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.findings import Related
 
 _NARROWEST_LANE = 0.16

@@ -7,8 +7,9 @@ from tuneaudit.report import full
 from tuneaudit.report.audit import wording
 from tuneaudit.report.audit.model import AuditResults, SearchSummary, Verdict
 from tuneaudit.report.audit.overview import overview
-from tuneaudit.report.text import counted, number, printable
+from tuneaudit.report.text import counted, printable
 from tuneaudit.workflow.catalogue import Severity
+from tuneaudit.workflow.figures import number
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 _BEST_CANDIDATES = 10

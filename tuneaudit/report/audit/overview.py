@@ -7,8 +7,9 @@ from typing import NamedTuple
 from tuneaudit.report.audit import wording
 from tuneaudit.report.audit.inputs import MEASURABLE, AuditFinding, Measured
 from tuneaudit.report.audit.model import AuditResults, Ground, Trust, Verdict
-from tuneaudit.report.text import counted, number
+from tuneaudit.report.text import counted
 from tuneaudit.workflow.catalogue import Severity
+from tuneaudit.workflow.figures import number
 
 Evaluation = Sequence[Verdict]
 

@@ -17,8 +17,9 @@ from tuneaudit.report.audit.model import AuditResults, Ground, LookHistory, Sear
 from tuneaudit.report.audit.overview import Evaluation, Overview, overview
 from tuneaudit.report.excerpts import split_lines
 from tuneaudit.report.full import STYLES, WIDTH
-from tuneaudit.report.text import counted, number, printable
+from tuneaudit.report.text import counted, printable
 from tuneaudit.workflow.catalogue import Severity
+from tuneaudit.workflow.figures import number
 
 _COLOURS = {
     Trust.INVALID: "red",

@@ -18,9 +18,9 @@ from tuneaudit.report.audit.inputs import AuditFinding, Measured, worst_first
 from tuneaudit.report.audit.looks import HOLDOUT_GROUNDS, rows_key, subject
 from tuneaudit.report.audit.model import Ground, LookHistory, Trust, Verdict
 from tuneaudit.report.audit.tallies import best_score, candidates_on
-from tuneaudit.report.text import number
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Event, Score, Select
+from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site, Span
 from tuneaudit.workflow.rows import Answer, Role

@@ -22,8 +22,9 @@ from tuneaudit.report.audit.model import (
     Trust,
     Verdict,
 )
-from tuneaudit.report.text import counted, number
+from tuneaudit.report.text import counted
 from tuneaudit.workflow.catalogue import Severity
+from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.places import Span
 from tuneaudit.workflow.searches import Setting
 
