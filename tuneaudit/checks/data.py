@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tuneaudit.checks import phrases
 from tuneaudit.workflow.catalogue import Severity
-from tuneaudit.workflow.events import Fit, Groups, Score
+from tuneaudit.workflow.events import Groups, Score
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.inspections import (
     Contrast,
@@ -19,34 +20,53 @@ from tuneaudit.workflow.inspections import (
     SharedWindows,
 )
 from tuneaudit.workflow.log import Workflow
-from tuneaudit.workflow.rows import Role
+from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.rows import Role, Rows
 
 
 def leaks_in_the_data(workflow: Workflow) -> Iterator[Fault]:
+    """One fault for each thing wrong with a table, however many splits and models it spoils."""
     if not (inspections := workflow.of(Inspection)):
         return
-    scores_of: defaultdict[Fit, list[Score]] = defaultdict(list)
+    scores_of: defaultdict[tuple[Site, Rows], list[Score]] = defaultdict(list)
     for score in workflow.of(Score):
-        scores_of[score.model].append(score)
-    for inspection in inspections:
-        scores = [s for s in scores_of[inspection.model] if s.rows.held_out]
-        if scores := [s for s in scores if s.rows.meets(inspection.rows)]:
+        if score.rows.held_out:  # Hindsight may remake a fit, but keeps its place and its rows.
+            scores_of[score.model.site, score.model.rows].append(score)
+    faults: dict[tuple[str, object], list[Fault]] = {}
+    for inspection in sorted(inspections, key=lambda each: each.rows.role is Role.FOLD):
+        of_model = scores_of[inspection.model.site, inspection.model.rows]
+        if scores := [score for score in of_model if score.rows.meets(inspection.rows)]:
             for observation in inspection.observations:
-                if fault := _fault(workflow, observation, inspection, scores):
-                    yield fault
+                if fault := _fault(workflow, observation, inspection.target, scores):
+                    columns = getattr(observation, "columns", getattr(observation, "column", None))
+                    alike = faults.setdefault((fault.code, columns), [])
+                    _add(alike, fault)
+    for alike in faults.values():
+        yield from alike
+
+
+def _add(faults: list[Fault], new: Fault) -> None:
+    """It joins a fault about the same rows, if there is one."""
+    for number, known in enumerate(faults):
+        if known.evidence[0].rows.meets(new.evidence[0].rows):
+            causes = dict.fromkeys((known.cause, *known.further_causes, new.cause))
+            evidence = tuple(dict.fromkeys(known.evidence + new.evidence))
+            faults[number] = replace(known, further_causes=(*causes,)[1:], evidence=evidence)
+            return
+    faults.append(new)
 
 
 def _fault(
-    workflow: Workflow, observation: Observation, inspection: Inspection, scores: list[Score]
+    workflow: Workflow, observation: Observation, target: str, scores: list[Score]
 ) -> Fault | None:
     """None where the code already explains what was observed, so that another rule reports it."""
-    fit, held = inspection.model, scores[0].rows
+    fit, held = scores[0].model, scores[0].rows
     rows = "rows of a validation fold" if held.role is Role.FOLD else "held-out rows"
     reused = bool(fit.rows.copied & held.copied) or fit.rows.meets(held)
     apart = held.split is not None and held.split.groups is Groups.KEPT_APART
     match observation:
         case Proxy() if not fit.telling_features:
-            return _proxy(observation, inspection, scores)
+            return _proxy(observation, target, scores)
         case Copies() if not reused:
             return _copies(observation, rows, scores)
         case SharedEntity() if not reused or workflow.declared.group:
@@ -133,8 +153,8 @@ def _order(order: LaterTraining, rows: str, scores: list[Score], *, declared: bo
     return _of_split("TUN107", message, label, advice, scores, declared=declared)
 
 
-def _proxy(proxy: Proxy, inspection: Inspection, scores: list[Score]) -> Fault:
-    target = f"the target `{inspection.target}`" if inspection.target else "the target"
+def _proxy(proxy: Proxy, target: str, scores: list[Score]) -> Fault:
+    target = f"the target `{target}`" if target else "the target"
     columns = ", ".join(c if c.startswith("column ") else f"`{c}`" for c in proxy.columns)
     code, which = "TUN112", "one of them" if proxy.columns[1:] else "it"
     advice = (
@@ -155,7 +175,7 @@ def _proxy(proxy: Proxy, inspection: Inspection, scores: list[Score]) -> Fault:
     if contrast := proxy.contrast:
         alone = _scores(contrast, "from that alone", "from all the other features")
         message += f": {contrast.metric} is {alone}"
-    fit = inspection.model
+    fit = scores[0].model
     cause = Label(fit.site, "trained with the answer among its features")
     story = (phrases.spoiled(scores[0]),) if scores[0].site != fit.site else ()
     return Fault(code, message, cause, story, advice, (fit,))

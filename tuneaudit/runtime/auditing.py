@@ -20,6 +20,7 @@ from tuneaudit.runtime.errors import AuditError
 from tuneaudit.runtime.observe.frames import claim_package_of, here
 from tuneaudit.runtime.observe.observer import OBSERVER
 from tuneaudit.runtime.session import Session
+from tuneaudit.workflow.declarations import UNDECLARED, Declarations
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -65,7 +66,9 @@ class Audit:
         show: bool = True,
         require_verified: bool = False,
         mlflow: bool = False,
+        declared: Declarations = UNDECLARED,
     ) -> None:
+        self._declared = declared
         self._require_verified, self._mlflow = require_verified, mlflow
         self._strict, self._ledger, self._measure = strict, ledger, measure
         self._path, self._show = report, show
@@ -94,6 +97,7 @@ class Audit:
             strict=self._strict,
             ledger=self._ledger,
             measure=self._measure,
+            declared=self._declared,
         )
         self._session.start()
         return self
@@ -180,6 +184,9 @@ def audit(
     show: bool = True,
     require_verified: bool = False,
     mlflow: bool = False,
+    target: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
 ) -> Audit: ...
 def audit(
     function: Callable[P, R] | None = None,
@@ -192,6 +199,9 @@ def audit(
     show: bool = True,
     require_verified: bool = False,
     mlflow: bool = False,
+    target: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
 ) -> Audit | Callable[P, R]:
     """Trace the splits, fits and scores of a block or a function, and report on them.
 
@@ -213,6 +223,9 @@ def audit(
         Raise `AuditError` at the end if a score is not verified, or no held-out score was seen.
     mlflow : bool, default=False
         Log the verdict and the report to the active MLflow run, or else to the last one.
+    target, group, time : str, optional
+        Names of columns, in place of the settings of these names: what is predicted, the entity
+        that must be unseen when it is scored, and the time by which training must come first.
 
     Examples
     --------
@@ -233,5 +246,6 @@ def audit(
         show=show,
         require_verified=require_verified,
         mlflow=mlflow,
+        declared=Declarations(target, group, time),
     )
     return run if function is None else run(function)

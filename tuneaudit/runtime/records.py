@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tuneaudit.workflow.events import Groups, Step
+from tuneaudit.workflow.inspections import Observation
 from tuneaudit.workflow.searches import Axis, Candidate, Search, Setting
 
 if TYPE_CHECKING:
@@ -342,6 +343,18 @@ class Tried(NamedTuple):
     """None if there are several objectives."""
 
 
+class Inspected(NamedTuple):
+    """What the checks of the data saw."""
+
+    where: CallStack
+    scored: tuple[FitReference, Fingerprint] | None
+    """The model and the held-out rows, or None for the folds of the record before this one."""
+    observations: tuple[Observation, ...]
+    target: str
+    columns: frozenset[str]
+    """The names in every table so far, if some fact about a column is declared."""
+
+
 class BlindSpot(NamedTuple):
     """Something that could not be followed. `{at}` in the text stands for the place."""
 
@@ -369,6 +382,7 @@ Record = (
     | ImportancesRead
     | FitSignature
     | Tried
+    | Inspected
     | BlindSpot
 )
 

@@ -24,6 +24,7 @@ from tuneaudit.runtime.records import BlindSpot, CodePosition, Record, internal_
 from tuneaudit.runtime.reporting import Linter, Reporter
 from tuneaudit.runtime.shadowing import own_imports
 from tuneaudit.workflow.catalogue import Severity
+from tuneaudit.workflow.declarations import UNDECLARED, Declarations
 from tuneaudit.workflow.events import Apply, Event, Score, Select
 from tuneaudit.workflow.findings import Finding
 from tuneaudit.workflow.log import Workflow
@@ -47,13 +48,17 @@ class Session:
         strict: bool = False,
         ledger: bool | None = None,
         measure: bool = False,
+        declared: Declarations = UNDECLARED,
     ) -> None:
         self.settings, self.strict, self.measuring = settings, strict, measure
         self.journal, self.sources = Journal(), Sources()
         wanted = ledger_wanted() if ledger is None else ledger
         self.ledger = Ledger.for_project(home) if wanted else None
         self.reporter = Reporter(self.journal, settings, self.ledger, self.text_of, home, title)
-        self.reporter.declared = settings.declared_for(program)
+        facts = zip(declared, settings.declared_for(program), strict=True)
+        self.declared = self.reporter.declared = Declarations(
+            *(own or other for own, other in facts)
+        )
         self._program = program
         self.texts: dict[tuple[str, int | None], str] = {}
         """Code as it was when it ran, by file and cell."""

@@ -56,7 +56,7 @@ class Watched:
         where = outer.where(sys._getframe())
         base = where if where.places else CallStack((CodePosition("<worker>", 1, 0, 1, 0),))
         scope = TraceScope(records.append, base=base, bottom=sys._getframe())
-        scope.measuring = outer.measuring
+        scope.measuring, scope.declared = outer.measuring, outer.declared
         try:
             with OBSERVER.within(scope):
                 yield

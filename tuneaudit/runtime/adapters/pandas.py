@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from tuneaudit.runtime.inspection.inspector import Inspector
 from tuneaudit.runtime.observe import splits, summaries
-from tuneaudit.runtime.observe.calls import ObservedCall
+from tuneaudit.runtime.observe.calls import ObservedCall, TraceScope
+from tuneaudit.runtime.observe.frames import is_users_call
 from tuneaudit.runtime.observe.stack_levels import stack_level
 from tuneaudit.runtime.observe.summaries import Statistic, Summaries
-from tuneaudit.runtime.observe.targets import Steps, Target, Targets
+from tuneaudit.runtime.observe.targets import HotTarget, Steps, Target, Targets
 from tuneaudit.runtime.observe.values import family, length, numbers
 
 _STATISTICS = ("mean", "median", "std", "var", "min", "max", "quantile")
@@ -62,6 +64,11 @@ def _repeats_rows(pieces: list[Any]) -> bool:
     return numbers(first, slice(at, at + 1)).tobytes() == numbers(last, slice(0, 1)).tobytes()
 
 
+def _select(scope: TraceScope, values: tuple[Any, ...]) -> None:
+    if type(values[1]) is list and is_users_call():
+        scope.state(Inspector).origins.add_frame(values[0])
+
+
 def _methods(classes: str, names: tuple[str, ...], target: Target) -> Targets:
     return {f"{each}.{name}": target for each in classes.split() for name in names}
 
@@ -76,6 +83,8 @@ TARGETS: Targets = {
     **_methods(_GROUPS, (*_OF_GROUPS, "transform", "aggregate"), Target(_of_groups, direct=True)),
     **_methods(f"pandas:DataFrame {_GROUPS}", ("sample",), Target(_sample, direct=True)),
     "pandas:Series.value_counts": _TAKEN,
+    **_methods("pandas:DataFrame", ("drop", "select_dtypes"), Target(splits.narrow, direct=True)),
+    "pandas:DataFrame.__getitem__": HotTarget(_select),
     "pandas:Series.map": _USED,
     "pandas:concat": Target(_concat, direct=True),
     "pandas.util._exceptions:find_stack_level": stack_level("pandas"),

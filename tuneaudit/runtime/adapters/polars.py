@@ -26,6 +26,7 @@ def _expressions(values: Any) -> Iterator[Any]:
 def _with_columns(call: ObservedCall) -> Steps:
     """An expression that holds a statistic of whole columns is a step on the frame's rows."""
     frame, positional, named = call.values
+    yield from splits.narrow(call)
     given = [*_expressions(positional), *(e.alias(name) for name, e in _named(named))]
     steps = [
         (match[1], expression.meta.output_name(raise_if_undetermined=False))
@@ -80,6 +81,7 @@ TARGETS: Targets = {
     "polars:DataFrame.fill_null": Target(_fill_null, direct=True),
     "polars:DataFrame.with_columns": Target(_with_columns, direct=True),
     "polars:DataFrame.select": Target(_with_columns, direct=True),
+    "polars:DataFrame.drop": Target(splits.narrow, direct=True),
     "polars:DataFrame.sample": Target(_sample, direct=True),
     "polars:concat": Target(_concat, direct=True),
     "polars._utils.various:find_stacklevel": stack_level("polars"),

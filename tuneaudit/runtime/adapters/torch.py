@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tuneaudit.runtime.inspection.columns import rows_of
+from tuneaudit.runtime.inspection.inspector import Inspector
 from tuneaudit.runtime.observe import estimators, splits
 from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, TraceScope
 from tuneaudit.runtime.observe.fingerprints import from_hashes, hash_rows, predictions_of
@@ -38,6 +40,8 @@ _HIDDEN = EnclosingCall()
 _MOST_UNDECIDED = 64
 _CELLS_A_HASH = 100_000
 """Batches wait to be hashed together until they hold this many cells."""
+_MAX_COPIED_CELLS = 5_000_000
+"""A subset of a larger data set is not copied out for the checks of the data."""
 _WIDEST_OUTPUT = 1024
 
 
@@ -85,6 +89,7 @@ class _Loader:
     """None until its first pass has ended, if they can only be read from its batches."""
     batches: _Batches = field(default_factory=_Batches)
     trains: bool = False
+    shuffles: bool = False
 
 
 @dataclass(eq=False)
@@ -107,6 +112,11 @@ class _Forward(NamedTuple):
     where: CallStack
     node: int | None
     """The number of its output's node in the graph of gradients, if it could be training."""
+
+
+class _Place(NamedTuple):
+    scope: TraceScope
+    where: CallStack
 
 
 class _Loop:
@@ -236,9 +246,19 @@ class _Loop:
         outputs = [forward.output for forward in passes]
         joinable = all(o.ndim and o.shape[1:] == outputs[0].shape[1:] for o in outputs)
         small = joinable and outputs[0].shape[1:].numel() <= _WIDEST_OUTPUT
-        predicted = predictions_of(sys.modules["torch"].cat(outputs)) if small else None
+        joined = sys.modules["torch"].cat(outputs) if small else None
+        predicted = predictions_of(joined) if small else None
         if rows:
             self.scope.sink(Predicted(where._replace(network=True), reference, rows, predicted))
+            if small and (token := self.tokens.get(reference.signature or 0)):
+                in_order = loader is None or not loader.shuffles
+                self.scope.state(Inspector).predicted(
+                    _Place(self.scope, where),
+                    reference._replace(token=token),
+                    rows,
+                    None if loader else batch,
+                    joined if in_order else None,
+                )
 
     def reference(self, module: Any) -> FitReference | None:
         """Emits the network's training so far, and says which fit its weights are from."""
@@ -252,6 +272,8 @@ class _Loop:
                 self.scope.sink(
                     Fitted(where, network.spec, network.token, rows, None, previous, continues=True)
                 )
+            if len(tables) == 1 and tables[0] and network.token:
+                self.scope.state(Inspector).fitted(network.token, tables[0], None, None)
             self.scope.sink(FitSignature(network.token or 0, signature))
             self.tokens[signature] = network.token
         if network.known or signature in self.tokens:
@@ -360,7 +382,8 @@ def _iterate(call: ObservedCall) -> Steps:
     if loader is None:
         indices = getattr(source.sampler, "indices", source.sampler)
         rows = _rows_of(call, source.dataset, indices if family(indices) else None)
-        loader = loop.loaders.put(source, _Loader(rows))
+        shuffles = "Random" in type(source.sampler).__name__
+        loader = loop.loaders.put(source, _Loader(rows, shuffles=shuffles))
     loop.iterators.put((yield), loader)
 
 
@@ -372,13 +395,24 @@ def _underlying(dataset: Any, indices: Any) -> tuple[Any, Any]:
     return dataset, indices
 
 
+def _tables(dataset: Any) -> list[Any]:
+    held = getattr(dataset, "tensors", None) or getattr(dataset, "__dict__", {}).values()
+    return [table for table in held if length(table) == len(dataset)]
+
+
+def _labels(dataset: Any) -> Any:
+    """The one table that a data set holds beside its features."""
+    others = [] if family(dataset) else [t for t in _tables(dataset) if t is not _features(dataset)]
+    return others[0] if len(others) == 1 else None
+
+
 def _features(dataset: Any) -> Any:
     """The table that a data set serves row by row, if it holds one."""
     if family(dataset) or not hasattr(type(dataset), "__len__"):
         return dataset if family(dataset) not in ("", "list") else None
-    held = getattr(dataset, "tensors", None) or getattr(dataset, "__dict__", {}).values()
-    tables = [table for table in held if length(table) == len(dataset)]
-    widest = max(tables, key=lambda t: np.prod(getattr(t, "shape", (1,))[1:]), default=None)
+    widest = max(
+        _tables(dataset), key=lambda t: np.prod(getattr(t, "shape", (1,))[1:]), default=None
+    )
     # One column may be the labels of rows that are read from elsewhere, and lists may be anything.
     return widest if len(getattr(widest, "shape", ())) > 1 else None
 
@@ -386,11 +420,20 @@ def _features(dataset: Any) -> Any:
 def _rows_of(call: ObservedCall, dataset: Any, indices: Any) -> Fingerprint | None:
     dataset, indices = _underlying(dataset, indices)
     whole = call.scope.fingerprints.of(_features(dataset), whole=True)
-    if whole is None or indices is None:
-        return whole
-    part = splits.part_of(whole, indices)
-    call.emit(Introduced(whole, part))
-    return part.tables[0]
+    if whole is None:
+        return None
+    rows, X, y = whole, _features(dataset), _labels(dataset)
+    if indices is not None:
+        part = splits.part_of(whole, indices)
+        call.emit(Introduced(whole, part))
+        if whole.size * whole.width > _MAX_COPIED_CELLS:
+            return part.tables[0]
+        rows, X, y = (
+            part.tables[0],
+            *(t if t is None else rows_of(t, part.positions) for t in (X, y)),
+        )
+    call.scope.state(Inspector).keep(rows, X, y)
+    return rows
 
 
 def _random_split(call: ObservedCall) -> Steps:

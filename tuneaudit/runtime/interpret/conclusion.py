@@ -36,6 +36,7 @@ def conclude(journal: Journal, declared: Declarations, *, finished: bool) -> Con
     steering = {s.model for f in inferred if f.search.selection for s in f.search.selection.scores}
     first = (found.search for found in following[None])
     workflow = Workflow(first, finished=finished, declared=declared)
+    workflow.headers, workflow.headers_complete = list(journal.headers), True
     winners: defaultdict[str | None, list[Select]] = defaultdict(list)
     tuned: dict[Fit, Fit] = {}
     for event in journal.events:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from tuneaudit.runtime.interpret.source import CallContext
 from tuneaudit.runtime.records import EstimatorSpec, LiveObjects, Positions, Record, Tried
+from tuneaudit.workflow.declarations import Header
 from tuneaudit.workflow.events import Apply, Event, Fit, Score
 from tuneaudit.workflow.places import Site, Span
 from tuneaudit.workflow.rows import Rows
@@ -77,6 +78,7 @@ class Journal:
     """Predictions that no metric has been given, each with the way to its score by hand."""
     unseen_steps: dict[Site, str] = field(default_factory=dict)
     """Where steps that were fitted out of sight are used, with the sentence that says so."""
+    headers: list[Header] = field(default_factory=list)
 
     def add(self, event: E) -> E:
         self.events.append(event)

@@ -18,6 +18,7 @@ class Recorder:
         self.data = DataFlow(journal, self.models)
         self.training = Training(self.data, predictions)
         self.scoring = Scoring(self.data, predictions, sources)
+        self._last_record_at = 0
 
     def take(self, record: Record) -> None:
         before, context_of = len(self.journal.events), self.sources.context_of
@@ -30,6 +31,9 @@ class Recorder:
                 self.scoring.compared(record, context_of(record.where))
             case records.Scored():
                 self.scoring.scored(record, context_of(record.where))
+            case records.Inspected():
+                earlier = self.journal.events[self._last_record_at :]
+                self.scoring.inspected(record, context_of(record.where), earlier)
             case records.Transformed():
                 self.data.transformed(record, context_of(record.where))
             case records.Partitioned():
@@ -57,6 +61,7 @@ class Recorder:
                 trials = studies[name].trials if name in studies else []
                 trials.append(record)
                 studies[name] = Study(context_of(record.where), trials, before)
+        self._last_record_at = before
         if self.measuring and (live := getattr(record, "live", None)):
             events = tuple(self.journal.events[before:])
             self.journal.kept.append(KeptCall(record, live, events, self._ids(_input(record))))

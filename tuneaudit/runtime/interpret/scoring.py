@@ -17,13 +17,16 @@ from tuneaudit.runtime.records import (
     EstimatorSpec,
     Fingerprint,
     FitReference,
+    Inspected,
     MetricValue,
     Predicted,
     Scored,
     Stopped,
 )
 from tuneaudit.runtime.rowsets import NO_ROWS, joined_rows
-from tuneaudit.workflow.events import Apply, Choice, Fit, Learn, Score, Select, Step
+from tuneaudit.workflow.declarations import Header
+from tuneaudit.workflow.events import Apply, Choice, Event, Fit, Learn, Score, Select, Step
+from tuneaudit.workflow.inspections import Inspection
 from tuneaudit.workflow.rows import Role, Rows
 
 _UNSEEN_MODEL = "The model used at {} was fitted out of sight, so its training rows are unknown."
@@ -137,6 +140,21 @@ class Scoring:
         call = call._replace(site=comparison.site, context=comparison.context)
         score = self._score(call, rows, apply.name, apply.model, MetricValue("", None))
         return ByHand(score, self._facts(rows, prediction.X, None, None), comparison.later)
+
+    def inspected(self, record: Inspected, call: CallContext, earlier: Sequence[Event]) -> None:
+        """`earlier` are the events of the record before this one."""
+        if record.columns:
+            self.journal.headers[:] = [Header(call.site, record.columns)]
+        uses = [(e.model, e.rows) for e in earlier if isinstance(e, Score | Apply)]
+        if record.scored:
+            uses = [
+                (self._model(record.scored[0], call), self.data.resolve(record.scored[1]).rows())
+            ]
+        for model, rows in dict(uses).items() if record.observations else ():
+            seen, target = record.observations, record.target
+            self.journal.add(
+                Inspection(site=call.site, rows=rows, model=model, observations=seen, target=target)
+            )
 
     def stopped(self, record: Stopped, call: CallContext) -> None:
         model, rows = self.models.get(record.token), self.data.resolve(record.X, record.y).rows()

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from tuneaudit.libraries.table import Does, Entry, look_up, names_of
+from tuneaudit.runtime.inspection.inspector import Inspector
+from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.observe import estimators, models, splits
 from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.observe.fingerprints import CONTAINERS, Contents, sample_hash
@@ -34,6 +36,7 @@ def _made(entry: Entry, call: ObservedCall) -> Steps:
     rows, labels = call.scope.fingerprints.of(X, whole=True), sample_hash(y)
     yield
     if rows:
+        call.scope.state(Inspector).keep(rows, X, y)
         CONTAINERS.put(
             container, Contents(rows, labels, models.target_leak(call, rows, labels, X, y))
         )
@@ -64,6 +67,8 @@ def _train(entry: Entry, call: ObservedCall) -> Steps:
     leak = models.target_leak(call, rows, labels, data, None)
     token = models.register(call, booster)
     call.emit(Fitted(call.where, spec, token, rows, labels, target_leak=leak))
+    if rows:
+        call.scope.state(Inspector).fitted(token, rows, data, None)
     models.early_stopping(call, token, entry, arguments, {})
 
 
@@ -96,6 +101,9 @@ def _cross_validate(entry: Entry, call: ObservedCall) -> Steps:
     parent = SplitInput(rows, contents.labels if contents else None, leak, timed=False)
     metric = next(iter(scores), "score")
     call.emit(Validated(call.where, spec, None, parent, cut, tuple(folds), metric))
+    if shuffled or isinstance(given, list | tuple):  # Otherwise the stand-in folds say nothing.
+        seen = ModelResult(None, metric, scores.get(metric))
+        call.scope.state(Inspector).validated(call, (rows, data, None), folds, seen)
 
 
 def _final_means(history: Mapping[str, Any]) -> dict[str, float]:

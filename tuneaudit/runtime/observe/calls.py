@@ -17,6 +17,7 @@ from tuneaudit.runtime.records import (
     Record,
     internal_error,
 )
+from tuneaudit.workflow.declarations import UNDECLARED
 
 if TYPE_CHECKING:
     from tuneaudit.libraries.entry import Entry
@@ -73,6 +74,7 @@ class TraceScope:
         self.listening = True
         self.emitted = 0
         self.measuring = False
+        self.declared = UNDECLARED
         self.tokens: list[int] = []
         """Of the estimators that a task has fitted."""
         self.held_back: Callable[[], None] | None = None

@@ -81,6 +81,19 @@ def here() -> tuple[CodePosition, ...]:
     return user_places(sys._getframe())
 
 
+def user_variables() -> dict[str, object]:
+    """The variables of the user's running code. Of two with one name, the inner one."""
+    found: dict[str, object] = {}
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if is_users[frame.f_code.co_filename]:
+            for name, value in (*frame.f_locals.items(), *frame.f_globals.items()):
+                if isinstance(name, str) and not name.startswith("_"):
+                    found.setdefault(name, value)
+        frame = frame.f_back
+    return found
+
+
 def module_of(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__", ""))
 
@@ -91,6 +104,14 @@ def called_by_user(frame: FrameType) -> bool:
     while caller is not None and caller.f_code.co_name in _DECORATORS:
         caller = caller.f_back
     return caller is not None and is_users[caller.f_code.co_filename]
+
+
+def is_users_call() -> bool:
+    """In a hot target's `enter`: whether the user's own code called the watched function."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return called_by_user(frame)
 
 
 def is_library_internal(frame: FrameType) -> bool:

@@ -9,6 +9,8 @@ import numpy as np
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.stopping import real_evaluation_sets
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.runtime.inspection.inspector import Inspector
+from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.observe import estimators, searches
 from tuneaudit.runtime.observe.baselines import baseline, labels_of
 from tuneaudit.runtime.observe.calls import IN_A_FIT, ObservedCall
@@ -119,6 +121,8 @@ def fit(call: ObservedCall) -> Steps:
             adjusts,
         )
     )
+    if rows and spec.predicts and not continues:
+        call.scope.state(Inspector).fitted(token, rows, X, y)
     if "SearchCV" in spec.kind and not inner:
         text = f"`{spec.kind}` at {{at}} is not a search that the tracer can read."
         call.emit(BlindSpot(call.where, text, everywhere=True))
@@ -228,6 +232,7 @@ def predict(call: ObservedCall) -> Steps:
     if rows:
         live = with_result(live, result)
         call.emit(Predicted(call.where, known, rows, predictions_of(first_output(result)), live))
+        call.scope.state(Inspector).predicted(call, known, rows, X, first_output(result))
 
 
 def _is_internal(call: ObservedCall) -> bool:
@@ -253,6 +258,8 @@ def score(call: ObservedCall) -> Steps:
         weighted = call.named().get("sample_weight") is not None
         outcome = outcome_of(estimators.default_metric(estimator), result, y, labels, weighted)
         call.emit(Scored(call.where, known, rows, labels, outcome, live))
+        seen = ModelResult(None, outcome.metric, outcome.value)
+        call.scope.state(Inspector).scored(call, known, (rows, X, y), seen)
 
 
 def metric(call: ObservedCall) -> Steps:
@@ -277,6 +284,7 @@ def compare(call: ObservedCall, name: str, y: Any, predictions: Any, *, unusual:
     if labels is not None and predicted:
         outcome = outcome_of(name, result, y, labels, unusual)
         call.emit(Compared(call.where, labels, predicted, outcome, live))
+        call.scope.state(Inspector).compared(call, y, predictions)
     else:
         call.note(f"The predictions given to `{call.name}` at {{at}} could not be read.")
 

@@ -20,10 +20,12 @@ from tuneaudit.runtime.observe.hooks import Hooks
 from tuneaudit.runtime.observe.targets import HotTarget, Steps, Target, WatchedFunction
 from tuneaudit.runtime.observe.trampoline import Enter, PendingCall
 from tuneaudit.runtime.records import Record, internal_error
+from tuneaudit.workflow.declarations import UNDECLARED, Declarations
 
 
 class Subscriber(Protocol):
     measuring: bool
+    declared: Declarations
 
     def add_record(self, record: Record) -> None: ...
 
@@ -125,6 +127,7 @@ class Observer:
     def _tune(self, scope: TraceScope) -> None:
         scope.listening = bool(self.subscribers)
         scope.measuring = any(s.measuring for s in self.subscribers)
+        scope.declared = self.subscribers[-1].declared if self.subscribers else UNDECLARED
 
     def _after_fork(self) -> None:
         """A forked child has nobody to report to, so it starts clean."""

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from tuneaudit.runtime.estimates import with_estimate
+from tuneaudit.runtime.inspection.inspector import Inspector
+from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.observe import estimators
 from tuneaudit.runtime.observe.baselines import labels_of
 from tuneaudit.runtime.observe.calls import IN_A_VALIDATION, ObservedCall, Unwound
@@ -89,6 +91,11 @@ def search(call: ObservedCall) -> Steps:
             live,
         )
     )
+    if parent and finished:
+        inspector = call.scope.state(Inspector)
+        inspector.fitted(token, parent.X, X, y)
+        seen = ModelResult(None, found.metric, vars(searcher).get("best_score_"))
+        inspector.validated(call, (parent.X, X, y), distinct, seen)
 
 
 def _distinct(folds: list[FoldResult]) -> list[FoldResult]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from tuneaudit.runtime.inspection.inspector import Inspector
 from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.observe.estimators import ancestry
 from tuneaudit.runtime.observe.fingerprints import (
@@ -100,6 +101,7 @@ def train_test_split(call: ObservedCall) -> Steps:
             for indices, pieces in zip(made, (result[::2], result[1::2]), strict=True)
         )
         call.emit(Partitioned(call.where, cut, known, train, test, live))
+        call.scope.state(Inspector).split(call, arrays[0], y, (train.positions, test.positions))
 
 
 def side_of(
@@ -141,6 +143,7 @@ def splitter(call: ObservedCall) -> Steps:
         if cut.groups is None and groups is not None:
             cut = cut._replace(groups=grouping(groups, [(train.positions, test.positions)]))
         call.emit(Partitioned(call.where, cut, (parent,), train, test, live))
+        call.scope.state(Inspector).split(call, X, y, (train.positions, test.positions))
 
 
 def part_of(whole: Fingerprint, indices: Any) -> SplitSide:
@@ -217,3 +220,9 @@ def stack(
     result = yield
     if rows := fingerprints.of(result, whole=True):
         call.emit(Resampled(call.where, "concat", sources, rows, stacked=True))
+
+
+def narrow(call: ObservedCall) -> Steps:
+    """Columns are dropped from a frame. They may be the ids or dates of a model's rows."""
+    call.scope.state(Inspector).origins.add_frame(call.values[0])
+    yield from ()

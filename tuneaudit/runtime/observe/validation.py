@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from tuneaudit.runtime.bitsets import bits_of, positions_of
+from tuneaudit.runtime.inspection.inspector import Inspector
+from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.observe import estimators
 from tuneaudit.runtime.observe.baselines import baseline, labels_of
 from tuneaudit.runtime.observe.calls import IN_A_FIT, IN_A_VALIDATION, ObservedCall, Unwound
@@ -106,6 +108,10 @@ def validate(call: ObservedCall) -> Steps:
     call.emit(
         Validated(call.where, spec, previous, parent, cut, tuple(folds), metric, predicts, live)
     )
+    if parent and metric:
+        values = [value for fold in folds for value in list(fold.scores.values())[:1]]
+        seen = ModelResult(None, metric, sum(values) / len(values) if values else None)
+        call.scope.state(Inspector).validated(call, (parent.X, X, y), folds, seen)
 
 
 def folds_from(indices: Iterable[tuple[Any, Any]]) -> list[FoldResult]:

@@ -1,0 +1,67 @@
+"""Every check of the data, on one holdout. What does not depend on the model is done once."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from tuneaudit.runtime.inspection import chronology, copies, entities
+from tuneaudit.runtime.inspection.columns import column_names
+from tuneaudit.runtime.inspection.holdout import Holdout, Sample
+from tuneaudit.runtime.inspection.labels import ModelResult, UnreadableLabels
+from tuneaudit.runtime.inspection.neighbours import NeighboursCache
+from tuneaudit.runtime.inspection.proxies import target_proxy
+from tuneaudit.workflow.declarations import Declarations
+from tuneaudit.workflow.inspections import Giveaway, Observation, Proxy
+
+_FEWEST_ROWS = 20
+_SKILL_OF_A_GIVEAWAY = 0.6
+"""A model that scores less has not been handed the answer."""
+
+
+class Examination:
+    """It keeps a sample of the rows, and no reference to the user's tables."""
+
+    def __init__(self, holdout: Holdout, declared: Declarations) -> None:
+        self._certain = list(_against(declared, holdout))
+        self._possible: list[copies.Twins | entities.Recognisable | None] = []
+        self._sample: Sample | None = None
+        if min(len(holdout.train.y), len(holdout.test.y)) >= _FEWEST_ROWS:
+            with np.errstate(all="ignore"), suppress(UnreadableLabels):
+                self._infer(holdout, declared)
+
+    def observations(self, model: ModelResult) -> tuple[Observation, ...]:
+        with np.errstate(all="ignore"):
+            found = [*self._certain, *(each.for_model(model) for each in self._possible if each)]
+            skill = self._sample.skill(model) if self._sample else None
+            if skill is None or skill >= _SKILL_OF_A_GIVEAWAY:
+                found.append(self._proxy)
+        return tuple(each for each in found if each is not None)
+
+    @cached_property
+    def _proxy(self) -> Proxy | None:
+        return target_proxy(self._sample) if self._sample else None
+
+    def _infer(self, holdout: Holdout, declared: Declarations) -> None:
+        """A declared fact replaces the guess. A forecast that declares only `time` has no group."""
+        cache = NeighboursCache()
+        exact = copies.exact_copies(holdout, cache)
+        entity = None if declared.group or declared.time else entities.shared_entity(holdout, cache)
+        windows = None if exact else chronology.shared_windows(holdout)
+        explained = exact or entity or windows or any(self._certain)  # Each makes rows alike.
+        self._possible = [exact, entity, None if explained else copies.near_copies(holdout, cache)]
+        self._certain += [
+            windows or (None if declared.time else chronology.forecast_order(holdout))
+        ]
+        if declared.target not in column_names(holdout.train.X):
+            self._sample = holdout.sample
+
+
+def _against(declared: Declarations, holdout: Holdout) -> Iterator[Observation | None]:
+    if declared.group:
+        yield entities.declared_entity(holdout, declared.group)
+    if declared.time:
+        yield chronology.declared_order(holdout, declared.time)
+    if declared.target and declared.target in column_names(holdout.train.X):
+        yield Proxy((declared.target,), Giveaway.DECLARED)
