@@ -52,6 +52,9 @@ class Features:
         return np.hstack([*self.blocks, *(vectors * weight for vectors in self.documents)])
 
 
+NO_FEATURES = Features(np.empty((0, 0)), (), np.empty(0, bool))
+
+
 def features_of(parts: Sequence[tuple[Any, Positions]]) -> Features:
     """The given rows of each table, stacked. The tables have the same columns."""
     first = parts[0][0]

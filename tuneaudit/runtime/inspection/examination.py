@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tuneaudit.runtime.inspection import chronology, copies, entities
-from tuneaudit.runtime.inspection.columns import column_names
+from tuneaudit.runtime.inspection.columns import NO_FEATURES, column_names
 from tuneaudit.runtime.inspection.holdout import Holdout, Sample
 from tuneaudit.runtime.inspection.labels import ModelResult, UnreadableLabels
 from tuneaudit.runtime.inspection.neighbours import NeighboursCache
@@ -41,7 +41,10 @@ class Examination:
 
     @cached_property
     def _proxy(self) -> Proxy | None:
-        return target_proxy(self._sample) if self._sample else None
+        if (sample := self._sample) is None:
+            return None
+        self._sample = sample._replace(features=NO_FEATURES)  # Only its labels are needed now.
+        return target_proxy(sample)
 
     def _infer(self, holdout: Holdout, declared: Declarations) -> None:
         """A declared fact replaces the guess. A forecast that declares only `time` has no group."""

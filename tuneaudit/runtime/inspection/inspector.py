@@ -178,6 +178,7 @@ class Inspector:
             )
             self._examinations.put(key, (Examination(holdout, call.scope.declared), target))
         self._inputs.examined()
+        self.origins.release()
         self._report(call, key, seen, made)
         return True
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuneaudit.runtime.inspection.columns import array_of, column_names, row_hashes
-from tuneaudit.runtime.inspection.inputs import held
+from tuneaudit.runtime.inspection.inputs import LARGE, SMALL, held
 from tuneaudit.runtime.inspection.names import names_a_time, names_an_entity
 from tuneaudit.runtime.observe.fingerprints import varied
 from tuneaudit.runtime.observe.values import family, is_table, length, numbers
@@ -48,6 +48,7 @@ class Origins:
         self._frames: Recent[int, Callable[[], Any]] = Recent(4)
         self._sides: Recent[int, _SplitSide] = Recent(8)
         self._count = 0
+        self._widest: Any = None
         self.names: set[str] = set()
         """Of the columns of every frame that has been seen."""
 
@@ -57,6 +58,13 @@ class Origins:
         if id(frame) not in self._frames:
             self.names.update(column_names(frame))
         self._frames.put(id(frame), held(frame, rows * width))
+        wider = self._widest is None or width >= self._widest.shape[1]
+        if SMALL < rows * width <= LARGE and wider:
+            self._widest = frame
+
+    def release(self) -> None:
+        """Lets go of the one frame of medium size that was kept until a holdout was examined."""
+        self._widest = None
 
     def add_split(
         self, X: Any, y: Any, sides: Iterable[Positions], scope: Mapping[str, Any], wanted: set[str]
@@ -100,7 +108,7 @@ class Origins:
         kept = (frame() for frame in reversed(self._frames.values()))
         tables = {
             id(value): value
-            for value in (*kept, *scope.values())
+            for value in (self._widest, *kept, *scope.values())
             if family(value) in ("frame", "polars frame", "array")
             and length(value) >= size
             and len(value.shape) > 1
