@@ -97,6 +97,31 @@ def mixed_frame():
     return work
 
 
+def torch_loop():
+    """1,250 steps of a small network from a data loader, with a validation pass each epoch."""
+    import torch
+
+    torch.set_num_threads(1)
+    X, y = torch.randn(5000, 20), torch.randint(2, (5000,))
+    rows = torch.utils.data.TensorDataset(X, y)
+
+    def work():
+        train, valid = torch.utils.data.random_split(rows, [4000, 1000])
+        layers = torch.nn.Linear(20, 32), torch.nn.ReLU(), torch.nn.Linear(32, 2)
+        network = torch.nn.Sequential(*layers)
+        optimizer = torch.optim.SGD(network.parameters(), 0.1)
+        for _ in range(10):
+            for batch, labels in torch.utils.data.DataLoader(train, 32, shuffle=True):
+                optimizer.zero_grad()
+                torch.nn.functional.cross_entropy(network(batch), labels).backward()
+                optimizer.step()
+            with torch.no_grad():
+                batches = torch.utils.data.DataLoader(valid, 100)
+                sum((network(batch).argmax(1) == labels).sum() for batch, labels in batches)
+
+    return work
+
+
 def plain_python():
     """Calls, generators, strings and dictionaries, with no learning."""
 
@@ -114,7 +139,15 @@ def plain_python():
 
 WORKLOADS = {
     make.__name__: make
-    for make in (tiny_search, tiny_loop, large_fit, large_holdout, mixed_frame, plain_python)
+    for make in (
+        tiny_search,
+        tiny_loop,
+        large_fit,
+        large_holdout,
+        mixed_frame,
+        torch_loop,
+        plain_python,
+    )
 }
 
 
