@@ -52,7 +52,13 @@ CALLS = {
         "expression column": "col all",
         "expression except": "exclude",
     },
-    "scipy.sparse": {"stack": "vstack", "stack columns": "hstack", "load": "load_npz"},
+    "pyarrow": {"keep": "from_pandas", "load": "read_table", "save": "write_table"},
+    "scipy.sparse": {
+        "stack": "vstack",
+        "stack columns": "hstack",
+        "load": "load_npz",
+        "save path-first": "save_npz",
+    },
     "scipy.stats": {
         "learn (a, axis=0); unless axis=1, axis=-1; like sklearn.preprocessing.StandardScaler": (
             "zscore"
@@ -200,7 +206,9 @@ SHAPING = _names("reshape view astype to round batch sort sort_values sort_index
 KEEP_COLUMNS = _names(
     "dropna drop_duplicates fillna replace clip fill_null fill_nan drop_nulls collect lazy abs"
 )
-WRITERS = _names("to_csv to_parquet to_pickle to_feather to_excel to_json write_csv write_parquet")
+WRITERS = _names(
+    "to_csv to_parquet to_pickle to_feather to_excel to_json to_hdf to_sql write_csv write_parquet"
+)
 ACCESSORS = _names("str dt cat")
 LOCATORS = _names("loc iloc ix at iat")
 SAME_DATA = _names("values data array real A tensors dataset frame")

@@ -6,7 +6,7 @@ _BOXES = ("addict", "attrdict", "box", "dotmap", "easydict", "ml_collections", "
 ADAPTERS = {
     **{name: name for name in ("absl", "argparse", "click", "dvc", "fire", "hydra", "typer")},
     **{name: name for name in ("airflow", "dagster", "kedro", "metaflow", "mlflow")},
-    **{name: name for name in ("neuro_mf", "prefect", "zenml")},
+    **{name: name for name in ("h5py", "neuro_mf", "prefect", "pycaret", "streamlit", "zenml")},
     **dict.fromkeys(_BOXES, "boxes"),
     **dict.fromkeys(("configparser", "json", "toml", "tomli", "tomllib"), "formats"),
     **dict.fromkeys(("oyaml", "ruamel", "yaml"), "formats"),
@@ -34,11 +34,11 @@ SETTINGS_WORDS = (
 DATASET = "dataset:"
 """Starts the path of a value that a framework passes between stages by name."""
 
-_WIRING = ("node(", "Node(", "asset", "log_m")
+_WIRING = ("node(", "Node(", "asset", "log_m", "h5py", "write_table")
 SAVING_WORDS = (*arrays.WRITERS, "save", "dump", "Checkpoint", "shutil.", *_WIRING)
 SAVED_BY = {
     ".csv": ("_csv", "savetxt", "shutil.", "node(", "Node("),
-    ".parquet": ("_parquet", "shutil.", "node(", "Node("),
+    ".parquet": ("_parquet", "write_table", "shutil.", "node(", "Node("),
     ".json": ("dump", "_json", "save_model"),
     ".txt": ("_csv", "savetxt", "save_model"),
     ".npy": ("save",),

@@ -79,8 +79,8 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
             return files.save(state, arguments.get("path"), archive)
         case Does.SAVE:
             # To save a model only if it beats another is to choose it.
-            saved = conditions.conditioned(state, arguments.get("data") or NONE)
-            return files.save(state, arguments.get("path"), saved)
+            kept = conditions.conditioned(state, arguments.get("data") or NONE)
+            return files.save(state, arguments.get("path"), kept)
         case Does.TABLE:
             return tables.tabulated(state, call)
         case Does.SPLIT:

@@ -19,7 +19,17 @@ from tuneaudit.static.data import (
 from tuneaudit.static.data.mixing import as_data, mix_as_data
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Forward, of
-from tuneaudit.static.values import Data, Estimator, External, Form, Rank, Scalar, Value, tuple_of
+from tuneaudit.static.values import (
+    Data,
+    Estimator,
+    External,
+    Form,
+    Rank,
+    Scalar,
+    Table,
+    Value,
+    tuple_of,
+)
 from tuneaudit.workflow.dependence import Reach
 
 # Importing these modules registers their handlers.
@@ -98,5 +108,5 @@ def _used_as_estimator(data: Data, name: str, call: Call) -> bool:
     if name in _FRAME_VERBS or name == "split":
         return takes_rows
     if name in estimators.NETWORK_VERBS:
-        return not call.args
+        return not call.args or (name == "train" and isinstance(call.get(0), Table))
     return data.estimator is not None or name in estimators.VERBS or name == "set_params"

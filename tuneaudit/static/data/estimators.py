@@ -30,6 +30,7 @@ from tuneaudit.static.values import (
     Object,
     Scalar,
     Seq,
+    Table,
     Value,
     summary,
     tuple_of,
@@ -60,6 +61,8 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
         return _metric_object(state, estimator, name, call)
     if name == "train" and (frame := call.kwargs.get("training_frame")):  # H2O
         name, call = "fit", Call(call.site, [frame], call.kwargs)
+    if name == "train" and isinstance(call.get(0), Table):
+        name = "fit"
     if name == "transform" and "appends" in estimator.entry.flags:  # Spark
         name = "predict"
     if name == "load_state_dict":

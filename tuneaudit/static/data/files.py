@@ -1,15 +1,17 @@
 """Loading rows, and saving values that are loaded again."""
 
 import posixpath
+import re
 
 from tuneaudit.libraries import arrays
 from tuneaudit.libraries.frameworks import DATASET
 from tuneaudit.static.data import splitting
 from tuneaudit.static.data.holdouts import bind_name, is_vague, named_part, role_named
 from tuneaudit.static.data.mixing import altered_copies, rows_in, within_samples
+from tuneaudit.static.data.objects import duplicate
 from tuneaudit.static.filenames import likeness
 from tuneaudit.static.lineage import Schema
-from tuneaudit.static.regions import Region
+from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Adapted, Adjacent, Loop, Taints, Timed, Tuned, of, only
 from tuneaudit.static.values import (
@@ -17,6 +19,7 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Dict,
+    Estimator,
     Form,
     Rank,
     Scalar,
@@ -37,11 +40,12 @@ from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
 
 _PATHS = ("filepath_or_buffer", "path", "file", "filename", "filepath", "directory", "root", "io")
+_CHOOSE_ROWS = ("sheet_name", "key", "name", "skiprows", "filters", "params")
 
 
 def save(state: State, where: Value | None, value: Value | None) -> Value:
     if value is not None and (path := path_of(where)):
-        saved = value.derived() if isinstance(value, Data) else value
+        saved = duplicate(value, fitted=True) if isinstance(value, Data | Estimator) else value
         if isinstance(saved, Data) and saved.form is Form.ROW and state.loops:
             saved.taints |= _copies_in_folder(state, path, saved)
         elif isinstance(saved, Data) and state.loops and "\0" in path:
@@ -90,15 +94,19 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
     where = call.get(0, *_PATHS)
     path = path_of(where)
     table = name.startswith(("read_", "scan_", "make_")) or name.endswith("txt")
+    if isinstance(where, Table) and where.rank is Rank.SOLID and where.form is Form.TABLE:
+        return where.derived()  # text that was made from a table
+    if "sql" in name and (queried := _queried(state, path or "")):
+        return queried
     if "bundled" not in flags and "sql" not in name and (saved := saved_at(state, where)):
         if not isinstance(saved, Data):
             return saved
         # Rows that were made up are new ones, though they come from one random generator.
         if saved.rank or not table or only(saved.all_taints(), Learn, Score, Tuned):
             return _reloaded(state, saved, path or "", table)
-    key: object = path and (path, identity(call.get(None, "sheet_name", "key", "name")))
-    if "sql" in name and path:
-        key = (path, identity(call.get(1, "con")))
+    chosen = [call.get(1, "con")] if "sql" in name else []
+    chosen += (call.kwargs.get(option) for option in _CHOOSE_ROWS)
+    key: object = path and (path, *map(identity, chosen))
     if "bundled" in flags or (name[0].isupper() and "train" in call.kwargs):
         key = None if name.startswith("make_") else (name, path if "bundled" in flags else None)
     if "pairs" in flags:
@@ -116,6 +124,27 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
         parts = (named_part(state, data, part) or data for part in ("train", "test"))
         return tuple_of(*(tuple_of(part, part.derived()) for part in parts))
     return _part(state, data, flags, call, path) or data
+
+
+def table_named(name: Value | None) -> Value:
+    """The path under which a table of a database is saved."""
+    return Const(f"{DATASET}table.{string(name)}") if string(name) else Scalar()
+
+
+def _queried(state: State, query: str) -> Data | None:
+    """The rows of a query that reads one table which a program has written."""
+    match = re.fullmatch(
+        r"""(?is)\s*(?:select\s[^()]*?\sfrom\s+)?["`]?(\w+)["`]?(\s.*)?;?""", query
+    )
+    saved = saved_at(state, table_named(Const(match[1]))) if match else None
+    if not (match and isinstance(saved, Data)) or re.search(
+        r"(?i)join|group|union", match[2] or ""
+    ):
+        return None
+    saved.schema = saved.schema if "*" in query or not query.strip().count(" ") else None
+    if re.search(r"(?i)where|limit", match[2] or ""):
+        return saved.on(saved.region.narrowed(state.cut((saved.region, query), How.OTHER).sides[0]))
+    return _reloaded(state, saved, match[1], is_table=True)
 
 
 def _reloaded(state: State, data: Data, path: str, is_table: bool) -> Data:

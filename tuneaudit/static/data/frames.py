@@ -16,11 +16,13 @@ from tuneaudit.static.values import (
     External,
     Form,
     Method,
+    Object,
     Rank,
     Scalar,
     Seq,
     UserCode,
     Value,
+    absent,
     number,
     string,
     strings,
@@ -140,7 +142,7 @@ def _apply(state: State, data: Data, name: str, call: Call) -> Value:
         if name != "transform":
             return summary(learned)
         return _by_group(data, data.derived(learned, Form.COLUMN), UNKNOWN_ORIGINS)
-    if not isinstance(function, UserCode | External | Method):
+    if not isinstance(function, UserCode | External | Method | Object):
         return row_wise(state, data, name, call)
     by_row = name in arrays.ELEMENTWISE or data.form in (Form.COLUMN, Form.ROW, Form.INDEX)
     by_row |= not statistics.along_rows(call.get(None, "axis"))
@@ -193,7 +195,12 @@ def _pairs(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles(*arrays.WRITERS)
 def _write(state: State, data: Data, name: str, call: Call) -> Value:
-    return files.save(state, call.get(0, "path_or_buf", "path", "file"), data)
+    where = call.get(0, "path_or_buf", "path", "file", "excel_writer", "name", "table_name")
+    if absent(where):
+        return data.derived()  # as text, which stands for the rows
+    return files.save(
+        state, files.table_named(where) if name.endswith(("sql", "database")) else where, data
+    )
 
 
 @handles("normal", "standard_normal", "randn")

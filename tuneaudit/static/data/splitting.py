@@ -99,7 +99,7 @@ def split(state: State, entry: Entry, call: Call) -> Seq:
     sides = ((lengths and length(lengths)) or 1) + ("rest" in entry.flags)
     shuffled = "ordered" not in entry.flags and bool(arguments.constant("shuffle"))
     seed = arguments.get("seed")
-    key = None
+    key: Hashable = None
     if seed is not None or not shuffled:
         # The same rows, seed and size give the same split, however often it is made.
         size, share = number(arguments.get("test_size")), number(arguments.get("train_size"))

@@ -93,6 +93,8 @@ def _of_object(machine: Machine, owner: Object, name: str, site: Site) -> Value:
 
 def set_attribute(machine: Machine, owner: Value, name: str, value: Value, site: Site) -> None:
     match owner:
+        case Instance() if isinstance(setter := owner.cls.find(f"{name}.setter"), Function):
+            machine.invoke(owner.bound(setter), Call(site, [value]))
         case Object():
             api.stored(machine, value, name, site)
             machine.store(owner, name, value)
@@ -155,6 +157,8 @@ def _item(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
 
 def set_item(machine: Machine, owner: Value, key: Value, value: Value, site: Site) -> None:
     match owner:
+        case Object() if owner.defines("__setitem__"):
+            machine.send(owner, "__setitem__", Call(site, [key, value]))
         case Option() if name := string(key):
             set_attribute(machine, owner, name, value, site)
         case Dict():

@@ -9,16 +9,18 @@ import libcst as cst
 from tuneaudit.static.data import api
 from tuneaudit.static.python import spelling
 from tuneaudit.static.python.assignment import assign
-from tuneaudit.static.python.definitions import Alternatives
+from tuneaudit.static.python.definitions import Alternatives, Instance
 from tuneaudit.static.python.joins import join, join_all, new_branching
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
 from tuneaudit.static.values import (
     Const,
     Container,
     Data,
+    Estimator,
     External,
     Object,
     Scalar,
+    UserCode,
     Value,
     absent,
     certain,
@@ -46,8 +48,17 @@ def test(machine: Machine, node: cst.BaseExpression) -> Condition:
     while isinstance(node, cst.UnaryOperation) and type(node.operator) is cst.Not:
         node, negated = node.expression, not negated
     value = machine.evaluate(node)
+    if _is_true(value):
+        return Condition(value, not negated, negated)
     truth = bool(value.value) != negated if isinstance(value, Const) else None
     return Condition(value, truth if certain(value) else None, negated, truth)
+
+
+def _is_true(value: Value) -> bool:
+    """Whether the value is an object, which is true as surely as it is not None."""
+    if isinstance(value, Instance):
+        return not (value.defines("__bool__") or value.defines("__len__"))
+    return isinstance(value, Estimator | UserCode)
 
 
 def _arms(machine: Machine, condition: Condition) -> tuple[tuple[Arm, ...], tuple[Arm, ...]]:
@@ -202,6 +213,8 @@ def _conditional(machine: Machine, node: cst.IfExp) -> Value:
 @evaluates(cst.BooleanOperation)
 def _boolean(machine: Machine, node: cst.BooleanOperation) -> Value:
     left, is_or = machine.evaluate(node.left), isinstance(node.operator, cst.Or)
+    if _is_true(left):
+        return left if is_or else machine.evaluate(node.right)
     settles = bool(literal(left)) == is_or
     if certain(left):
         return left if settles else machine.evaluate(node.right)

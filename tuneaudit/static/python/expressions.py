@@ -12,29 +12,22 @@ from tuneaudit.libraries import arrays
 from tuneaudit.static.data import api
 from tuneaudit.static.python import access, containers, paths, strings
 from tuneaudit.static.python.assignment import assign, key_of
-from tuneaudit.static.python.definitions import Instance
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call
-from tuneaudit.static.taints import NO_TAINTS
 from tuneaudit.static.values import (
     NONE,
-    Config,
     Const,
     Data,
     Dict,
     External,
     Form,
-    Option,
     Rank,
     Scalar,
     Seq,
     Value,
-    certain,
     computed,
-    literal,
     number,
     string,
-    subject,
 )
 from tuneaudit.workflow.places import Site
 
@@ -48,16 +41,6 @@ _OPERATORS: dict[str, tuple[str, Callable[[Any, Any], Any] | None]] = {
     "Modulo": ("%", operator.mod),
     "Power": ("**", lambda base, exponent: float(base) ** exponent),
     "BitOr": ("|", None),
-    "Equal": ("==", operator.eq),
-    "NotEqual": ("!=", operator.ne),
-    "Is": ("is", operator.eq),
-    "IsNot": ("is not", operator.ne),
-    "LessThan": ("<", operator.lt),
-    "LessThanEqual": ("<=", operator.le),
-    "GreaterThan": (">", operator.gt),
-    "GreaterThanEqual": (">=", operator.ge),
-    "In": ("in", lambda part, whole: part in whole),
-    "NotIn": ("not in", lambda part, whole: part not in whole),
 }
 MAX_NUMBER = 1e100
 
@@ -203,52 +186,6 @@ def binary(machine: Machine, left: Value, name: str, right: Value, site: Site) -
         if not any(isinstance(side, Data) and side.rank is Rank.SOLID for side in (left, right)):
             return containers.concatenated(machine, left, right, site)
     return api.arithmetic(machine, left, symbol, right, site)
-
-
-@evaluates(cst.Comparison)
-def _comparison(machine: Machine, node: cst.Comparison) -> Value:
-    left, target = machine.evaluate(node.left), node.comparisons[0]
-    right = machine.evaluate(target.comparator)
-    if len(node.comparisons) > 1:
-        rest = (machine.evaluate(more.comparator) for more in node.comparisons[1:])
-        return Scalar(left.taints.union(right.taints, *(value.taints for value in rest)))
-    symbol, compute = _OPERATORS[type(target.operator).__name__]
-    # Counters and "best so far" change between the passes that one pass stands for.
-    repeating = machine.frame.repeating or (
-        type(node.left) is cst.Attribute and any(loop.once for loop in machine.loops)
-    )
-    if compute and not (repeating and string(left) is None):
-        if (known := _decided(left, symbol, compute, right)) is not None:
-            return _answer(known, left, symbol, right)
-    return api.comparison(machine, left, symbol, right, machine.site(node))
-
-
-def _answer(holds: bool, left: Value, symbol: str, right: Value) -> Const:
-    answer = computed(holds, symbol, left, right)
-    answer.taints = NO_TAINTS
-    if answer.option is not None and symbol == "==" and certain(right):
-        answer.equals = (subject(left), literal(right))
-    return answer
-
-
-def _decided(
-    left: Value, symbol: str, compute: Callable[[Any, Any], Any], right: Value
-) -> bool | None:
-    if all(isinstance(side, Instance) and side.cls.choices for side in (left, right)):
-        left, right = (containers.key_value(containers.constant_key(s)) for s in (left, right))
-    if isinstance(left, Const) and isinstance(right, Const):
-        with suppress(TypeError):
-            return bool(compute(left.value, right.value))
-    elif right is NONE and symbol.startswith("is"):
-        unknown = isinstance(left, Scalar) or (isinstance(left, Data) and left.rank is Rank.OPAQUE)
-        return None if unknown else symbol == "is not"
-    elif isinstance(left, Const) and isinstance(right, Config) and symbol.endswith("in"):
-        if not isinstance(right.entries.get(left.value, Option()), Option):
-            return symbol == "in"
-    elif isinstance(left, Const) and isinstance(right, Seq) and symbol.endswith("in"):
-        if right.exact and right.items and all(isinstance(item, Const) for item in right.items):
-            return bool(compute(left.value, [getattr(item, "value", None) for item in right.items]))
-    return None
 
 
 @evaluates(cst.Call)

@@ -49,6 +49,15 @@ def registered(table: Mapping[str, H], dotted: str) -> H | None:
     return table.get(dotted) or table.get(f"{package}.{dotted.rpartition('.')[2]}")
 
 
+def adapted_names(module: str) -> list[str]:
+    """The names that an adapter handles, which `from module import *` may bind."""
+    package = module.partition(".")[0]
+    if package not in ADAPTERS:
+        return []
+    registered(HANDLERS, module)
+    return [name for owner, _, name in (d.partition(".") for d in HANDLERS) if owner == package]
+
+
 def external(machine: Machine, dotted: str) -> Value:
     """A name in a library."""
     constant = registered(CONSTANTS, dotted)

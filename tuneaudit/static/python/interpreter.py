@@ -8,6 +8,8 @@ from tuneaudit.static.python import (
     access,
     branches,
     commands,
+    comparisons,
+    concurrency,
     containers,
     functions,
     loops,
@@ -47,13 +49,14 @@ from tuneaudit.static.values import (
     Option,
     Scalar,
     Seq,
+    Table,
     Value,
     string,
 )
 from tuneaudit.workflow.places import Site
 
 # Importing these modules registers their handlers.
-_HANDLERS = (commands, loops, reflection, statements, stdlib)
+_HANDLERS = (commands, comparisons, concurrency, loops, reflection, statements, stdlib)
 
 _MAGICS = frozenset({"run_cell_magic", "run_line_magic", "magic"})
 
@@ -100,6 +103,12 @@ class Interpreter(Machine):
         if name == "result" and isinstance(receiver, Seq | Dict):
             return receiver  # A task is read when it is submitted, so its future is its result.
         match receiver:
+            case Const() | Scalar(text=str()) if name == "write" and isinstance(
+                content := call.get(0), Table | Estimator
+            ):
+                return api.save(self, receiver, content)
+            case Const() | Scalar(text=str()) | Option() if name in ("exists", "is_file"):
+                return paths.exists(self, name, call.passing(receiver))
             case Const() | Scalar(text=str()) | Option() if name in paths.METHODS:
                 return paths.call_method(self, receiver, name, call)
             case Scalar() | Data(form=Form.ROW) if name == "replace" and (

@@ -7,7 +7,7 @@ import libcst as cst
 
 from tuneaudit.libraries.table import is_library
 from tuneaudit.static.python.definitions import Cursor, Module
-from tuneaudit.static.python.handlers import external
+from tuneaudit.static.python.handlers import adapted_names, external
 from tuneaudit.static.python.joins import MAX_ALTERNATIVES, join_all
 from tuneaudit.static.python.machine import Jump, Machine, executes
 from tuneaudit.static.python.scopes import Frame, Scope
@@ -128,6 +128,8 @@ def _plain(machine: Machine, node: cst.Import) -> Jump | None:
 def _from(machine: Machine, node: cst.ImportFrom) -> Jump | None:
     module = _import(machine, _dotted(node.module), len(node.relative))
     if isinstance(node.names, cst.ImportStar):
+        for name in adapted_names(module.dotted) if isinstance(module, External) else ():
+            machine.scope.bind(name, External(f"{_dotted(node.module)}.{name}"))
         for name, value in list(module.scope.names.items()) if isinstance(module, Module) else ():
             if not name.startswith("_"):
                 machine.scope.bind(name, value)

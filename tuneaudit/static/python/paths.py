@@ -18,6 +18,7 @@ from tuneaudit.static.values import (
     Unknown,
     Value,
     computed,
+    path_of,
     string,
     taints_of,
     text_of,
@@ -132,3 +133,9 @@ def edited(text: Value, call: Call) -> Value | None:
         return None
     known = text_of(text)
     return like(known.replace(old, new) if old in known else known + new, text)
+
+
+@handles("os.path", "exists isfile")
+def exists(machine: Machine, name: str, call: Call) -> Value:
+    """Known only for a file that the program has written."""
+    return Const(True) if path_of(call.get(0, "path")) in machine.files else Scalar()

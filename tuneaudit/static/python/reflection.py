@@ -70,10 +70,13 @@ def _has(owner: Value, name: str) -> bool:
 
 
 def _member_like(machine: Machine, owner: Value, key: Value) -> Value:
-    """Each class of a module, or else each function, whose name fits what is known of `key`."""
+    """Each class, or else each function or method, whose name fits what is known of `key`."""
+    pattern = wildcards(text_of(key))
+    if isinstance(owner, Instance) and pattern != "*":
+        names = {name: None for cls in owner.cls.lineage() for name in cls.names}
+        return join_all([owner.attribute(name) for name in names if fnmatchcase(name, pattern)])
     if not isinstance(owner, Module):
         return Scalar(key.taints)
-    pattern = wildcards(text_of(key))
     members = [value for name, value in owner.scope.names.items() if fnmatchcase(name, pattern)]
     classes = [member for member in members if isinstance(member, Class)]
     bases = {base for cls in classes for base in cls.bases}

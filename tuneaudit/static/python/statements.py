@@ -7,7 +7,7 @@ import libcst as cst
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers
 from tuneaudit.static.python.assignment import assign, key_of
-from tuneaudit.static.python.definitions import Class, Function
+from tuneaudit.static.python.definitions import Class, Function, Instance
 from tuneaudit.static.python.expressions import arguments, binary
 from tuneaudit.static.python.handlers import DECORATORS, registered
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
@@ -119,6 +119,8 @@ def _outer_names(machine: Machine, node: cst.Global | cst.Nonlocal) -> Jump | No
 def _with(machine: Machine, node: cst.With) -> Jump | None:
     for item in node.items:
         value = machine.evaluate(item.item)
+        if isinstance(value, Instance) and value.defines("__enter__"):
+            value = machine.send(value, "__enter__", Call(machine.site(item.item)))
         if item.asname:
             assign(machine, item.asname.name, value)
     return machine.execute(node.body.body)
@@ -159,8 +161,8 @@ def _define(machine: Machine, node: cst.FunctionDef) -> Jump | None:
     function = _function(machine, node)
     function.decorators = frozenset(_last_name(d.decorator) for d in node.decorators)
     _decorate(machine, node.decorators, function)
-    if "setter" not in function.decorators:
-        machine.scope.bind(function.name, function)
+    setter = "setter" in function.decorators
+    machine.scope.bind(f"{function.name}.setter" if setter else function.name, function)
     if machine.scope.path == machine.path:
         machine.defined.append(function)
     return None

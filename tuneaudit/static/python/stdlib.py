@@ -8,11 +8,16 @@ from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import (
     NONE,
+    Const,
+    Container,
+    Data,
     Dict,
+    Estimator,
     External,
     Object,
     Option,
     Scalar,
+    Seq,
     Value,
     string,
 )
@@ -24,11 +29,6 @@ def _defaultdict(machine: Machine, name: str, call: Call) -> Value:
     result = Dict()
     result.factory = lambda: machine.invoke(first_argument(call), Call(call.site))
     return result
-
-
-@handles("joblib", "Parallel")
-def _parallel(machine: Machine, name: str, call: Call) -> Value:
-    return External("builtins.list")
 
 
 @handles("functools", "partial")
@@ -59,9 +59,13 @@ def _namespace(machine: Machine, name: str, call: Call) -> Value:
 
 
 @handles("collections", "namedtuple")
+@handles("typing", "NamedTuple")
 def _namedtuple(machine: Machine, name: str, call: Call) -> Value:
     cls = Class(string(call.get(0)) or "", [External("typing.NamedTuple")], {})
-    cls.fields = " ".join(known_strings(call.get(1)) or []).replace(",", " ").split()
+    fields = call.get(1) or NONE
+    if name == "NamedTuple":  # pairs of a name and a type
+        fields = Seq([next(iter(pair.members()), NONE) for pair in fields.members()])
+    cls.fields = " ".join(known_strings(fields) or []).replace(",", " ").split()
     return cls
 
 
@@ -90,3 +94,27 @@ def _reduce(machine: Machine, name: str, call: Call) -> Value:
     for item in rest[: loops.MAX_UNROLLED]:
         result = machine.invoke(first_argument(call), call.passing(result, item))
     return result
+
+
+@handles("io", "StringIO BytesIO")
+@handles("json", "dumps")
+@handles("pickle", "dumps")
+@handles("base64", "b64encode b64decode")
+def _serialised(machine: Machine, name: str, call: Call) -> Value:
+    """A value stands for its own bytes. An empty buffer is a file with an unknown name."""
+    value = call.get(0) or Option()
+    return (
+        value
+        if isinstance(value, Estimator | Container | Data) or name != "dumps"
+        else api.as_text([value])
+    )
+
+
+@handles("pickle", "loads")
+def _deserialised(machine: Machine, name: str, call: Call) -> Value:
+    value = first_argument(call)
+    return (
+        machine.invoke(External("pickle.load"), call)
+        if isinstance(value, Const | Scalar)
+        else value
+    )

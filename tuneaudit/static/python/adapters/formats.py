@@ -10,6 +10,7 @@ from tuneaudit.static.values import (
     NONE,
     Config,
     Const,
+    Container,
     External,
     Method,
     Object,
@@ -49,8 +50,10 @@ def _load_json(machine: Machine, name: str, call: Call) -> Value:
     """JSON also holds data and results, so it is taken for settings only if it looks like them."""
     where = call.get(0, "fp", "s")
     path = path_of(where) or ""
+    if isinstance(where, Container):
+        return where
     if isinstance(where, Table):
-        return api.call_unknown(machine, name, call)
+        return where.derived()
     if path not in machine.files and configs.names_settings(path):
         if found := configs.read(machine, where, call.site):
             return found

@@ -11,6 +11,7 @@ from tuneaudit.static.taints import NO_TAINTS
 from tuneaudit.static.values import (
     Const,
     Dict,
+    Estimator,
     External,
     Object,
     Scalar,
@@ -63,3 +64,11 @@ def _search_runs(machine: Machine, name: str, call: Call) -> Value:
             runs.columns = {**runs.columns, column: api.of_many_runs(machine, logged)}
     order = (strings(call.kwargs.get("order_by")) or [""])[0].partition(" ")[0]
     return runs.tainted(api.sorted_by(machine, runs, Scalar(runs.columns.get(order, NO_TAINTS))))
+
+
+@handles("mlflow", "evaluate")
+def _evaluate(machine: Machine, name: str, call: Call) -> Value:
+    model = call.get(0, "model")
+    if not isinstance(model, Estimator | Object):  # an address
+        model = _load_model(machine, name, call)
+    return machine.send(model, "score", call.passing(call.get(1, "data")))
