@@ -18,7 +18,7 @@ LEAKY = [
     'df = pd.get_dummies(df)\nX, y = df.drop(columns="id"), df["cost"]',
     'df["rate"] = df.cost / df.days\ndf = df.merge(wards)\nX, y = df.drop(columns="cost"), df.cost',
     'df["rate"] = df.days.div(df.cost)\nX, y = df.drop(columns="cost"), df.cost',
-    'df.loc[df.cost > 9, "age"] = 70\nX, y = df.drop(columns="cost"), df.cost',
+    'df.loc[(df.cost > 9) & df.age.isna(), "age"] = 70\nX, y = df.drop(columns="cost"), df.cost',
     'y = df.cost\nX = df.rename(columns={"cost": "bill"})',
     "X, y = df.iloc[:, 1:], df.iloc[:, -1]",
     "a = df.values\nX, y = a[:, 0:9], a[:, 8]",

@@ -238,3 +238,37 @@ def test_windows_are_not_split_at_random(codes):
         )
 
     assert {windows: of(windows) for windows in WINDOWS} == WINDOWS
+
+
+SCALINGS = {
+    "w = (w - w.mean()) / w.std()": ["TUN110"],
+    "w = scale(w)": ["TUN110"],
+    "w = w / np.max(w)": ["TUN110"],
+    "w = (w - w[:-1].mean()) / w[:-1].std()": [],
+    "w = w / w[0]": [],
+}
+
+
+def test_a_window_is_scaled_by_its_history_alone(codes):
+    def of(scaling):
+        return codes(
+            f"{HEAD}from sklearn.preprocessing import scale\ns, X, y = np.loadtxt('s'), [], []\n"
+            f"for i in range(len(s) - 9):\n    w = s[i : i + 9]\n    {scaling}\n"
+            f"    X.append(w[:-1])\n    y.append(w[-1])\nX = np.array(X){BY_TIME}"
+        )
+
+    assert {scaling: of(scaling) for scaling in SCALINGS} == SCALINGS
+
+
+@pytest.mark.parametrize(("start", "expected"), [(386, []), (300, ["TUN104"])])
+def test_the_first_test_window_may_start_among_the_training_rows(codes, start, expected):
+    program = f"""
+        import numpy as np
+        from sklearn.linear_model import Ridge
+        s = np.loadtxt("s")
+        def windows(a):
+            return np.array([a[i : i + 14] for i in range(len(a) - 14)]), a[14:]
+        (X_train, y_train), (X_test, y_test) = windows(s[:400]), windows(s[{start}:])
+        print(Ridge().fit(X_train, y_train).score(X_test, y_test))
+    """
+    assert codes(program) == expected

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from tuneaudit.checks import phrases
 from tuneaudit.checks.queries import can_both_run, decides_a_choice
-from tuneaudit.workflow.events import Choice, Score, Select
+from tuneaudit.workflow.events import Choice, Fit, Score, Select
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site
@@ -62,8 +62,14 @@ def _could_react(workflow: Workflow, earlier: Score, later: Score, tuning: set[S
     return (
         workflow.order(new) > workflow.order(earlier)
         and can_both_run(earlier, later)
-        and not (one_loop or unchanged or winner_refitted)
+        and not (one_loop or unchanged or winner_refitted or _other_task(old, new))
     )
+
+
+def _other_task(old: Fit, new: Fit) -> bool:
+    """Whether the two models predict unrelated columns."""
+    ours, theirs = (fit.labels.sources if fit.labels else frozenset() for fit in (old, new))
+    return bool(old.target and new.target and ours and theirs and ours.isdisjoint(theirs))
 
 
 def _final_holdout_follows(workflow: Workflow, looks: list[Score]) -> bool:

@@ -15,6 +15,7 @@ from tuneaudit.workflow.naming import is_known_in_advance, means_time
 _BY_TIME = (
     "Sort the rows by time, then hold out the last ones or cross-validate with `TimeSeriesSplit`."
 )
+_OVERLAP = "each window overlaps its neighbours"
 _DECLARE = (
     " If order does not matter here, ignore this line. If it does, the `time` setting holds every "
     "split to it."
@@ -42,14 +43,18 @@ def split_against_time(workflow: Workflow) -> Iterator[Fault]:
                 Severity.ERROR,
             )
         elif (reason := _time_series(split, score, tuning=score in tuning)) is not None:
-            subject, story, severity = f"{source} is a time series", [reason], None
+            made_of = (
+                "is made of overlapping windows" if reason.text == _OVERLAP else "is a time series"
+            )
+            subject, story, severity = f"{source} {made_of}", [reason], None
         else:
             continue
+        seen = "parts" if story and story[0].text == _OVERLAP else "the future"
         if split.shuffled_at and split.shuffled_at != split.site:
             story.append(Label(split.shuffled_at, "the rows are shuffled here"))
         yield Fault(
             "TUN107",
-            f"{subject} but {disorder.problem}, so the model trains on the future of the rows "
+            f"{subject} but {disorder.problem}, so the model trains on {seen} of the rows "
             "that it is scored on",
             Label(split.site, disorder.label),
             (*story, phrases.spoiled(score)),
@@ -87,14 +92,14 @@ def _time_series(split: Split, score: Score, *, tuning: bool) -> Label | None:
     lagged = any(reach.is_local and reach.earliest < 0 for reach in model.rows.reach)
     if not split.shuffled and (tuning or not (lead or (lagged and model.rows.timed))):
         return None
-    if model.rows.timed:
+    if model.rows.timed and score.rows.timed:
         return Label(model.rows.timed, "the order of the rows matters here")
     if lead:
         return Label(lead.site, "the label is taken from later rows")
     for windows in sorted(model.rows.windows, key=lambda windows: windows.site.span()):
         single = not windows.per_recording(split.context.loops)
         if windows.overlapping and single and score.rows.cut_from(windows):
-            return Label(windows.site, "each window overlaps its neighbours")
+            return Label(windows.site, _OVERLAP)
     return None
 
 
@@ -147,6 +152,7 @@ _REMEDIES = {
     Reading.SUM: _TRAILING,
     Reading.FILL: "Fill gaps from earlier rows, as `ffill` does.",
     Reading.JOIN: "Join backward, so that each row gets the last record before it.",
+    Reading.SCALING: "Take the statistics from the history alone, and scale the label by them.",
     Reading.FILTER: _WHOLE_SERIES,
     Reading.ARRAY_FILTER: _WHOLE_SERIES,
 }
@@ -158,8 +164,10 @@ def _later_rows_matter(reach: Reach, score: Score, declared: str | None) -> bool
     Words of a sentence, or samples of a finished recording, may read their neighbours.
     """
     rows, labels = score.rows, score.model.labels
-    if reach.reading is Reading.ARRAY_FILTER and not rows.windows:
+    if reach.reading is Reading.ARRAY_FILTER and not (rows.windows or (labels and labels.lead)):
         return False
+    if reach.reading is Reading.SCALING:
+        return True
     if reach.is_local and is_known_in_advance(reach.source):
         return False
     columns = rows.extent.columns

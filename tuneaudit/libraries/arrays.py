@@ -190,6 +190,8 @@ COLUMN_OPTIONS = _names("parse_dates index_col usecols names columns")
 SEPARATOR_OPTIONS = ("sep", "delimiter", "separator")
 HEADER_OPTIONS = _names("names usecols columns header has_header skiprows skip_rows new_columns")
 """The options under which the first line of a file does not list the table's columns."""
+WIDENERS = _names("get_dummies")
+"""Functions that lose nothing that a frame's columns hold."""
 NEGATIONS = _names("invert logical_not bitwise_not")
 AFFIXES = _names("add_prefix add_suffix")
 SAME_NAMES = _names("tolist to_list copy to_numpy")

@@ -8,7 +8,7 @@ CALLS = {
         "trains lightgbm": "train",
         "cross-validate booster (params, train_set, num_boost_round, folds)": "cv",
         "stopper (stopping_rounds)": "early_stopping",
-        "keep (data, label)": "Dataset",
+        "keep labelled (data, label)": "Dataset",
     },
     "lightgbm.callback": {"stopper (stopping_rounds)": "_EarlyStoppingCallback"},
     "xgboost": {
@@ -16,7 +16,7 @@ CALLS = {
         "XGBRFRegressor",
         "train (params, dtrain, num_boost_round, evals); trains xgboost": "train",
         "cross-validate booster (params, dtrain, num_boost_round)": "cv",
-        "keep (data, label)": "DMatrix QuantileDMatrix",
+        "keep labelled (data, label)": "DMatrix QuantileDMatrix",
     },
     "xgboost.callback": {"stopper": "EarlyStopping"},
     "catboost": {
@@ -24,6 +24,6 @@ CALLS = {
         "model; trains catboost general": "CatBoost CatBoostRanker",
         "train (pool, params); trains catboost general": "train",
         "cross-validate booster (pool, params)": "cv",
-        "keep (data, label)": "Pool",
+        "keep labelled (data, label)": "Pool",
     },
 }

@@ -4,7 +4,7 @@ CALLS = {
     "numpy": {
         "filter (f: data, *, axis)": "gradient",
         "filter fills (x: index, xp, fp: data)": "interp",
-        "filter convolves (a: data, v, mode='full')": "convolve",
+        "filter series convolves (a: data, v, mode='full')": "convolve",
         "shift (a: data, shift: periods, axis)": "roll",
         "filter trailing (a: data, axis)": "cumsum nancumsum",
     },

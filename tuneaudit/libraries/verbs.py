@@ -72,7 +72,8 @@ FLAGS: Mapping[Does, str] = {
     Does.EXPRESSION: "column except",
     Does.STACK: "columns",
     # stream: a data set that is computed again on each pass
-    Does.KEEP: "shuffles in-place time stream",
+    # in-place: changes its argument; labelled: packs features with their labels
+    Does.KEEP: "shuffles in-place labelled time stream",
     # replaces: always draws with replacement
     Does.INDICES: "replaces",
     # ends: takes both ends and a count; log: of exponents; geometric: with a constant ratio

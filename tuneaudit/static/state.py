@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from tuneaudit.libraries.signatures import UNKNOWN, Arguments, Reader, Signature
 from tuneaudit.libraries.table import Entry
@@ -100,6 +100,16 @@ class Naming:
     """Validation names of values that the program also calls its test set."""
 
 
+class RowTest(NamedTuple):
+    """A condition that a loop puts to each row."""
+
+    position: int
+    """Where it stands among the branches of the context."""
+    loop: Loop
+    by_chance: Site | None
+    """The condition, if it goes by a random number or by a remainder of the row number."""
+
+
 class State(ABC):
     def __init__(self, taught: Mapping[str, Entry]) -> None:
         self.taught = taught
@@ -112,8 +122,7 @@ class State(ABC):
         """The taints of the feature rankings that the conditions around this code test."""
         self.decided_by = NO_TAINTS
         """The steps and predictions behind conditions on a row, as in `1 if age > mean else 0`."""
-        self.row_tests: tuple[int, ...] = ()
-        """Where in the context's branches the conditions on single rows stand."""
+        self.row_tests: tuple[RowTest, ...] = ()
         self.pending_choice: Select | None = None
         """The choice that is made if the code being read keeps a score or a model."""
         self.function = ""
@@ -136,8 +145,6 @@ class State(ABC):
         """The loops that each model's settings or features depend on."""
         self.open_settings: dict[Fit, frozenset[str]] = {}
         """Which of each model's settings are not fixed."""
-        self.dealt_to: tuple[tuple[Side, Loop], ...] = ()
-        """The sides that rows go to if they are added to a list now, and the loop over them."""
         self.blended: set[Score] = set()
         """Of the scores that one metric gives an ensemble's members, all but the first."""
         self.of_many_runs: set[Score] = set()

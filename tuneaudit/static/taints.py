@@ -121,6 +121,18 @@ class Stride(Taint["Value"]):
     """The value is one of a range of numbers that has this step."""
 
 
+class WindowStatistic(Taint[Site]):
+    """The value is a statistic of all of one window of a series."""
+
+
+class Normalised(Taint[Site]):
+    """Each window was shifted or scaled by a statistic of all of it."""
+
+
+class Cropped(Taint[None]):
+    """The value comes from a part of each window."""
+
+
 class Timed(Taint[Site]):
     """The value depends on the order of the rows: a lag, a rolling window or a time index."""
 

@@ -272,6 +272,8 @@ class Data(Value):
     schema: Schema | None = None
     origins: frozenset[ColumnOrigin] = frozenset()
     """For a column, the columns of the same row that it is computed from."""
+    labels: Value | None = None
+    """For a booster's data set, the labels that it was made with."""
     arrangement = AS_LOADED
     group_by: tuple[ColumnOrigin, ...] = ()
     """The columns within whose groups an operation on this value works."""

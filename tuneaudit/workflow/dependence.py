@@ -22,6 +22,8 @@ class Reading(Enum):
     FILL = auto()
     """Only where a value is missing."""
     JOIN = auto()
+    SCALING = auto()
+    """A window is scaled as a whole, and then cut into its history and what is predicted."""
     FILTER = auto()
     """Smoothing or decomposition of a whole series."""
     ARRAY_FILTER = auto()

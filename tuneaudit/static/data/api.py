@@ -15,7 +15,6 @@ from tuneaudit.static.data.conditions import (
     under_condition,
 )
 from tuneaudit.static.data.datasets import constructed
-from tuneaudit.static.data.dealing import cut_by, dealt, in_arm
 from tuneaudit.static.data.dispatch import call_method, call_value
 from tuneaudit.static.data.files import save, saved_at
 from tuneaudit.static.data.holdouts import bind_name
@@ -36,6 +35,7 @@ from tuneaudit.static.data.members import (
     set_item,
     size,
     unpacked,
+    window_of_list,
 )
 from tuneaudit.static.data.mixing import mix, rows_in
 from tuneaudit.static.data.operators import arithmetic, comparison, inverse
@@ -79,6 +79,7 @@ __all__ = [  # noqa: RUF022
     "set_item",
     "size",
     "unpacked",
+    "window_of_list",
     # Operators and built-in functions
     "arithmetic",
     "comparison",
@@ -104,12 +105,9 @@ __all__ = [  # noqa: RUF022
     # Control flow
     "collected",
     "conditioned",
-    "cut_by",
-    "dealt",
     "end_of_loop",
     "end_of_pass",
     "filtered_by",
-    "in_arm",
     "leave_loop",
     "under_condition",
 ]

@@ -17,6 +17,7 @@ from tuneaudit.static.data import (
     searches,
     selection,
     series,
+    sliding,
     spaces,
     splitting,
     stacking,
@@ -192,6 +193,7 @@ def _keep(first: Value, flags: frozenset[str], call: Call) -> Value:
         return mix_as_data(call.args[:1] or call.values()).tainted(frozenset({Dates(None)}))
     others = (*call.args[1:], call.get(None, "label"))
     kept = mix_as_data([first, *(v for v in others if isinstance(v, Data) and v.rank)])
+    kept.labels = call.get(1, "label") if "labelled" in flags else None
     return kept.tainted(frozenset({Streamed(False)})) if "stream" in flags else kept
 
 
@@ -208,8 +210,10 @@ def _except(state: State, arguments: Arguments[Value], call: Call) -> Value:
 def _learn(state: State, name: str, entry: Entry, arguments: Arguments[Value], site: Site) -> Value:
     data, flags = as_data(arguments.get("data")), entry.flags
     across = not statistics.along_rows(arguments.get("axis"))
-    if across or data.form is Form.ROW or entry.learns_nothing(arguments):
+    if across or entry.learns_nothing(arguments):
         return data.derived()
+    if data.form is Form.ROW:
+        return data.derived(sliding.normalised(data, sliding.statistic_of(data, site)))
     if "statistic" in flags:
         learned = statistics.learned_statistic(state, data, name, site)
     else:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tuneaudit.libraries import arrays
 from tuneaudit.static.state import Call
 from tuneaudit.static.taints import NO_TAINTS, Taints
-from tuneaudit.static.values import NONE, Data, Scalar, Value, string, strings
+from tuneaudit.static.values import NONE, Data, Form, Scalar, Value, string, strings
 
 NameTest = Callable[[str], bool]
 
@@ -53,7 +53,9 @@ class ColumnList(Scalar):
 
 
 def column_names(iterable: Value) -> ColumnList | None:
-    """The names that iterating over the value gives, if it is a list of them."""
+    """The names that iterating over the value gives, if it is a frame or a list of them."""
+    if isinstance(iterable, Data) and iterable.form is Form.TABLE and iterable.schema:
+        return ColumnList.of(iterable, NO_TAINTS)
     return iterable if isinstance(iterable, ColumnList) else None
 
 

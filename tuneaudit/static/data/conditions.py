@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tuneaudit.static.data import indexing, selection
-from tuneaudit.static.regions import How
-from tuneaudit.static.state import State
-from tuneaudit.static.taints import Ordered, ScoreTest, Taints, Threshold, only
-from tuneaudit.static.values import Const, Data, Form, Rank, Scalar, Value
+from tuneaudit.static.data import indexing, selection, splitting
+from tuneaudit.static.data.mixing import rows_in
+from tuneaudit.static.regions import How, Side
+from tuneaudit.static.state import RowTest, State
+from tuneaudit.static.taints import Loop, Ordered, ScoreTest, Taints, Threshold, of, only
+from tuneaudit.static.values import Const, Data, Form, Rank, Scalar, Seq, Value, tuple_of
 from tuneaudit.workflow.events import Apply, Learn, Score
 from tuneaudit.workflow.places import Site
 
@@ -23,8 +24,10 @@ def under_condition(state: State, condition: Value, site: Site) -> Iterator[None
         if not only(condition.taints, Ordered, ScoreTest):  # hits that are counted one by one
             state.decided_by |= only(condition.taints, Score)
     loop = state.loops[-1] if state.loops else None
-    if loop and loop.once and (loop in condition.taints or _is_a_row(condition)):
-        state.row_tests += (len(state.context.branches),)
+    if loop and loop.once:
+        by_chance = site if _deals_blindly(condition, loop) else None
+        if by_chance or loop in condition.taints or _is_a_row(condition):
+            state.row_tests += (RowTest(len(state.context.branches), loop, by_chance),)
     try:
         yield
     finally:
@@ -43,17 +46,44 @@ def _is_a_row(value: Value) -> bool:
     return isinstance(value, Data) and (value.form is Form.ROW or value.rank is Rank.OPAQUE)
 
 
+def _deals_blindly(condition: Value, loop: Loop) -> bool:
+    if isinstance(condition, Data):
+        return bool(condition.mask and condition.mask.cut and condition.mask.cut.shuffled_at)
+    tested = condition.compared if isinstance(condition, Scalar) else None
+    formula = (tested or condition).formula
+    if formula is None or formula.operator != "%" or of(Loop, condition.taints) != [loop]:
+        return False
+    counter, divisor = formula.operands
+    return isinstance(counter, Scalar) and counter.number and isinstance(divisor, Const)
+
+
 def collected(state: State, value: Value) -> Value:
     """A value that is added to a list. Under a condition on each row, only some rows are."""
     if isinstance(value, Const) or state.pending_choice:
         return conditioned(state, value)
-    if not (state.row_tests and isinstance(value, Data) and _is_a_row(value)):
+    for test in state.row_tests:
+        if test.position < len(state.context.branches):
+            value = _in_arm(state, value, test, *state.context.branches[test.position])
+    return value
+
+
+def _in_arm(state: State, value: Value, test: RowTest, branching: int, arm: int) -> Value:
+    if test.by_chance and test.loop is state.loops[-1]:
+        cut = state.cut(("dealt", test.by_chance.span(), len(state.context.calls)), How.OTHER)
+        cut.shuffled_at = test.by_chance
+        if isinstance(value, Seq) and value.is_tuple:
+            return tuple_of(*(_dealt(state, item, cut.sides[not arm]) for item in value.items))
+        return _dealt(state, value, cut.sides[not arm])
+    if not (isinstance(value, Data) and _is_a_row(value)):
         return value
-    arms = (
-        state.context.branches[at] for at in state.row_tests if at < len(state.context.branches)
-    )
-    sides = [state.cut(("arm", branching), How.OTHER).sides[not arm] for branching, arm in arms]
-    return value.on(value.region.narrowed(*sides))
+    side = state.cut(("arm", branching), How.OTHER).sides[not arm]
+    return value.on(value.region.narrowed(side))
+
+
+def _dealt(state: State, value: Value, side: Side) -> Value:
+    if (rows := rows_in(value)) and side.cut and side.cut.shuffled_at:
+        return splitting.masked(state, rows, side, side.cut.shuffled_at)
+    return value
 
 
 def filtered_by(condition: Value) -> Taints:

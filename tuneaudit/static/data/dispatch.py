@@ -27,6 +27,7 @@ from tuneaudit.static.values import (
     Rank,
     Scalar,
     Table,
+    Unknown,
     Value,
     tuple_of,
 )
@@ -90,6 +91,8 @@ def _of_data(state: State, data: Data, name: str, call: Call) -> Value:
             return _log(state, call)
         if data.rank and len(call.args) > 1 and "_" in name and look_up(name):
             return calls.call_library(state, name, call)  # a module that we lost sight of
+        if _is_unseen_module(data, name, call):
+            return unlisted.call_unknown(state, name, call)
         if _used_as_estimator(data, name, call):
             stand_in = objects.as_estimator(data, call.site)
             result = estimators.call_method(state, stand_in, name, call)
@@ -101,6 +104,13 @@ def _of_data(state: State, data: Data, name: str, call: Call) -> Value:
     if name != "get":
         data.use_as_table()
     return methods.call_method(state, data, name, call)
+
+
+def _is_unseen_module(data: Data, name: str, call: Call) -> bool:
+    """Whether a name that was never used as a table is asked to work on one sample."""
+    unseen = isinstance(data, Unknown) and not (data.tabular or data.estimator or data.view_of)
+    sample = isinstance(first := call.get(0), Data) and first.form is Form.ROW
+    return unseen and sample and name not in estimators.VERBS and name != "append"
 
 
 def _used_as_estimator(data: Data, name: str, call: Call) -> bool:

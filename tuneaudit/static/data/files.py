@@ -35,6 +35,7 @@ from tuneaudit.static.values import (
     strings,
     tuple_of,
 )
+from tuneaudit.workflow.dependence import Windows
 from tuneaudit.workflow.events import Learn, Resample, Score
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
@@ -49,7 +50,7 @@ def save(state: State, where: Value | None, value: Value | None) -> Value:
         if isinstance(saved, Data) and saved.form is Form.ROW and state.loops:
             saved.taints |= _copies_in_folder(state, path, saved)
         elif isinstance(saved, Data) and state.loops and "\0" in path:
-            saved.taints -= within_samples([saved])  # a file for each sample
+            saved.taints -= only(within_samples([saved]), Learn)  # a file for each sample
         state.files[path] = saved
         if isinstance(saved, Data | Dict) and not path.startswith(DATASET):
             if not posixpath.splitext(path)[1]:  # numpy adds the suffix
@@ -76,7 +77,10 @@ def saved_at(state: State, where: Value | None) -> Value | None:
     path = path_of(where)
     found = path and (_written_here(state, path) or state.written_elsewhere(path))
     if isinstance(found, Data) and where and of(Loop, where.taints):
-        if not only(found.all_taints(), Learn, Resample) and found.region.last.role is None:
+        if (
+            not only(found.all_taints(), Learn, Resample, Windows)
+            and found.region.last.role is None
+        ):
             return None  # one of many files, of which nothing matters
     return found.derived() if isinstance(found, Data) else found or None
 

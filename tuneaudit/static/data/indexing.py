@@ -162,7 +162,10 @@ def read(state: State, data: Data, key: Value, site: Site) -> Data:
         if rows.region == data.region and rows.schema is None:
             rows.schema = data.known_schema()
         result = columns(state, rows, key.items[1] if len(key.items) == 2 else _any(key.items[1]))
+        if len(key.items) == 3 and all(isinstance(item, Slice) for item in key.items[:2]):
+            result = sliding.section(state, data, result, key.items[2], site)
         if isinstance(key.items[1], Slice):  # time may run along the second axis
+            result = result if rows.form is Form.ROW else sliding.cropped(result, key.items[1])
             return sliding.window(state, rows, result, key.items[1], site)
         return result
     if isinstance(key, Expression):
@@ -337,7 +340,9 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
         if source and name in source.columns and len(listed) > 1:
             own = without(taints, Reach) | only(source.taints | source.columns[name], Reach)
         if schema and not everywhere:
-            chosen_by = rows.origins if isinstance(rows, Data) else frozenset()
+            # Gaps that are filled class by class; a test of the class alone makes data up.
+            mixed = isinstance(rows, Data) and len(rows.origins) > 1
+            chosen_by = rows.origins if mixed and isinstance(rows, Data) else frozenset()
             inputs |= {schema.origin(name), *chosen_by, *UNKNOWN_ORIGINS}
         old = NO_TAINTS if everywhere else data.columns.get(name, NO_TAINTS)
         data.columns = {**data.columns, name: old | own}

@@ -36,6 +36,7 @@ from tuneaudit.static.values import (
     Value,
     string,
 )
+from tuneaudit.workflow.dependence import Windows
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
 
@@ -109,6 +110,14 @@ def item(state: State, owner: Value, key: Value, site: Site) -> Value:
     if isinstance(result, Scalar):
         result.element = isinstance(key, Const) or getattr(key, "number", False)
     return result
+
+
+def window_of_list(state: State, numbers: Seq, key: Slice, site: Site) -> Data | None:
+    """A slice of a plain list, if a loop slides it along so that the list must be a series."""
+    if key.lower is None or not of(Loop, key.lower.taints):
+        return None
+    piece = splitting.sliced(state, as_data(numbers), key, site)
+    return piece if any(windows.overlapping for windows in of(Windows, piece.taints)) else None
 
 
 def set_item(state: State, owner: Value, key: Value, value: Value, site: Site) -> None:

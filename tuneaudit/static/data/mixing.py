@@ -161,9 +161,16 @@ def mix(values: Sequence[Value]) -> Value:
             if data.origins or data.rank or not of(Learn, data.taints)
         )
         result.origins = result.origins.union(*known)
+        if any(_is_made_up(data) for data, _ in found):
+            result.origins = UNKNOWN_ORIGINS
     if result.form in (Form.WINDOW, Form.LOCATOR):
         result.form = Form.COLUMN
     return result
+
+
+def _is_made_up(data: Data) -> bool:
+    """Random numbers, say. With them in it, a column is generated data and not a feature."""
+    return data.rank is Rank.SUMMARY and not data.origins and not of(Learn, data.taints)
 
 
 def mix_as_data(values: Sequence[Value]) -> Data:

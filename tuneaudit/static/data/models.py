@@ -122,7 +122,7 @@ def train(
     learned = learned_in(of_labels | only(taints, Adapted)) | _models_as_steps(state, own)
     own_steps = learned - rows.learned
     rows = replace(rows, learned=rows.learned | learned)
-    supervised = labels if model.entry.does is Does.MODEL else None
+    supervised = (labels or data.labels) if model.entry.does is Does.MODEL else None
     name, telling, target = targets.describe(data, supervised, model.kind)
     settings = tuple((name, identity(value)) for name, value in model.settings.items())
     arguments = tuple(map(identity, model.made.args))

@@ -2,7 +2,7 @@
 
 import math
 
-from tuneaudit.static.data import expressions, reach, scores, selection, stacking
+from tuneaudit.static.data import expressions, reach, scores, selection, sliding, stacking
 from tuneaudit.static.data.column_lists import ColumnList, not_among
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.data.ordering import describe_mask
@@ -51,9 +51,11 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
     if isinstance(result, Scalar):
         result.share = _share(left, symbol, right)
         result.number = any(getattr(side, "number", False) for side in (left, right))
-    elif symbol == "-" and isinstance(left, Data) and isinstance(right, Data):
+    elif symbol in ("-", "/") and isinstance(left, Data) and isinstance(right, Data):
         assert isinstance(result, Data)
-        reach.take_out_own_row(left, right, result)
+        result.taints |= sliding.normalised(left, right.taints)
+        if symbol == "-":
+            reach.take_out_own_row(left, right, result)
     if result.taints:
         if of(Score, left.taints) and of(Score, right.taints):
             result.taints = without(

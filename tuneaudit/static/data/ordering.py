@@ -51,6 +51,13 @@ def noise(numbers: Data) -> Data:
     return numbers
 
 
+def computed(numbers: Data) -> Data:
+    """What an operation across rows makes of them. Noise is then a series like any other."""
+    result = numbers.derived()
+    result.arrangement = AS_LOADED if numbers.arrangement.is_noise else numbers.arrangement
+    return result
+
+
 def draw(numbers: Data) -> Data:
     """Mark fresh uniform random numbers, until anything is computed from them."""
     numbers.formula = Formula.of(_DRAW, detail=object())

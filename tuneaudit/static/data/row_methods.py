@@ -26,6 +26,7 @@ from tuneaudit.static.values import (
     literal,
     number,
     string,
+    tuple_of,
 )
 
 _FUNCTIONS = method_entries()
@@ -100,6 +101,11 @@ def _explode(state: State, data: Data, name: str, call: Call) -> Value:
     if data.rank is Rank.SOLID and data.form is Form.TABLE:
         result.taints |= {state.emit(resampling(data, call.site, "", name))}
     return result
+
+
+@handles("align")
+def _align(state: State, data: Data, name: str, call: Call) -> Value:
+    return tuple_of(data.derived(), call.get(0, "other") or NONE)
 
 
 @handles("head", "tail", "take", "skip", "limit")

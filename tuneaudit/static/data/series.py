@@ -5,11 +5,11 @@ from math import inf
 from tuneaudit.libraries import time_series
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Entry
-from tuneaudit.static.data import reach, statistics
+from tuneaudit.static.data import ordering, reach, statistics
 from tuneaudit.static.data.methods import handles, row_wise
-from tuneaudit.static.data.mixing import as_data
+from tuneaudit.static.data.mixing import as_data, rows_in
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Taints, Timed, of
+from tuneaudit.static.taints import Augmented, Loop, Taints, Timed, of
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -47,6 +47,8 @@ def _shifted(data: Data, periods: Value | None, site: Site) -> Data:
     offset = _offset(periods)
     if offset == 0:
         return data.derived()
+    if isinstance(periods, Data) and not data.origins:  # by a random amount
+        return data.derived(frozenset({Augmented(site)}))
     operation = "the negative shift" if offset > 0 else "the shift"
     return reach.reading_rows(data, Reach(site, operation, Reading.SHIFT, "", offset, offset))
 
@@ -167,12 +169,20 @@ def filtered(name: str, entry: Entry, arguments: Arguments[Value], site: Site) -
     if "series" in flags and along_rows is None:
         along_rows = True
     centred = "convolves" not in flags or arguments.constant("mode") == "same"
+    cuts = (side.cut for side in data.region.parts[0] if side.cut)
+    history = any(loop.running for cut in cuts for loop in of(Loop, cut.loops))
+    if history or not rows_in(arguments.get("data")):
+        along_rows = False  # filtered afresh for each prediction, or not a series
     if along_rows is False or not centred or entry.learns_nothing(arguments):
         result = data.derived()
     elif "trailing" in flags:
         reading = Reading.SUM if name.endswith("sum") else Reading.WINDOW
         span = Reach(site, f"`{name}`", reading, "", -inf, 0)
-        return _untimed(reach.reading_rows(data, span), data) if along_rows else data.derived()
+        return (
+            _untimed(reach.reading_rows(data, span), data)
+            if along_rows
+            else ordering.computed(data)
+        )
     else:
         reading = Reading.FILTER if along_rows else Reading.ARRAY_FILTER
         reading = Reading.FILL if "fills" in flags else reading

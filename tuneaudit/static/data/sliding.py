@@ -1,10 +1,22 @@
 """Slices that a loop moves along a series, and whether one overlaps the next."""
 
+from math import inf
+
 from tuneaudit.static.data import reach
+from tuneaudit.static.regions import Region
 from tuneaudit.static.state import State
-from tuneaudit.static.taints import Loop, Stride, of
-from tuneaudit.static.values import Data, Form, Scalar, Slice, Value, identity, number
-from tuneaudit.workflow.dependence import Windows
+from tuneaudit.static.taints import (
+    NO_TAINTS,
+    Cropped,
+    Loop,
+    Normalised,
+    Stride,
+    Taints,
+    WindowStatistic,
+    of,
+)
+from tuneaudit.static.values import Data, Form, Scalar, Slice, Value, given, identity, number
+from tuneaudit.workflow.dependence import Reach, Reading, Windows
 from tuneaudit.workflow.places import Site
 
 MAX_DEPTH = 6
@@ -31,10 +43,59 @@ def window(state: State, series: Data, piece: Data, key: Slice, site: Site) -> D
         return piece
     overlapping = _is_shorter(_stride(lower, counter, counters[counter]), width)
     outer = tuple(other for other in state.loops[: state.loops.index(loop)] if not other.folds)
-    windows = Windows(site, series.region, overlapping, series.form is Form.ROW, outer)
+    if context := _without_context(state, series.region, width):
+        piece = piece.on(context.narrowed(*piece.region.parts[0][len(context.parts[0]) :]))
+    windows = Windows(site, context or series.region, overlapping, series.form is Form.ROW, outer)
     result = reach.as_history(piece).derived(frozenset({windows}), Form.ROW)
     result.origins, result.row_of = frozenset(), loop
     return result
+
+
+def section(state: State, volume: Data, piece: Data, key: Value, site: Site) -> Data:
+    """`piece`, which is `volume[:, :, key]`, as one of many if loops go over volumes and keys."""
+    if len(state.loops) < 2 or not isinstance(key, Scalar) or state.loops[-1] not in key.taints:
+        return piece
+    *outer, loop = state.loops
+    sections = Windows(site, volume.region, False, False, tuple(x for x in outer if not x.folds))
+    result = piece.derived(frozenset({sections}), Form.ROW)
+    result.row_of = loop
+    return result
+
+
+def _without_context(state: State, rows: Region, width: Polynomial) -> Region | None:
+    """The rows that the windows predict, if `rows` start a window's length before a holdout."""
+    side = rows.last
+    if len(rows.parts) > 1 or not (side.cut and side.cut.bound) or side is side.cut.sides[0]:
+        return None
+    scale, start = side.cut.bound
+    length = width[_CONSTANT] if width.keys() == {_CONSTANT} else None
+    holdout = state.cuts.get((scale, start + length)) if length else None
+    return Region(((*rows.parts[0][:-1], holdout.sides[1]),)) if holdout else None
+
+
+def statistic_of(window: Data, site: Site) -> Taints:
+    """The taint of what is learned from all of one window, if that is what `window` is."""
+    whole = (
+        window.form is Form.ROW and of(Windows, window.taints) and not of(Cropped, window.taints)
+    )
+    return frozenset({WindowStatistic(site)}) if whole else NO_TAINTS
+
+
+def normalised(window: Data, statistic: Taints) -> Taints:
+    """The taint of a window that is shifted or scaled by a value with these taints."""
+    if of(WindowStatistic, window.taints) or not of(Windows, window.taints):
+        return NO_TAINTS
+    return frozenset(Normalised(found.about) for found in of(WindowStatistic, statistic))
+
+
+def cropped(piece: Data, key: Slice) -> Data:
+    """A part of each window. The start of a normalised one holds something of its end."""
+    if not of(Windows, piece.taints) or (key.lower is None and key.upper is None):
+        return piece
+    sites = [scaling.about for scaling in of(Normalised, piece.taints) if not given(key.lower)]
+    operation = "the scaling of the whole window"
+    later = (Reach(site, operation, Reading.SCALING, "", 0, inf) for site in sites)
+    return piece.derived(frozenset({Cropped(None), *later}))
 
 
 def _stride(lower: Polynomial, counter: object, value: Scalar) -> Polynomial:

@@ -11,7 +11,7 @@ from tuneaudit.static.data.holdouts import note_split, rows_of
 from tuneaudit.static.data.mixing import as_data, resampling, rows_in
 from tuneaudit.static.regions import Cut, How, Region, Side
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import NO_TAINTS, Adjacent, Loop, of, only
+from tuneaudit.static.taints import NO_TAINTS, Adjacent, Loop, Taints, of, only
 from tuneaudit.static.values import (
     Const,
     Data,
@@ -37,6 +37,7 @@ from tuneaudit.static.values import (
     taints_of,
     tuple_of,
 )
+from tuneaudit.workflow.dependence import Reach, Reading
 from tuneaudit.workflow.events import Groups, Resample, Split
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Role
@@ -81,9 +82,20 @@ def side_of(data: Data, region: Region, side: Side) -> Data:
     part.formula = Formula.of("side", data, detail=(columns, side))
     if data.region != region:
         part.origins = frozenset()  # other rows, such as tomorrow's, lined up with these
+        part.taints |= _lead(data.region, region)
     if part.form is Form.ROW:
         part.form, part.transposed = Form.TABLE, False
     return part
+
+
+def _lead(later: Region, rows: Region) -> Taints:
+    """The reach of `series[n:]` when it is lined up with `series[:-n]`."""
+    start, end = later.last.cut, rows.last.cut
+    if start and end and start.split and later.parts[0][:-1] == rows.parts[0][:-1]:
+        by_position = start.how is end.how is How.POSITION
+        if by_position and later.last is start.sides[1] and rows.last is end.sides[0]:
+            return frozenset({Reach(start.split.site, "the slice", Reading.SHIFT, "", 1, 1)})
+    return NO_TAINTS
 
 
 def split(state: State, entry: Entry, call: Call) -> Seq:
@@ -228,7 +240,7 @@ def sliced(state: State, data: Data, key: Slice, site: Site) -> Data:
     if number(key.step) == -1 and data.form is not Form.ROW and lower is upper is None:
         return reach.reversed_rows(data)
     if data.form is Form.ROW or (lower is None and upper is None):
-        return sliding.window(state, data, data.derived(), key, site)
+        return sliding.window(state, data, sliding.cropped(data.derived(), key), key, site)
     if data.seam and (lower is None or upper is None):
         return data.on(data.seam[upper is None])
     sides = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tuneaudit.static.data import sliding
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
 from tuneaudit.static.data.ordering import one_row_per
@@ -155,7 +156,7 @@ def statistic(state: State, value: Value, kind: str, axis: Value | None, site: S
     if listed or data.form in (Form.ROW, Form.WINDOW) or not along_rows(axis):
         result = data.derived(form=Form.ROW if data.form is Form.ROW else Form.COLUMN)
         result.mask = None
-        return result
+        return result if listed else result.tainted(sliding.statistic_of(data, site))
     kept = only(taints, Learn, Loop, Evaluated, Forward) | set(map(Evaluated, of(Apply, taints)))
     return summary(kept | learned_statistic(state, data, kind, site, by_column=axis is not None))
 

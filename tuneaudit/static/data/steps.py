@@ -1,13 +1,24 @@
 """Preprocessing steps, samplers and the pipelines that hold them."""
 
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.data import reach, statistics
+from tuneaudit.static.data import reach, sliding, statistics
 from tuneaudit.static.data.mixing import as_data, resampling
 from tuneaudit.static.data.objects import as_estimator, estimator_in
 from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Adapted, Loop, Tuned, only
-from tuneaudit.static.values import Data, Estimator, Form, Rank, Value, taints_of, tuple_of
+from tuneaudit.static.taints import Adapted, Loop, Tuned, only, without
+from tuneaudit.static.values import (
+    Data,
+    Estimator,
+    Form,
+    Rank,
+    Value,
+    leaves,
+    string,
+    taints_of,
+    tuple_of,
+)
+from tuneaudit.workflow.dependence import Reach
 from tuneaudit.workflow.events import Step
 
 _FIT = Entry(Does.MODEL).fit_signature
@@ -40,7 +51,7 @@ def learn(state: State, step: Estimator, call: Call) -> None:
         sees_target,
         transforms_new_rows="fit-only" not in step.entry.flags,
     )
-    step.learned = frozenset({event})
+    step.learned = sliding.normalised(data, sliding.statistic_of(data, call.site)) | {event}
     if "layer" in step.entry.flags:
         step.taints |= {Adapted(event)}
 
@@ -107,7 +118,10 @@ def through_union(state: State, union: Estimator, name: str, call: Call) -> Valu
     if not union.steps and name != "transform":
         learn(state, union, call)  # its steps are out of sight, and most steps learn
     results = [state.send(step, name, call) for step in _members(union, call)]
-    joined = transform(union, data).derived(taints_of(r for r in results if isinstance(r, Data)))
+    learned = taints_of(result for result in results if isinstance(result, Data))
+    joined = transform(union, data).derived(without(learned, Reach))
     joined.schema = None
-    reach.keep_certain(joined)
+    named = {string(leaf) for value in union.made.values() for leaf in leaves(value)}
+    if string(union.made.kwargs.get("remainder")) != "passthrough" or "drop" in named:
+        reach.keep_certain(joined, None if "drop" in named else named.__contains__)
     return joined

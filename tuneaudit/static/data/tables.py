@@ -6,7 +6,7 @@ from tuneaudit.static.data.mixing import as_data
 from tuneaudit.static.lineage import Schema
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Augmented, Dates, Stride, Timed, of, only
+from tuneaudit.static.taints import Augmented, Dates, Stride, Timed, of, only, without
 from tuneaudit.static.values import (
     Data,
     Dict,
@@ -22,6 +22,7 @@ from tuneaudit.static.values import (
     taints_of,
 )
 from tuneaudit.workflow.dependence import Reach
+from tuneaudit.workflow.events import Resample
 
 
 def indexed(table: Data, call: Call) -> Data:
@@ -67,14 +68,21 @@ def _from_content(state: State, call: Call) -> Data:
     table = as_data(content).derived(form=Form.TABLE)
     table.taints, table.columns, table.schema = content.taints, columns, Schema(object())
     table.arrangement = AS_LOADED
-    if table.rank is Rank.SUMMARY and _is_generated(content, table):
+    if _is_generated(content, table):
         table.rank, table.region = Rank.SOLID, Region()
+        table.columns = {name: without(taints, Resample) for name, taints in columns.items()}
     table.region.note_columns(columns)
     return table
 
 
 def _is_generated(content: Value, table: Data) -> bool:
     """Whether the table is made-up rows, as opposed to results or statistics."""
-    arrays = any(isinstance(cell, Data) for cell in content.members())
-    made_up = only(table.all_taints(), Augmented, Dates, Timed, Reach, Stride)
-    return isinstance(content, Dict) and arrays and made_up == table.all_taints()
+    cells = [cell for cell in content.members() if isinstance(cell, Data)]
+    drawn = all(cell.rank is Rank.SUMMARY or _is_drawn_value(cell) for cell in cells)
+    made_up = only(table.all_taints(), Augmented, Dates, Timed, Reach, Stride, Resample)
+    return isinstance(content, Dict) and bool(cells) and drawn and made_up == table.all_taints()
+
+
+def _is_drawn_value(cell: Data) -> bool:
+    """A column that is drawn from a list of values, and not from the rows of a table."""
+    return cell.form is Form.INDEX and cell.counts is None and bool(of(Resample, cell.taints))

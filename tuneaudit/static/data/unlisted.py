@@ -70,7 +70,7 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
         return _positions(state, values[0], name, call)
     if name in arrays.CONVERTERS and values and not isinstance(values[0], Data | Seq):
         return values[0]
-    if name in arrays.CONVERTERS and values and isinstance(values[0], Data):
+    if name in arrays.CONVERTERS | arrays.WIDENERS and values and isinstance(values[0], Data):
         return methods.call_method(state, values[0], "copy", call)
     if name in arrays.CONVERTERS and values and (copy := rows_in(values[0])) and copy.rank:
         copy = copy.derived()
@@ -80,7 +80,7 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
         state.seeded = True
     result = _row_wise(values)
     if isinstance(result, Data) and ".random." in dotted:
-        result.origins |= UNKNOWN_ORIGINS
+        result.origins = UNKNOWN_ORIGINS
         return ordering.draw(result) if name in arrays.UNIFORM_DRAWS else result
     return indexed(result, call) if isinstance(result, Data) else result
 

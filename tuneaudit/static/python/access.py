@@ -147,6 +147,10 @@ def _item(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
                 and data.rank
             ):
                 return api.item(machine, data, key, site)
+            if isinstance(key, Slice) and not owner.exact:
+                return api.window_of_list(machine, owner, key, site) or containers.read_seq(
+                    owner, key
+                )
             return containers.read_seq(owner, key)
         case Object() if owner.defines("__getitem__"):
             return machine.send(owner, "__getitem__", Call(site, [key]))

@@ -161,16 +161,7 @@ def branch(
     if condition.holds is not None:
         return then() if condition.holds else otherwise()
     true, false = _arms(machine, condition)
-    site = machine.site(node.test)
-    cut = api.cut_by(machine, condition.value, site)
-
-    def arm(body: Callable[[], Jump | None], holds: bool) -> Jump | None:
-        with api.in_arm(machine, cut, holds=holds):
-            return body()
-
-    if cut:
-        then, otherwise = partial(arm, then, True), partial(arm, otherwise, False)
-    with api.under_condition(machine, condition.value, site):
+    with api.under_condition(machine, condition.value, machine.site(node.test)):
         usual = None if condition.by_default is None else int(not condition.by_default)
         return fork(machine, [(true, then), (false, otherwise)], usual)
 

@@ -189,7 +189,6 @@ def seq_method(machine: Machine, seq: Seq, name: str, call: Call) -> Value:
     match name:
         case "append" | "add" | "insert":
             added = [api.collected(machine, value) for value in call.args[-1:]]
-            added = [api.dealt(machine, value) for value in added] if machine.dealt_to else added
             extend(seq, added, exact=name != "insert" and _certain(machine))
             seq.taints |= machine.control
         case "extend" | "update":

@@ -27,6 +27,8 @@ def picked_columns(
         return None
     reader = _Reader(machine, clause.target.value)
     verdicts = [reader.condition(test.test) for test in clause.ifs]
+    if names is not iterable and _unknown in (verdicts or [_unknown]):
+        return None  # an array gives rows, and only a test of names shows this to be a frame
     picked = names.passing(lambda name: all(verdict(name) for verdict in verdicts), taints)
     picked.numeric |= reader.numeric
     return picked
@@ -73,7 +75,7 @@ class _Reader:
                 if required and self._asks_for_numbers(node.left, other.comparator, holds):
                     return lambda name: True
                 verdict = self._comparison(node.left, other)
-                return verdict if holds else _negated(verdict)
+                return verdict if holds or verdict is _unknown else _negated(verdict)
             case cst.Call(func=cst.Attribute(attr=cst.Name("startswith" | "endswith") as method)):
                 assert isinstance(node.func, cst.Attribute)
                 if _is(node.func.value, self.variable) and len(node.args) == 1:
