@@ -19,10 +19,10 @@ from tuneaudit.stats.optimism import Floats, resample
 from tuneaudit.workflow.searches import Estimate
 
 # These three were chosen on benchmarks/optimism.py.
-_OVERLAP_OF_UNITS = 1.8
+_OVERLAP = 1.8
 """Each row trains the models that score the others, which multiplies the variance by about this."""
-_OVERLAP_OF_FOLDS = 1.25
-"""The same where folds are the units. Their spread already holds that of the models."""
+_POOLING = 3
+"""How far the variance of all candidates may raise that of the winners, if folds are the units."""
 _LEARNING_CURVE = 1.5
 """How much more variance the upper end allows for, as the refit has more rows than a fold had."""
 
@@ -151,16 +151,20 @@ def _interval(
 ) -> tuple[float, float]:
     """The noise is that of the resamples' winners, since the winner's own was selected too."""
     folds, trials = evidence.folds, float(wins[wins > 0] @ evidence.support[wins > 0])
-    between = 0.0
+    between = overall = 0.0
     if folds > 1:
         spreads = [part.var(axis=1, ddof=1) for part in np.hsplit(evidence.table, evidence.repeats)]
-        between = float(np.mean(spreads, axis=0) @ wins) / folds
+        between, overall = float(np.mean(spreads, axis=0) @ wins), float(np.mean(spreads))
+        between, overall = between / folds, overall / folds
     if evidence.influence is None:
-        units, degrees, overlap = float(folds), folds - 1, _OVERLAP_OF_FOLDS
-        variance, drift = between, 0.0
+        units, degrees, drift = float(folds), folds - 1, 0.0
+        # A few folds can agree by luck, and a candidate whose folds all went well tends to win.
+        variance = max(between, min(overall, _POOLING * between))
+        # With few folds, Student's t already gives the width that the overlap calls for.
+        overlap = max(1.0, _OVERLAP * (student(1000) / student(degrees)) ** 2)
     else:
         influence, weights = evidence.by_unit()
-        units, overlap = max(2.0, 1 / float(weights @ weights)), _OVERLAP_OF_UNITS
+        units, overlap = max(2.0, 1 / float(weights @ weights)), _OVERLAP
         variance = float(wins @ (influence**2).sum(axis=1)) * units / (units - 1)
         # Units' losses are skewed, so their variance is less certain than that of normal ones.
         degrees = max(1, min(int((units - 1) / 2), 100))
@@ -169,12 +173,12 @@ def _interval(
     if variance < 1e-20 and (few_units or trials == inf):
         # Nothing shows how alike the rows of a unit are, so each unit counts once.
         trials = min(trials, units)
-    upward = overlap + _LEARNING_CURVE * (1 / evidence.training_share - 1)
+    curve = _LEARNING_CURVE * (1 / evidence.training_share - 1)
     below, above = (
         score_interval(
             score, StandardError(sqrt(factor * variance + drift), degrees), limits, count
         )
-        for factor, count in ((overlap, trials), (upward, trials / upward))
+        for factor, count in ((overlap, trials), (overlap + curve, trials / (_OVERLAP + curve)))
     )
     return below[0], above[1]
 
