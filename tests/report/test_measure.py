@@ -310,6 +310,28 @@ def test_noise_that_was_upsampled_by_hand_scores_as_noise_does(audited, rest):
     assert measured.matters
 
 
+VISITS = """
+who = rng.integers(120, size=600)
+df = pd.DataFrame(X[who, :4], columns=list("abcd"))
+df = df.assign(patient_id=who, pulse=rng.normal(size=600), y=y[who])
+X, y, model = df[[*"abcd", "pulse"]], df.y, DecisionTreeClassifier(random_state=0)
+"""
+REPEATS = """
+rows = rng.integers(120, size=600)
+X, y, model = X[rows, :5], y[rows], DecisionTreeClassifier(random_state=0)
+"""
+
+
+@pytest.mark.parametrize("rest", [SPLIT + FIT + SCORE, CV], ids=["holdout", "folds"])
+@pytest.mark.parametrize(
+    ("code", "data"), [("TUN108", VISITS), ("TUN111", REPEATS)], ids=["entities", "copies"]
+)
+def test_coin_flips_score_as_such_once_their_rows_are_kept_together(audited, code, data, rest):
+    measured, *_ = audited(data + rest, code)
+    assert 0.3 < measured.leak_free < 0.7 < 0.85 < measured.reported
+    assert measured.stands_out
+
+
 @pytest.mark.parametrize("scored", ["model.score(X_test, y_test)", "accuracy_score(y_test, p)"])
 def test_a_choice_on_the_test_rows_is_priced_without_a_refit(audited, scored):
     sweep = f"""

@@ -97,6 +97,24 @@ def test_the_ledger_knows_a_test_set_whose_features_have_changed(audit_program):
     assert reseeded.findings == ()
 
 
+def test_copies_that_the_code_makes_are_not_told_again_from_the_data(audit_program):
+    report = audit_program(f"""{DATA}
+from sklearn.utils import resample
+np.random.seed(0)
+df = pd.concat([resample(df[df.y == 0], n_samples=400), resample(df[df.y > 0], n_samples=400)])
+df["a"], df["b"] = np.exp(df.a), np.exp(df.b)
+df = df[df.a < 5]
+X, y = df[["a", "b"]], df.y
+{SPLIT}DecisionTreeClassifier().fit(X_train, y_train).score(X_test, y_test)
+""")
+    assert {item.code for item in report.findings} == {"TUN103"}
+
+
+def test_labels_may_be_a_column_on_one_side_and_flat_on_the_other(audit_program):
+    program = f"{DATA}y = df[['y']]\n{SPLIT}{SCORE.replace('y_train', 'np.ravel(y_train)')}"
+    assert verdicts(audit_program(program)) == [("sound", 1)]
+
+
 def test_the_first_screen_has_a_line_for_each_model_and_starts_with_the_worst(audit_program):
     models = "".join(
         f"m = DecisionTreeClassifier(max_depth={depth}).fit(X_train, y_train)\n"

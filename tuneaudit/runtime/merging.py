@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from tuneaudit.report.audit.descent import Descendants
 from tuneaudit.report.audit.inputs import AuditFinding, Origin
 from tuneaudit.workflow.events import Apply, Event, Fit, Report, Score, Select, Split
 from tuneaudit.workflow.log import Workflow
@@ -118,6 +119,12 @@ def _joined(traced: AuditFinding, read: AuditFinding, *, same_cause: bool) -> Au
     return AuditFinding(finding, Origin.BOTH, evidence)
 
 
+def _copies_are_explained(item: AuditFinding, resampled: Sequence[Descendants]) -> bool:
+    """Copies that show in the data are no second cause where the code is known to make them."""
+    scores = [event for event in item.evidence if isinstance(event, Score)]
+    return item.code == "TUN111" and any(all(s in each for s in scores) for each in resampled)
+
+
 def merge(traced: Iterable[AuditFinding], read: Iterable[AuditFinding]) -> list[AuditFinding]:
     """One finding for each cause, in the order of the code."""
     merged, unmatched = list(traced), []
@@ -145,4 +152,8 @@ def merge(traced: Iterable[AuditFinding], read: Iterable[AuditFinding]) -> list[
             merged.append(item)
         else:
             merged[twin] = _joined(merged[twin], item, same_cause=False)
+    resampled = [
+        Descendants(item) for item in merged if item.code == "TUN103" and item.spoils_scores
+    ]
+    merged = [item for item in merged if not _copies_are_explained(item, resampled)]
     return sorted(merged, key=lambda f: (f.span.filename, f.span.cell or 0, f.span.row, f.code))

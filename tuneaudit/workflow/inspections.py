@@ -1,5 +1,6 @@
 """What the checks of the data saw in one holdout. It is counts and column names, never values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -37,6 +38,8 @@ class SharedEntity(NamedTuple):
     """Whether the entity is the column's text without its last part, as in `patient7_scan2`."""
     contrast: Contrast | None = None
     """Of a stand-in with the entity's other rows in sight and hidden. None if it was declared."""
+    entity_of: Mapping[int, int] | None = None
+    """The number of each row's entity, by the hash of its features. Kept only for replays."""
 
 
 class Giveaway(Enum):

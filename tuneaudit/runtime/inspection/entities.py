@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tuneaudit.runtime.inspection.columns import Points, codes_of, column_names, is_missing
+from tuneaudit.runtime.inspection.columns import (
+    Points,
+    codes_of,
+    column_names,
+    is_missing,
+    row_hashes,
+)
 from tuneaudit.runtime.inspection.holdout import Holdout, Sample
 from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.inspection.names import is_made_from, names_a_time, names_an_entity
@@ -47,7 +53,15 @@ def declared_entity(holdout: Holdout, column: str) -> SharedEntity | None:
         return None
     found = _candidate(column, *holdout.others[column])
     shared = int(np.isin(found.test, found.train).sum())
-    return SharedEntity(column, shared, len(found.test)) if shared else None
+    entity_of = _entity_of(holdout, found) if shared else None
+    return SharedEntity(column, shared, len(found.test), entity_of=entity_of) if shared else None
+
+
+def _entity_of(holdout: Holdout, found: _Candidate) -> dict[int, int] | None:
+    if not holdout.measuring:
+        return None
+    hashes = np.concatenate([row_hashes(holdout.train.X), row_hashes(holdout.test.X)])
+    return dict(zip(hashes.tolist(), [*found.train.tolist(), *found.test.tolist()], strict=True))
 
 
 def kept_apart(holdout: Holdout) -> bool:
@@ -81,7 +95,10 @@ def shared_entity(holdout: Holdout, cache: NeighboursCache) -> Recognisable | No
         if found and (not best or found.cost > best.dependence.cost):
             counts = int(np.isin(candidate.test, candidate.train).sum()), len(candidate.test)
             contrast = sample.labels.contrast(found.skill, found.honest_skill)
-            entity = SharedEntity(candidate.column, *counts, candidate.by_prefix, contrast)
+            entity_of = _entity_of(holdout, candidate)
+            entity = SharedEntity(
+                candidate.column, *counts, candidate.by_prefix, contrast, entity_of
+            )
             best = Recognisable(sample, entity, found)
     return best
 

@@ -73,6 +73,8 @@ class Holdout:
     predicted: NDArray[Any] | None = None
     """What some model gave for the held-out rows. It tells classes from whole numbers."""
     order: Order = Order.UNKNOWN
+    measuring: bool = False
+    """Whether a replay will need to know which rows belong together."""
     random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     @cached_property

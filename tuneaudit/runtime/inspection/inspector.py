@@ -129,7 +129,9 @@ class Inspector:
                 )
                 for at in ends[-rolling]
             )
-            holdout = Holdout(train, test, None, Order.ROLLING if rolling else Order.UNKNOWN)
+            holdout = Holdout(
+                train, test, None, Order.ROLLING if rolling else Order.UNKNOWN, call.scope.measuring
+            )
             self._examinations.put(key, (Examination(holdout, call.scope.declared), _name(y)))
         self._report(call, key, seen)
 
@@ -174,7 +176,11 @@ class Inspector:
                 )
             )
             holdout = Holdout(
-                next(sides), next(sides), seen.predicted, _order(trained.positions, held.positions)
+                next(sides),
+                next(sides),
+                seen.predicted,
+                _order(trained.positions, held.positions),
+                call.scope.measuring,
             )
             self._examinations.put(key, (Examination(holdout, call.scope.declared), target))
         self._inputs.examined()

@@ -75,7 +75,7 @@ class Labels:
 
 
 def labels_of(train: NDArray[Any], test: NDArray[Any], predicted: NDArray[Any] | None) -> Labels:
-    y = _flat(np.concatenate([train, test]))
+    y = np.concatenate([_flat(train), _flat(test)])
     if y.dtype.kind not in "biuf":
         y = y.astype(str)
     elif not np.isfinite(y).all():

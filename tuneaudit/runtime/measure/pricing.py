@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from itertools import pairwise
 from math import isclose, isfinite
 from typing import NamedTuple, TypeVar, cast
@@ -21,6 +22,7 @@ from tuneaudit.runtime.measure.tape import Tape, random_state_kept
 from tuneaudit.runtime.observe.observer import OBSERVER
 from tuneaudit.runtime.records import Searched
 from tuneaudit.workflow.events import Event, Learn, Resample, Score, Step
+from tuneaudit.workflow.inspections import Copies, Inspection, SharedEntity
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
 
@@ -73,7 +75,7 @@ class _Pricing:
     ) -> None:
         self._scores, self._tape, self._known = workflow.of(Score), tape, known
         self._faults = [
-            _Fault(item, Descendants(item), _grouping(item, tape))
+            _Fault(item, Descendants(item), _grouping(item, workflow, tape))
             for item in findings
             if item.spoils_scores
         ]
@@ -209,12 +211,19 @@ def _is_leak(event: Event) -> bool:
     return isinstance(event, Learn | Resample)
 
 
-def _grouping(item: AuditFinding, tape: Tape) -> Grouping | None:
+def _grouping(item: AuditFinding, workflow: Workflow, tape: Tape) -> Grouping | None:
     if item.code == "TUN103":
         causes = (event for event in item.evidence if isinstance(event, Resample))
         by_hand = not any(is_sampler(tape, cause) for cause in causes)
         return Grouping(regrouping.added_copies, added=True) if by_hand else None
-    return Grouping(regrouping.equal_rows) if item.code == "TUN111" else None
+    sites = {event.model.site for event in item.evidence if isinstance(event, Score)}
+    inspections = (each for each in workflow.of(Inspection) if each.model.site in sites)
+    for seen in (seen for each in inspections for seen in each.observations):
+        if item.code == "TUN111" and isinstance(seen, Copies) and seen.exact:
+            return Grouping(regrouping.equal_rows)
+        if item.code == "TUN108" and isinstance(seen, SharedEntity) and seen.entity_of:
+            return Grouping(partial(regrouping.same_entity, seen.entity_of))
+    return None
 
 
 def _method(fault: _Fault) -> str:
@@ -225,7 +234,7 @@ def _method(fault: _Fault) -> str:
 
 def _check_replayable(item: AuditFinding) -> None:
     if item.code not in _STEP_METHODS:
-        raise CannotReplay("the tracer did not see which rows belong together")
+        raise CannotReplay("which rows belong together is not known for certain")
     if item.origin is Origin.STATIC:
         raise CannotReplay(
             "the step is the program's own code, or one that the tracer did not see run"

@@ -1,10 +1,11 @@
 """Moves rows across a split, so that copies of a row, or the rows of one entity, stay together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
+from tuneaudit.runtime.inspection.columns import row_hashes
 from tuneaudit.runtime.measure import tables
 from tuneaudit.runtime.measure.lineage import Assembly, ReplayTable, StepOutput, TablePart
 from tuneaudit.runtime.measure.refusals import CannotReplay
@@ -47,6 +48,14 @@ class RowGroups:
 
 def equal_rows(X: Any, y: Any) -> Positions:
     return _numbered(tables.row_keys(X))
+
+
+def same_entity(entity_of: Mapping[int, int], X: Any, y: Any) -> Positions:
+    """`entity_of` goes by row hash. A row that it lacks is an entity of its own."""
+    hashes = row_hashes(X).tolist()
+    if sum(row in entity_of for row in hashes) < len(hashes) / 2:
+        raise CannotReplay("the entities of these rows are not known")
+    return np.array([entity_of.get(row, -1 - n) for n, row in enumerate(hashes)])
 
 
 def added_copies(X: Any, y: Any) -> Positions:
