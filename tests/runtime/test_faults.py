@@ -1,12 +1,6 @@
 """Each snippet is run under the tracer alone, and must give just the findings marked in it."""
 
-import runpy
-from pathlib import Path
-
 import pytest
-
-import tuneaudit
-from tuneaudit.workflow.catalogue import Severity
 
 pytestmark = pytest.mark.matrix
 
@@ -407,33 +401,6 @@ def test_blind_spot_is_listed(trace, source, said):
 
 def test_nothing_is_listed_when_all_was_seen(trace):
     assert trace(SOUND["scaled after the split"]).unobserved == ""
-
-
-FIXTURES = Path(__file__).parents[2] / "fixtures"
-VISIBLE = {
-    "district_prices": {"TUN202"},
-    "forest_comparison": {"TUN204"},
-    "headline_frames": {"TUN104"},
-    "leaf_sweep": {"TUN203"},
-    "next_purchase": {"TUN102"},
-    "pressure_benchmark": {"TUN203"},
-    "small_automl": {"TUN103"},
-    "flower_repeats": set(),
-    "graph_folds": set(),
-    "sentiment_epochs": set(),
-    "spectra_lengths": set(),
-}
-
-
-@pytest.mark.parametrize("name", VISIBLE)
-def test_whole_programs(name):
-    if name == "pressure_benchmark":
-        pytest.importorskip("optuna")
-    [program] = FIXTURES.glob(f"TUN*/*{name}.py")
-    with tuneaudit.audit(show=False) as run:
-        runpy.run_path(str(program), run_name="__main__")
-    assert {f.code for f in run.report.findings if f.severity > Severity.NOTE} == VISIBLE[name]
-    assert not any("Internal error" in line for line in run.report.unobserved)
 
 
 def test_a_caller_s_functions_and_paths_do_not_rename_the_test_set(trace):

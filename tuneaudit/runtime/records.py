@@ -60,6 +60,8 @@ class Fingerprint(NamedTuple):
     hashes: Hashes | None = None
     """One for each row. Left out when this very object has been described before."""
     marked: Marked = ()
+    row_labels: Hashes | None = None
+    """A hash of each row's label, for a frame in which most rows have equals."""
 
 
 class TargetLeak(NamedTuple):

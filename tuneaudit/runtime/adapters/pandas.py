@@ -1,5 +1,6 @@
 """pandas: statistics written by hand, and the calls that copy rows."""
 
+from functools import partial
 from typing import Any
 
 from tuneaudit.runtime.inspection.inspector import Inspector
@@ -30,11 +31,22 @@ def _of_groups(call: ObservedCall) -> Steps:
     result = yield
     if rows := call.scope.fingerprints.of(data, whole=True):
         groups = grouped.ngroup().fillna(-1).to_numpy("int32")
-        statistic = Statistic(kind, call.where, rows, summaries.column_name(data), groups)
+        statistic = Statistic(
+            kind,
+            call.where,
+            rows,
+            summaries.column_name(data),
+            groups,
+            partial(_has_index, data.index),
+        )
         if call.name == "transform":
             state.applied(call, statistic, rows, result)
         else:
             state.add(statistic, result)
+
+
+def _has_index(index: Any, data: Any) -> bool:
+    return bool(data.index.is_(index))
 
 
 def _sample(call: ObservedCall) -> Steps:

@@ -378,12 +378,14 @@ def _next_batch(scope: TraceScope, values: tuple[Any, ...]) -> _NextBatch | None
 
 def _iterate(call: ObservedCall) -> Steps:
     loop, source = _loop(call.scope), call.values[0]
-    loader = loop.loaders.get(source)
+    indices = getattr(source.sampler, "indices", source.sampler)
+    # Loaders are often made anew for each epoch, and one without a sampler is its data set.
+    owner = source if family(indices) else source.dataset
+    loader = loop.loaders.get(owner)
     if loader is None:
-        indices = getattr(source.sampler, "indices", source.sampler)
         rows = _rows_of(call, source.dataset, indices if family(indices) else None)
-        shuffles = "Random" in type(source.sampler).__name__
-        loader = loop.loaders.put(source, _Loader(rows, shuffles=shuffles))
+        loader = loop.loaders.put(owner, _Loader(rows))
+    loader.shuffles = "Random" in type(source.sampler).__name__
     loop.iterators.put((yield), loader)
 
 

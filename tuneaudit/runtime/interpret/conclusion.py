@@ -8,8 +8,9 @@ from typing import NamedTuple
 from tuneaudit.runtime.interpret import rotation, sweeps
 from tuneaudit.runtime.interpret.journal import Journal, describe_site
 from tuneaudit.workflow.declarations import Declarations
-from tuneaudit.workflow.events import Apply, Event, Fit, Learn, Score, Select, Step
+from tuneaudit.workflow.events import Apply, Choice, Event, Fit, Learn, Score, Select, Step
 from tuneaudit.workflow.log import Workflow
+from tuneaudit.workflow.rows import Role
 
 
 class Conclusion(NamedTuple):
@@ -26,6 +27,7 @@ def conclude(journal: Journal, declared: Declarations, *, finished: bool) -> Con
     journal = _replaced(journal, rotation.as_folds(_held_out_scores(journal), journal), originals)
     journal = _replaced(journal, dict(_past_lost_steps(journal)), originals)
     scores = _held_out_scores(journal)
+    stops = _stops_on_test_rows(journal, scores)
     inferred = [*sweeps.loops(scores, journal), *sweeps.studies(scores, journal)]
     following: defaultdict[Event | None, list[sweeps.Inferred]] = defaultdict(list)
     current = {old: new for new, old in originals.items()}
@@ -40,7 +42,7 @@ def conclude(journal: Journal, declared: Declarations, *, finished: bool) -> Con
     winners: defaultdict[str | None, list[Select]] = defaultdict(list)
     tuned: dict[Fit, Fit] = {}
     for event in journal.events:
-        added = event
+        added = stops.get(event, event) if stops else event
         if (
             winners
             and isinstance(event, Fit)
@@ -98,6 +100,18 @@ def _with_scores_by_hand(journal: Journal) -> Journal:
     return replace(journal, events=events, score_facts=facts)
 
 
+def _stops_on_test_rows(journal: Journal, scores: list[Score]) -> dict[Event, Event]:
+    """Rows that stop a fit are taken for validation rows, until they are scored as the test set."""
+    stops = [e for e in journal.events if isinstance(e, Select) and e.choice is Choice.STOPPING]
+    unsplit = [s for s in stops if s.rows.split is None and s.rows.role is Role.VALIDATION]
+    tests = {s.rows.extent: s.rows for s in scores if unsplit and s.rows.role is Role.TEST}
+    return {
+        stop: replace(stop, rows=replace(stop.rows, role=Role.TEST))
+        for stop in unsplit
+        if any(map(stop.rows.meets, tests.values()))
+    }
+
+
 def _past_lost_steps(journal: Journal) -> Iterator[tuple[Score, Score]]:
     """Adds a blind spot to each score that the result of an unfollowed step may have reached."""
     steps = [e for e in journal.events if isinstance(e, Learn) and e.step is Step.TRANSFORMER]
@@ -132,7 +146,11 @@ def _may_reach(step: Learn, score: Score, journal: Journal) -> bool:
 
 
 def _unscored(workflow: Workflow, journal: Journal) -> list[str]:
-    applies = [a for a in journal.unscored if a.rows.held_out and a.site not in journal.curves]
+    applies = [
+        a
+        for a in journal.unscored
+        if a.rows.held_out and a.site not in journal.curves and a.rows.extent.size != 1
+    ]
     scored = {(score.model.site, score.rows.extent) for score in workflow.of(Score) if applies}
     sites = dict.fromkeys(a.site for a in applies if (a.model.site, a.rows.extent) not in scored)
     return [

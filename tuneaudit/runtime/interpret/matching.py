@@ -52,6 +52,15 @@ def locate_exactly(new: Hashes, source: Hashes, *, has_copies: bool) -> Position
     return None
 
 
+def locate_by_labels(
+    new: Hashes, labels: Hashes, source: Hashes, source_labels: Hashes
+) -> Positions | None:
+    """As `locate`, by the labels of a frame's rows. None if equal labels hold other values."""
+    positions = pair_up(labels, source_labels)
+    found = positions >= 0
+    return positions if np.array_equal(new[found], source[positions[found]]) else None
+
+
 def locate(new: Hashes, source: Hashes) -> Positions:
     """For each row of `new`, its position in `source`, or ABSENT, or AMBIGUOUS."""
     distinct, first, counts = np.unique(source, return_index=True, return_counts=True)

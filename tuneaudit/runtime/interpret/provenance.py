@@ -219,7 +219,7 @@ class Provenance:
     def _by_rows(self, new: Fingerprint) -> TracedTable | None:
         if new.hashes is None:
             return None
-        ids, unsure, used = _place(new.hashes, self._sources(new))
+        ids, unsure, used = _place(new.hashes, new.row_labels, self._sources(new))
         doubt, unplaced = int(np.count_nonzero(unsure)), unsure | (ids < 0)
         if not used and not doubt:
             return None
@@ -259,13 +259,17 @@ class Provenance:
         return None
 
 
-def _place(hashes: Hashes, sources: list[TracedTable]) -> tuple[Positions, Mask, list[TracedTable]]:
+def _place(
+    hashes: Hashes, labels: Hashes | None, sources: list[TracedTable]
+) -> tuple[Positions, Mask, list[TracedTable]]:
     """Each row's number or -1; which rows could be several; and the sources that gave rows."""
     ids, unsure = np.full(len(hashes), -1), np.zeros(len(hashes), bool)
     used, loose = [], []
     for source in sources:
         assert source.hashes is not None
         positions = matching.locate_exactly(hashes, source.hashes, has_copies=bool(source.copied))
+        if positions is None and labels is not None and source.row_labels is not None:
+            positions = matching.locate_by_labels(hashes, labels, source.hashes, source.row_labels)
         if positions is None:
             loose.append((source, source.hashes))
         elif (gained := (positions >= 0) & (ids < 0)).any():
@@ -296,6 +300,7 @@ def _table(
         sample_hash=new.sample_hash,
         column_hashes=new.column_hashes,
         hashes=hashes,
+        row_labels=new.row_labels,
         ids=ids,
         extent=extent,
         link=link,
@@ -310,6 +315,7 @@ def _like(source: TracedTable, new: Fingerprint, link: TableLink, taints: Taints
         sample_hash=new.sample_hash,
         column_hashes=new.column_hashes,
         hashes=None,
+        row_labels=new.row_labels,
         link=link,
         taints=taints,
         origin=None,

@@ -118,6 +118,7 @@ class Scoring:
                 unread or last,
                 rows=NO_ROWS if unread else reduce(joined_rows, (m.rows for m in members)),
                 name="",
+                members=members,
                 kind=f"blend of {' and '.join(kinds)}",
                 variant=" + ".join(sorted({str(member.variant) for member in members})),
                 tuned_by=tuple({choice: None for m in members for choice in m.tuned_by}),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tuneaudit.libraries.modelling import SEEDS
 from tuneaudit.runtime.estimates import with_estimate
 from tuneaudit.runtime.interpret.journal import Journal, ScoreFacts, Study
-from tuneaudit.runtime.records import Tried
+from tuneaudit.runtime.records import EstimatorSpec, Tried
 from tuneaudit.runtime.rowsets import NO_ROWS
 from tuneaudit.stats.metrics import higher_is_better
 from tuneaudit.workflow.events import Choice, Context, Event, Fit, Score, Select
@@ -66,6 +66,19 @@ def _winner(results: Sequence[Candidate], maximise: bool) -> int | None:
     return (max if maximise else min)(finite, key=lambda n: results[n].mean, default=None)
 
 
+def _contenders(results: Sequence[Candidate], winner: int | None, maximise: bool) -> list[int]:
+    """The winner, then the rest of the better half, from which a setting may be read off a plot."""
+    if winner is None:
+        return []
+    finite = (n for n, c in enumerate(results) if n != winner and math.isfinite(c.mean))
+    ranked = sorted(finite, key=lambda n: results[n].mean, reverse=maximise)
+    return [winner, *ranked[: len(results) // 2 - 1]]
+
+
+def _sets_any(spec: EstimatorSpec, names: Iterable[str]) -> bool:
+    return any(f"{name.rpartition('__')[2]}=" in (spec.settings or "") for name in names)
+
+
 def _specs_of(fits: Iterable[Fit], journal: Journal) -> frozenset[str]:
     return frozenset(filter(None, (journal.fit_facts[fit].spec.settings for fit in fits)))
 
@@ -106,7 +119,9 @@ def _line_up(score: Score, journal: Journal) -> object:
 def _loop(group: list[Score], journal: Journal) -> Inferred | None:
     # Of several metrics, the first with a value stands for all, unless another sweeps thresholds.
     facts, none = journal.score_facts, ScoreFacts()
-    valued = (s for s in group if s.value is not None)
+    valued = [s for s in group if s.value is not None]
+    # Scores by hand have no value to rank by. Those of a network's epochs are often only shown.
+    valued = valued or [s for s in group if not s.metric and not journal.fit_facts[s.model].epoch]
     series = _grouped(
         ((s.site, s.metric, s.rows.role is Role.FOLD or facts.get(s, none).labels), s)
         for s in valued
@@ -130,7 +145,9 @@ def _loop(group: list[Score], journal: Journal) -> Inferred | None:
     results = tuple(
         Candidate(
             {name: each.get(name) for name in sorted(varying)} or {"variant": number},
-            tuple(s.value or 0.0 for s in (scores if folded else scores[:1])),
+            tuple(
+                math.nan if s.value is None else s.value for s in (scores if folded else scores[:1])
+            ),
         )
         for number, (each, scores) in enumerate(zip(values, variants, strict=True), 1)
     )
@@ -158,7 +175,10 @@ def _loop(group: list[Score], journal: Journal) -> Inferred | None:
         results=results,
         winner=winner,
     )
-    best = () if winner is None or not varying - {"step"} else [variants[winner][0].model]
+    best = [variants[n][0].model for n in _contenders(results, winner, maximise)]
+    # A rival that was not the winner and has the class's defaults was not chosen by the loop.
+    best[1:] = [fit for fit in best[1:] if _sets_any(journal.fit_facts[fit].spec, varying)]
+    best = best if varying - {"step"} else []
     return Inferred(with_estimate(search), group[-1], _specs_of(best, journal))
 
 

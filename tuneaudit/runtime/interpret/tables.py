@@ -54,6 +54,7 @@ class TracedTable:
     column_hashes: Hashes | None = None
     hashes: Hashes | None = None
     """Kept only where the values are new: a subset's rows can be found in its parent."""
+    row_labels: Hashes | None = None
     role: Role = Role.UNKNOWN
     split: Split | None = None
     taints: Taints = field(default_factory=dict)

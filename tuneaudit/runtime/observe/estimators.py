@@ -1,7 +1,7 @@
 """What an estimator is, read from its class and parameters."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,9 @@ _NO_EFFECT = frozenset({"n_jobs", "verbose", "verbosity", "memory", "pre_dispatc
 _PLAIN = (str, int, float, bool, type(None))
 PARTS = ("steps", "transformers", "transformer_list")
 _REQUIRED = inspect.Parameter.empty
+_ARE_PLAIN = frozenset(_PLAIN).issuperset
+_USUAL_GET_PARAMS = "BaseEstimator.get_params"
+_by_values: Recent[tuple[object, ...], EstimatorSpec] = Recent(256)
 _described: Recent[tuple[type, str | None], EstimatorSpec] = Recent(256)
 
 
@@ -63,7 +66,7 @@ def parameters(estimator: Any) -> Mapping[str, Any] | None:
     method = getattr(type(estimator), "get_params", None)
     if method is None:
         return None
-    if method.__qualname__ == "BaseEstimator.get_params":  # It reads the signature at each call.
+    if method.__qualname__ == _USUAL_GET_PARAMS:  # It reads the signature at each call.
         return {name: getattr(estimator, name, None) for name in _defaults(type(estimator))}
     return dict(sorted(estimator.get_params(deep=False).items()))
 
@@ -186,6 +189,28 @@ def _picks_columns(estimator: Any) -> bool:
 
 
 def describe(estimator: Any) -> EstimatorSpec:
+    kind: Any = type(estimator)
+    if reader := _plain_reader[kind]:  # Loops of tiny fits come here most.
+        values = reader(estimator)
+        if _ARE_PLAIN(map(type, values)):
+            key = (
+                kind,
+                values,
+                tuple(map(type, values)),
+            )  # 1 and 1.0 are equal, and mean other things.
+            return _by_values.get(key) or _by_values.put(key, _describe(estimator))
+    return _describe(estimator)
+
+
+@Memo
+def _plain_reader(kind: Any) -> Callable[[Any], tuple[Any, ...]] | None:
+    """Reads a library estimator's parameters at one go, if they are its attributes."""
+    usual = getattr(getattr(kind, "get_params", None), "__qualname__", "") == _USUAL_GET_PARAMS
+    names = tuple(_defaults(kind)) if usual and not _written_by_user(kind) else ()
+    return (lambda estimator: tuple(map(vars(estimator).get, names))) if names else None
+
+
+def _describe(estimator: Any) -> EstimatorSpec:
     kind = type(estimator)
     settings = text_of(estimator) if hasattr(kind, "get_params") else None
     if known := _described.get((kind, settings)):

@@ -23,7 +23,8 @@ from tuneaudit.runtime.records import (
 )
 
 SAMPLE = 256
-"""At most this many evenly spaced rows stand for a table."""
+"""At most this many rows, from all along it, stand for a table."""
+_FLOAT = np.dtype(np.float64)
 _BLOCK = 16_000
 """Cells hashed at a time: few enough to stay in the cache, and under malloc's mmap threshold."""
 _FRAME_BLOCK = 1_000_000
@@ -94,12 +95,22 @@ def _sparse_hashes(matrix: Any) -> Hashes:
     return hashes
 
 
-def spaced(size: int) -> slice:
-    return slice(0, size, -(-size // SAMPLE))
+@lru_cache(maxsize=64)
+def spaced(size: int) -> slice | Positions:
+    """One row from each of `SAMPLE` equal stretches.
+
+    A fixed step could fall in with folds such as `id % 4`, and take the same rows from two.
+    """
+    if size <= SAMPLE:
+        return slice(0, size)
+    starts = np.arange(SAMPLE + 1) * size // SAMPLE
+    offsets = (_weights(SAMPLE) >> np.uint64(33)).astype(np.int64) % np.diff(starts)
+    positions: Positions = starts[:-1] + offsets
+    return positions
 
 
 def sample_of(data: Any, positions: Positions | None = None) -> Floats:
-    """Evenly spaced rows of dense data, or of the given rows of it."""
+    """The sample of dense data, or of the given rows of it."""
     if positions is None:
         return numbers(data, spaced(length(data)))
     return numbers(data, positions[spaced(len(positions))])
@@ -138,6 +149,16 @@ def from_hashes(
     )
 
 
+def _labelled(found: Fingerprint, data: Any) -> Fingerprint:
+    """Adds a frame's row labels, if its rows are too alike to be told apart by their values."""
+    if family(data) != "frame" or found.hashes is None:
+        return found
+    head = found.hashes[:SAMPLE].tolist()
+    if 2 * len(set(head)) > len(head) or not data.index.is_unique or data.index.nlevels > 1:
+        return found
+    return found._replace(row_labels=hash_rows(numbers(data.index, slice(None))))
+
+
 def _sampled(data: Any) -> tuple[Floats, int] | None:
     """The sample and the length of dense data."""
     if (
@@ -154,6 +175,13 @@ def _sampled(data: Any) -> tuple[Floats, int] | None:
 
 
 def sample_hash(data: Any) -> int | None:
+    if (
+        type(data) is np.ndarray
+        and data.dtype.char in "lq"
+        and data.ndim == 1
+        and 0 < len(data) <= SAMPLE
+    ):
+        return xxh3_64_intdigest(data.astype(_FLOAT).data, len(data))
     return hash_sample(*sampled) if (sampled := _sampled(data)) else None
 
 
@@ -187,6 +215,13 @@ class Fingerprints:
         self._objects: Recent[int, tuple[weakref.ref[Any], Fingerprint]] = Recent(256)
 
     def of(self, data: Any, *, whole: bool = False) -> Fingerprint | None:
+        if type(data) is np.ndarray and data.ndim == 2 and len(data) <= SAMPLE and not whole:
+            # In a loop of tiny fits, the same few tables come again and again.
+            plain = data.dtype is _FLOAT and data.flags.c_contiguous
+            if plain and (
+                known := self._small.get((xxh3_64_intdigest(data.data, len(data)), data.shape[1]))
+            ):
+                return known
         if not (sampled := _sampled(data)):
             if length(data):
                 return self._of_sparse(data, whole)
@@ -198,16 +233,18 @@ class Fingerprints:
                 return self._remember(data, known) if whole else known
             column_hashes = hash_columns(sample)
             marked = self.markers.found_in(sample)
-            found = from_hashes(hash_rows(sample), width, seen, column_hashes, marked)
+            found = _labelled(
+                from_hashes(hash_rows(sample), width, seen, column_hashes, marked), data
+            )
             return self._small.put((seen, width), self._remember(data, found))
         if not whole and (known := self._recall(data, seen)):
             return known
         hashes, marked = _dense_hashes(data, size, width), self.markers.found_in(sample)
-        found = from_hashes(hashes, width, seen, hash_columns(sample), marked)
+        found = _labelled(from_hashes(hashes, width, seen, hash_columns(sample), marked), data)
         return self._remember(data, found)
 
     def of_side(self, data: Any, parent: Fingerprint, positions: Positions) -> Fingerprint:
-        """The print of rows taken from `parent`, without another pass over their values."""
+        """The fingerprint of rows taken from `parent`, without another pass over their values."""
         assert parent.hashes is not None
         hashes = parent.hashes[positions]
         if family(data) == "sparse":
@@ -243,7 +280,9 @@ class Fingerprints:
 
     def _remember(self, data: object, found: Fingerprint) -> Fingerprint:
         if found.sample_hash and family(data) != "list":
-            self._objects.put(id(data), (weakref.ref(data), found._replace(hashes=None)))
+            self._objects.put(
+                id(data), (weakref.ref(data), found._replace(hashes=None, row_labels=None))
+            )
         return found
 
 

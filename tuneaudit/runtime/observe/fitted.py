@@ -68,7 +68,11 @@ class Registry:
 
     def put(self, estimator: object, token: int) -> None:
         self._tokens.put(estimator, token)
-        if (reader := self._reader(estimator)) and (inner := reader.inner(estimator)) is not None:
+        if (
+            self.readers
+            and (reader := self._reader(estimator))
+            and (inner := reader.inner(estimator)) is not None
+        ):
             self._tokens.put(inner, token)
 
     def signature(self, estimator: object) -> int:

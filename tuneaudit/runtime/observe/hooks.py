@@ -10,8 +10,10 @@ import sys
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
+from itertools import chain
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Protocol
 
@@ -47,7 +49,7 @@ class Hooks:
         )
         self._builder = _ClassBuilder(self._examine_safely)
         self._trampolines: dict[FunctionType, Trampoline] = {}
-        self._classes: weakref.WeakValueDictionary[int, type] = weakref.WeakValueDictionary()
+        self._classes: dict[int, weakref.ref[type]] = {}
         """Those that have been examined, by address."""
         self._own_classes: set[int] = set()
         """The addresses of those with methods of the user's, which each audit watches anew."""
@@ -124,8 +126,9 @@ class Hooks:
                 if _is_imported(name):
                     self._adapt(name)
             self._expect(general.taught(self._taught), passing=True)
-            for kind in _all_classes():
-                self._examine(kind)
+            classes = _all_classes()
+            for address in classes.keys() - self._classes.keys():
+                self._examine(classes[address])
         except Exception as error:
             self.listener.failed(error)
 
@@ -175,7 +178,7 @@ class Hooks:
     def _examine(self, kind: type) -> None:
         if id(kind) in self._classes:
             return
-        self._classes[id(kind)] = kind
+        self._classes[id(kind)] = weakref.ref(kind, partial(self._classes.pop, id(kind)))
         package = str(vars(kind).get("__module__")).partition(".")[0]
         adapter = self._adapter(package if package in ADAPTERS else "general")
         methods = getattr(adapter, "methods_of", self._adapters["general"].methods_of)(kind)
@@ -231,14 +234,16 @@ def _function_of(exported: Any, outermost: bool) -> FunctionType | None:
     return found
 
 
-def _all_classes() -> Iterator[type]:
-    pending, seen = [object], set()
-    while pending:
-        for kind in type.__subclasses__(pending.pop()):
-            if id(kind) not in seen:
-                seen.add(id(kind))
-                pending.append(kind)
-                yield kind
+def _all_classes() -> dict[int, type]:
+    """By address."""
+    found: dict[int, type] = {}
+    level: list[type] = [object]
+    while level:
+        below = list(chain.from_iterable(map(type.__subclasses__, level)))
+        by_address = dict(zip(map(id, below), below, strict=True))
+        level = list(map(by_address.__getitem__, by_address.keys() - found.keys()))
+        found |= by_address
+    return found
 
 
 class _ClassBuilder:

@@ -7,7 +7,7 @@ divides them, fills them or is mapped onto them.
 import math
 import weakref
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -44,6 +44,8 @@ class Statistic(NamedTuple):
     column: str = ""
     groups: Positions | None = None
     """The group of each row, if it is taken within groups."""
+    aligned: Callable[[Any], bool] = lambda data: False
+    """Whether another column is known to hold the same rows in the same order."""
 
 
 class _Taken(NamedTuple):
@@ -164,6 +166,8 @@ def used(call: ObservedCall) -> Steps:
         yield
         return
     rows = call.scope.fingerprints.of(data, whole=True)
+    if rows and found.aligned(data):
+        found = found._replace(rows=rows)
     before = numbers(data, slice(None)) if rows and rows.size * rows.width <= 1 << 20 else None
     # pandas counts the references to a frame that is changed in place, to warn if it is a copy.
     changed, call.values = weakref.ref(data), ()
