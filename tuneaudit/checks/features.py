@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 from tuneaudit.checks import advice, phrases
 from tuneaudit.checks.queries import can_both_run, in_order, uses, within_whole_groups
+from tuneaudit.libraries.modelling import RESCALERS
 from tuneaudit.workflow.events import Fit, Learn, Score, Step
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.rows import Role
-
-# Skipping any other step changes the number of columns or leaves gaps, and so fails loudly.
-_RESCALERS = ("Scaler", "PowerTransformer", "QuantileTransformer", "scale", "zscore")
 
 
 def target_in_features(workflow: Workflow) -> Iterator[Fault]:
@@ -69,7 +67,8 @@ def encoded_with_own_labels(workflow: Workflow) -> Iterator[Fault]:
 
 
 def _rescalers(steps: frozenset[Learn]) -> list[Learn]:
-    return [s for s in steps if s.step is Step.TRANSFORMER and s.kind.endswith(_RESCALERS)]
+    """Skipping any other step changes the number of columns or leaves gaps, and so fails loudly."""
+    return [s for s in steps if s.step is Step.TRANSFORMER and s.kind.endswith(RESCALERS)]
 
 
 def _may_rescale(steps: frozenset[Learn]) -> bool:

@@ -70,6 +70,9 @@ CALLS = {
         "rank": "pearsonr spearmanr kendalltau pointbiserialr ttest_ind f_oneway chi2_contingency",
     },
     "scipy.stats.mstats": {"learn statistic (a); unless axis=1, axis=-1": "winsorize"},
+    "scipy.cluster.vq": {
+        "learn (obs); like sklearn.preprocessing.StandardScaler(with_mean=False)": "whiten",
+    },
     "scipy.ndimage": {"augment": "rotate shift"},
     "cv2": {"augment": "flip rotate warpAffine", "save path-first": "imwrite"},
     "skimage.transform": {"augment": "rotate"},
@@ -79,7 +82,7 @@ CALLS = {
         "indices": "sample",
         "indices replaces (population, *, k)": "choices",
     },
-    "joblib": {"load": "load", "save": "dump"},
+    "joblib": {"load": "load", "save": "dump", "wrap": "delayed"},
     "pickle": {"load": "load", "save": "dump"},
     "copy": {"clone": "copy deepcopy"},
     "mlflow": {"report": "log_metric log_metrics"},
@@ -99,6 +102,9 @@ FREE_METHODS = {
     "create_valid": "lightgbm.Dataset",
 }
 """Methods that do what a function does, and take no rows from what they are called on."""
+
+GATHERERS = frozenset({"joblib.Parallel"})
+"""Classes whose instances run the calls that they are given, and list the results."""
 
 MOMENTS = ("datetime.", "pandas.Timestamp")
 """What makes a point in time, by the start of its name."""
@@ -208,6 +214,8 @@ SHAPING = _names("reshape view astype to round batch sort sort_values sort_index
 KEEP_COLUMNS = _names(
     "dropna drop_duplicates fillna replace clip fill_null fill_nan drop_nulls collect lazy abs"
 )
+NO_AXIS_FIRST = _names("quantile agg aggregate pivot_table describe")
+"""Statistics whose first argument is not the axis."""
 WRITERS = _names(
     "to_csv to_parquet to_pickle to_feather to_excel to_json to_hdf to_sql write_csv write_parquet"
 )

@@ -34,8 +34,12 @@ CALLS = {
         "indices": "randperm",
         "augment": "flip rot90",
         "keep": "Tensor FloatTensor LongTensor",
+        "wrap": "compile",
     },
-    "torch.nn": {"model network": "Module Sequential Linear"},
+    "torch.nn": {"model network": "Module Sequential Linear", "wrap": "DataParallel"},
+    "torch.nn.parallel": {"wrap": "DistributedDataParallel"},
+    "torchtext.data": {"transformer": "Field", "lookup": "LabelField"},
+    "torchtext.data.BucketIterator": {"wrap loads (datasets: data)": "splits"},
     "torch.nn.functional": {
         "metric": "cross_entropy nll_loss smooth_l1_loss huber_loss kl_div "
         "cosine_embedding_loss triplet_margin_loss  mse_loss l1_loss binary_cross_entropy "

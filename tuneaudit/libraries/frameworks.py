@@ -31,6 +31,9 @@ SETTINGS_WORDS = (
 )
 """A program with one of these may take its paths from outside its code."""
 
+PYTHON_MAGICS = frozenset({"pyspark", "local"})
+"""Cell magics of other notebook systems whose body is Python."""
+
 DATASET = "dataset:"
 """Starts the path of a value that a framework passes between stages by name."""
 

@@ -14,6 +14,7 @@ CALLS = {
         "splitter groups (*)": "LeaveOneGroupOut LeavePGroupsOut",
         "cross-validate": "cross_val_score cross_validate learning_curve permutation_test_score",
         "cross-validate predicts": "cross_val_predict",
+        "model adjusts (estimator: model, *, cv)": "TunedThresholdClassifierCV",
         "cross-validate sweeps": "validation_curve",
     },
     "sklearn.preprocessing": {
@@ -23,7 +24,6 @@ CALLS = {
         "transformer target": "TargetEncoder",
         "lookup": "LabelEncoder OneHotEncoder OrdinalEncoder LabelBinarizer MultiLabelBinarizer",
         "stateless": "Normalizer PolynomialFeatures FunctionTransformer Binarizer",
-        "learn": "scale minmax_scale maxabs_scale robust_scale power_transform quantile_transform",
         "learn; unless axis=1; like sklearn.preprocessing.StandardScaler": "scale",
         "learn; unless axis=1; like sklearn.preprocessing.MinMaxScaler": "minmax_scale",
         "learn; unless axis=1; like sklearn.preprocessing.MaxAbsScaler": "maxabs_scale",
@@ -81,6 +81,8 @@ CALLS = {
     },
     "sklearn.compose": {"union": "ColumnTransformer", "union unnamed": "make_column_transformer"},
     "sklearn.base": {"clone unfitted (estimator: data)": "clone"},
+    "sklearn.frozen": {"clone frozen (estimator: data)": "FrozenEstimator"},
+    "sklearn.calibration": {"model adjusts (estimator: model, *, cv)": "CalibratedClassifierCV"},
     "sklearn.utils": {"resample": "resample", "keep shuffles": "shuffle"},
     "sklearn.ensemble": {
         "model; trains histogram": "HistGradientBoostingClassifier HistGradientBoostingRegressor",
@@ -181,27 +183,13 @@ ENDINGS = {
 }
 """What a class from an unknown library does, by the end of its name."""
 
-STATELESS_WHEN = {
-    "SimpleImputer": ("strategy", "constant"),
-    "CategoricalImputer": ("imputation_method", "missing"),
-}
-"""Settings under which a transformer learns nothing."""
+RESCALERS = ("Scaler", "PowerTransformer", "QuantileTransformer", "scale", "zscore")
+"""The ends of the names of steps that change only the scale of their columns."""
 
 SEEDS = frozenset({"random_state", "seed", "random_seed"})
 NOT_SETTINGS = SEEDS | {"verbose", "verbosity", "n_jobs", "name", "callbacks", "device", "cv"}
 """Arguments that do not make one model differ from another."""
 
-STOPPING_ARGUMENTS = frozenset(
-    {
-        "early_stopping_rounds",
-        "early_stopping_round",
-        "use_best_model",
-        "od_type",
-        "od_wait",
-        "stopping_rounds",
-    }
-    | {"load_best_model_at_end"}
-)
 CHOSEN_SETTINGS = frozenset({"alpha_", "l1_ratio_", "C_"})
 WEIGHTS = frozenset(
     {"feature_importances_", "coef_", "pvalues", "tvalues", "feature_importance"}
@@ -224,6 +212,8 @@ PREDICTS = frozenset(
     }
 )
 SCORES = frozenset({"score", "evaluate", "evaluate_generator", "model_performance"})
+VOCABULARY_FITS = frozenset({"build_vocab"})
+"""These fit a step that the data sets which they are given then apply by themselves."""
 PARTIAL_FITS = frozenset({"partial_fit", "train_on_batch"})
 RESAMPLES = frozenset({"fit_resample", "fit_sample"})
 

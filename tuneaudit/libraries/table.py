@@ -12,6 +12,7 @@ __all__ = [
     "Does",
     "Entry",
     "entries",
+    "is_family",
     "is_library",
     "look_up",
     "method_entries",
@@ -71,6 +72,11 @@ def is_library(dotted: str) -> bool:
 def _packages() -> frozenset[str]:
     listed = {package for package, _ in _index()} - {"datasets"}  # a common name of users' own
     return arrays.DISPLAYS.union(listed, arrays.LOOKALIKES)
+
+
+def is_family(module: str) -> bool:
+    """Whether all the classes of a module do the same."""
+    return f"{module}." in modelling.FAMILIES
 
 
 @cache

@@ -19,6 +19,7 @@ class Does(StrEnum):
     TABLE = "table"
     COMBINE = "combine"
     KEEP = "keep"
+    WRAP = "wrap"
     INDICES = "indices"
     NUMBERS = "numbers"
     EXPRESSION = "expression"
@@ -74,6 +75,8 @@ FLAGS: Mapping[Does, str] = {
     # stream: a data set that is computed again on each pass
     # in-place: changes its argument; labelled: packs features with their labels
     Does.KEEP: "shuffles in-place labelled time stream",
+    # loads: unless it is given a tuple of data sets, it loads them
+    Does.WRAP: "loads",
     # replaces: always draws with replacement
     Does.INDICES: "replaces",
     # ends: takes both ends and a count; log: of exponents; geometric: with a constant ratio
@@ -87,7 +90,8 @@ FLAGS: Mapping[Does, str] = {
     # unnamed: names its steps after their classes
     Does.PIPELINE: "unnamed",
     Does.UNION: "unnamed",
-    Does.CLONE: "unfitted",
+    # frozen: the copy ignores `fit`
+    Does.CLONE: "unfitted frozen",
     # curve: gives a score at each threshold, and then the thresholds
     Does.METRIC: "curve",
     # settings: returns the winning settings
@@ -97,8 +101,8 @@ FLAGS: Mapping[Does, str] = {
     Does.TRANSFORMER: "target clusters layer same-columns fit-only",
     Does.SAMPLER: "under",
     # given: takes its rows when it is made; appends: `transform` adds its predictions;
-    # saved: is read from a file
-    Does.MODEL: "dummy network given appends saved",
+    # saved: is read from a file; adjusts: wraps a model, and may only adjust its output
+    Does.MODEL: "dummy network given appends saved adjusts",
     # checkpoint: saves the model; any-metric: watches the evaluation set unless told otherwise
     Does.STOPPER: "checkpoint any-metric",
     Does.CROSS_VALIDATE: "predicts sweeps booster",
@@ -134,6 +138,7 @@ PARAMETERS: Mapping[str, str] = {
     "sections": "ary: data, indices_or_sections: bounds, axis=0",
     "except": "ar1|arr: data, ar2|obj: indices, *, axis",
     "stack": "objs|arrays|tup|tensors|blocks|items|datasets|dsets: data, axis|dim|how: axis",
+    "wrap": "iterable|module|model|function|sequences: data",
     "keep": f"{_DATA}, *, label: target",
     "indices": "a|x|n|population: data, size|k: size, *, replace=False",
     "filter series": "endog|x: data",

@@ -33,13 +33,14 @@ from tuneaudit.static.data.mixing import (
     resampling,
     rows_in,
 )
-from tuneaudit.static.data.unlisted import call_unlisted
+from tuneaudit.static.data.unlisted import asks_for_a_part, call_unlisted
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Augmented, Dates, Streamed
 from tuneaudit.static.values import (
     NONE,
     Data,
     Dict,
+    External,
     Form,
     Formula,
     Rank,
@@ -59,6 +60,8 @@ def call_library(state: State, dotted: str, call: Call) -> Value:
         moment = Scalar(call.taints())
         moment.formula = Formula.of("moment", *call.values())
         return moment
+    if dotted in arrays.GATHERERS:
+        return External("builtins.list")
     entry = state.taught.get(dotted) or look_up(dotted)
     return perform(state, dotted, entry, call) if entry else call_unlisted(state, dotted, call)
 
@@ -105,6 +108,10 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
             return stacking.beside([left, series.as_of_join(right, call)])
         case Does.COMBINE:
             return mix_as_data(call.values())
+        case Does.WRAP if "loads" in flags and not isinstance(first, Seq):
+            return files.load(state, name, flags, call)
+        case Does.WRAP:
+            return arguments.get("data") or Scalar()
         case Does.KEEP:
             return _keep(first, flags, call)
         case Does.NUMBERS:
@@ -134,6 +141,8 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.AUGMENT:
             altered = mix_as_data(call.args or [first]).tainted(frozenset({Augmented(call.site)}))
             return altered if rows_in(first) else ordering.noise(altered)
+        case Does.CLONE if "frozen" in flags:
+            return objects.frozen(first)
         case Does.CLONE:
             return objects.duplicate(first, fitted="unfitted" not in flags)
         case Does.CROSS_VALIDATE:
@@ -151,6 +160,8 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.MODEL if "saved" in flags:
             if saved := files.saved_at(state, arguments.get("path")) or state.checkpointed:
                 return saved
+        case Does.OBJECT if asks_for_a_part(call) and not any(map(rows_in, call.args)):
+            return files.load(state, dotted, flags, call)
         case Does.OBJECT if (rows := rows_in(call.get(0))) and rows.rank is not Rank.SUMMARY:
             return call_unlisted(state, dotted, call)
     made = objects.construct(dotted, entry, call)

@@ -4,18 +4,16 @@ from tuneaudit.libraries import deep_learning
 from tuneaudit.libraries.table import Does, is_library, look_up
 from tuneaudit.static.data import (
     calls,
-    column_methods,
     estimators,
-    frames,
     methods,
     networks,
     objects,
-    row_methods,
     scalars,
     scores,
     series,
     unlisted,
 )
+from tuneaudit.static.data.adapters import column_methods, frames, row_methods
 from tuneaudit.static.data.mixing import as_data, mix_as_data
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Forward, of

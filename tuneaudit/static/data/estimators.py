@@ -14,10 +14,10 @@ from tuneaudit.static.data import (
     splitting,
     steps,
     studies,
-    trainers,
 )
-from tuneaudit.static.data.mixing import mix_as_data, rows_in, unknown_result
-from tuneaudit.static.data.objects import setting_taints, take_in_edits
+from tuneaudit.static.data.adapters import trainers
+from tuneaudit.static.data.mixing import as_data, mix_as_data, rows_in, unknown_result
+from tuneaudit.static.data.objects import prefitted, setting_taints, take_in_edits
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Forward, Loop, Staged, Tuned, of, only
 from tuneaudit.static.values import (
@@ -36,6 +36,7 @@ from tuneaudit.static.values import (
     tuple_of,
 )
 from tuneaudit.workflow.events import Score
+from tuneaudit.workflow.rows import Role
 
 _FITTING = modelling.FITS | {"fit_transform", "fit_predict"}
 VERBS = (
@@ -86,6 +87,15 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
 
 
 def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
+    if "frozen" in estimator.entry.flags and name in _FITTING:
+        if name in modelling.FITS:
+            return estimator
+        name = name.removeprefix("fit_")
+    if (inner := prefitted(estimator)) and estimator.fit is None:
+        if name not in _FITTING:
+            return state.send(inner, name, call)
+        if as_data(steps.features(call)).region.last.role is not Role.TEST:
+            return estimator  # validation rows are there to be calibrated on
     match estimator.entry.does:
         case Does.PIPELINE:
             return steps.through_pipeline(state, estimator, name, call)
@@ -161,6 +171,8 @@ def _other_method(state: State, estimator: Estimator, name: str, call: Call) -> 
         return models.weights(state, estimator)
     if name == "get_params":
         return Scalar(only(estimator.taints, Tuned, Loop))
+    if name in modelling.VOCABULARY_FITS and estimator.entry.does is Does.TRANSFORMER:
+        return steps.learn_in_place(state, estimator, call)
     if name in deep_learning.WRAPPING_METHODS and estimator.entry.does is Does.OBJECT and call.args:
         return call.args[0] if len(call.args) == 1 else tuple_of(*call.args)
     if name in deep_learning.BACKWARD_METHODS and of(Forward, call.taints()):

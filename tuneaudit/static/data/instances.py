@@ -27,7 +27,7 @@ def inherit(state: State, instance: Object, base: str, call: Call) -> None:
         instance.rows = instance.inherited_rows = rows_in(
             files.load(state, base, entry.flags, call)
         )
-    elif entry and entry.does not in (Does.OBJECT, Does.KEEP, Does.REPORT):
+    elif entry and entry.does not in (Does.OBJECT, Does.KEEP, Does.WRAP, Does.REPORT):
         instance.estimator = objects.construct(base, entry, call)
         instance.estimator.kind = instance.class_name
         instance.estimator.made_in = state.context.loops if "network" in entry.flags else None

@@ -7,7 +7,6 @@ from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import (
     estimators,
     expressions,
-    frames,
     indexing,
     networks,
     reach,
@@ -16,6 +15,7 @@ from tuneaudit.static.data import (
     splitting,
     stacking,
 )
+from tuneaudit.static.data.adapters import frames
 from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.holdouts import is_part_name, named_part, role_named
 from tuneaudit.static.data.mixing import as_data, mix, rows_in
@@ -95,6 +95,8 @@ def item(state: State, owner: Value, key: Value, site: Site) -> Value:
             return part
         case Numbers() if owner.size_of and isinstance(key, Slice):
             return indexing.read(state, splitting.as_rows(owner), key, site)
+        case External() if owner.dotted.endswith(".__dict__"):
+            return member_of(owner.dotted.removesuffix(".__dict__"), key)
         case External(dotted=arrays.COLUMN_JOINER):
             return stacking.beside(list(key.members()) or [key])
         case External(dotted=arrays.ROW_JOINER):
@@ -118,6 +120,11 @@ def window_of_list(state: State, numbers: Seq, key: Slice, site: Site) -> Data |
         return None
     piece = splitting.sliced(state, as_data(numbers), key, site)
     return piece if any(windows.overlapping for windows in of(Windows, piece.taints)) else None
+
+
+def member_of(module: str, name: Value) -> External:
+    """What a library's module holds under a name. Any of its classes stands for an unknown one."""
+    return External(f"{module}.{string(name) or 'Unnamed'}")
 
 
 def set_item(state: State, owner: Value, key: Value, value: Value, site: Site) -> None:
@@ -167,7 +174,9 @@ def unpacked(state: State, data: Data, names: Sequence[str]) -> list[Value]:
     """What each name gets. `train, test = f(rows)` is a split, whatever `f` is."""
     roles = {role_named(name) for name in names}
     apart = Role.UNKNOWN in roles and not roles.isdisjoint((Role.TEST, Role.VALIDATION))
-    if data.rank is Rank.OPAQUE and data.form is not Form.ROW and apart:
+    if data.rank and data.form is not Form.ROW and apart:
+        data = data.derived()
+        data.rank = Rank.OPAQUE
         parts = [named_part(state, data, name) for name in names]
         for part in filter(None, parts):
             part.region.last.labelled = part.region.last.role is not Role.UNKNOWN

@@ -100,6 +100,24 @@ def as_estimator(value: Value | None, site: Site) -> Estimator:
     return value.estimator
 
 
+def frozen(value: Value) -> Value:
+    """A copy of a fitted estimator that stays as it is, whatever fits or clones it."""
+    twin = duplicate(value, fitted=True)
+    if inner := estimator_in(twin):
+        inner.entry = inner.entry._replace(flags=inner.entry.flags | {"frozen"})
+    return twin
+
+
+def prefitted(model: Estimator) -> Value | None:
+    """The fitted model inside a calibrator that does not train it again."""
+    if "adjusts" not in model.entry.flags:
+        return None
+    arguments = model.made.bound(model.entry.signature)
+    inner = estimator_in(arguments.get("model"))
+    kept = inner and ("frozen" in inner.entry.flags or arguments.constant("cv") == "prefit")
+    return arguments.get("model") if kept else None
+
+
 def duplicate(value: Value, *, fitted: bool, depth: int = 8) -> Value:
     """`deepcopy`, or without `fitted` scikit-learn's `clone`."""
     if isinstance(value, Estimator):
@@ -111,6 +129,7 @@ def duplicate(value: Value, *, fitted: bool, depth: int = 8) -> Value:
         return twin
     if isinstance(twin, Estimator):
         twin.settings, twin.made_in = dict(twin.settings), None
+        fitted |= "frozen" in twin.entry.flags
         twin.steps = [duplicate(step, fitted=fitted, depth=depth - 1) for step in twin.steps]
         if not fitted:
             twin.fit = twin.selection = twin.best = None

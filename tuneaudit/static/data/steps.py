@@ -4,10 +4,11 @@ from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.data import reach, sliding, statistics
 from tuneaudit.static.data.mixing import as_data, resampling
 from tuneaudit.static.data.objects import as_estimator, estimator_in
-from tuneaudit.static.regions import Cut, How
+from tuneaudit.static.regions import Cut, How, union
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Adapted, Loop, Tuned, only, without
 from tuneaudit.static.values import (
+    NONE,
     Data,
     Estimator,
     Form,
@@ -54,6 +55,16 @@ def learn(state: State, step: Estimator, call: Call) -> None:
     step.learned = sliding.normalised(data, sliding.statistic_of(data, call.site)) | {event}
     if "layer" in step.entry.flags:
         step.taints |= {Adapted(event)}
+
+
+def learn_in_place(state: State, step: Estimator, call: Call) -> Value:
+    """Fit a step on several data sets, which from then on apply it themselves."""
+    given = [value for value in call.args if isinstance(value, Data)]
+    if given:
+        learn(state, step, call.passing(given[0].on(union(data.region for data in given))))
+    for data in given:
+        data.taints |= step.learned
+    return NONE
 
 
 def transform(step: Estimator, value: Value | None) -> Data:

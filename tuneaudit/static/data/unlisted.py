@@ -16,6 +16,7 @@ from tuneaudit.static.data import (
     selection,
     splitting,
 )
+from tuneaudit.static.data.holdouts import role_named
 from tuneaudit.static.data.mixing import (
     mix,
     mix_as_data,
@@ -34,6 +35,7 @@ from tuneaudit.static.values import (
     Seq,
     Table,
     Value,
+    string,
     summary,
     taints_of,
 )
@@ -108,11 +110,20 @@ def _row_wise(values: Sequence[Value]) -> Value:
     return summary(result.taints)
 
 
+def asks_for_a_part(call: Call) -> bool:
+    """`train=False` or `split="test"`, as a data set is asked for."""
+    part = string(call.kwargs.get("split"))
+    by_flag = "download" in call.kwargs or "transform" in call.kwargs
+    return (by_flag and "train" in call.kwargs) or role_named(part or "") is not None
+
+
 def call_unknown(state: State, name: str, call: Call) -> Value:
     """A function that we know nothing about but its name."""
     values = call.values()
     if not call.kwargs.keys().isdisjoint(Entry(Does.SEARCH).signature.roles["space"].names):
         return objects.construct(name, Entry(Does.SEARCH), call)
+    if asks_for_a_part(call) and not any(map(rows_in, call.args)):
+        return files.load(state, name or "Unnamed", frozenset(), call)
     if scores.sounds_like_a_metric(name):
         frames = [v for v in values if isinstance(v, Data) and not v.estimator]
         model = next((v for v in values if objects.estimator_in(v)), None)

@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 
 from tuneaudit.libraries import modelling
+from tuneaudit.libraries.table import is_family
 from tuneaudit.static.data import api
 from tuneaudit.static.python import access, containers, modules
 from tuneaudit.static.python.definitions import Alternatives, Class, Function, Instance, Module
@@ -75,6 +76,8 @@ def _member_like(machine: Machine, owner: Value, key: Value) -> Value:
     if isinstance(owner, Instance) and pattern != "*":
         names = {name: None for cls in owner.cls.lineage() for name in cls.names}
         return join_all([owner.attribute(name) for name in names if fnmatchcase(name, pattern)])
+    if isinstance(owner, External) and is_family(owner.dotted):
+        return api.member_of(owner.dotted, key)
     if not isinstance(owner, Module):
         return Scalar(key.taints)
     members = [value for name, value in owner.scope.names.items() if fnmatchcase(name, pattern)]

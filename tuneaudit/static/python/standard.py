@@ -160,12 +160,8 @@ def _numeric(machine: Machine, name: str, call: Call) -> Value:
 @handles("tqdm", "tqdm tqdm_notebook")
 @handles("tqdm.auto", "tqdm")
 @handles("tqdm.notebook", "tqdm")
-@handles("joblib", "delayed")
-@handles("torch", "compile")
-@handles("torch.nn", "DataParallel")
-@handles("torch.nn.parallel", "DataParallel DistributedDataParallel")
 def _unchanged(machine: Machine, name: str, call: Call) -> Value:
-    return call.get(0, "iterable", "file", "module") or Scalar()
+    return call.get(0, "iterable", "file") or Scalar()
 
 
 @handles("builtins", "callable id any all bool")

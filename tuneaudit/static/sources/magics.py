@@ -5,12 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tuneaudit.libraries.frameworks import PYTHON_MAGICS
 from tuneaudit.static.sources.lexing import line_end, logical_line_end
 
-_RUN_THEIR_CODE = {"time", "timeit", "capture", "prun", "debug", "memit", "px", "snakeviz"} | {
-    "pyspark",
-    "local",
-}
+_RUN_THEIR_CODE = {"time", "timeit", "capture", "prun", "debug", "memit", "px", "snakeviz"}
+_RUN_THEIR_CODE |= PYTHON_MAGICS
 _AUTOMAGICS = (
     "autoreload|cat|cd|conda|config|cp|env|history|load|load_ext|ls|mamba|matplotlib|mkdir|more|mv"
     "|pip|pip3|pwd|pylab|reload_ext|reset|rm|rmdir|run|store|time|timeit|uv|who|whos"

@@ -59,7 +59,7 @@ def _same_rows(state: State, data: Data, name: str, call: Call) -> Value:
 def _statistic(state: State, data: Data, name: str, call: Call) -> Value:
     if name in ("max", "min") and (best := selection.best_score(state, data, call.site)):
         return best
-    position = None if name in ("quantile", "agg", "aggregate", "pivot_table", "describe") else 0
+    position = None if name in arrays.NO_AXIS_FIRST else 0
     return statistics.statistic(state, data, name, call.get(position, "axis", "dim"), call.site)
 
 
