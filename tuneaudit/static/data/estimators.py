@@ -133,6 +133,8 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
         return steps.transform(estimator, steps.features(call))
     rows = steps.features(call) or call.get(None, "exog")
     predicted = models.predict(state, estimator, rows, call.site)
+    if networks.is_network(estimator) and (data := rows_in(rows)):
+        predicted.taints |= {Forward((estimator, data))}
     if name.startswith("staged_"):
         return Seq([predicted.tainted(frozenset({Staged(None)}))], exact=False)
     return predicted

@@ -5,15 +5,26 @@ comes out of an evaluation pass counts as its score once the program chooses by 
 of that pass were lost too, the names around it say which holdout it went over.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from tuneaudit.static.data import scores
 from tuneaudit.static.data.holdouts import is_vague, role_named, with_role
 from tuneaudit.static.regions import Region
-from tuneaudit.static.state import State
-from tuneaudit.static.taints import Evaluated, Loop, Taints, of
-from tuneaudit.static.values import Const, Data, Dict, Rank, Scalar, Seq, Value, number
+from tuneaudit.static.state import Call, State
+from tuneaudit.static.taints import Evaluated, Loop, Taints, of, only
+from tuneaudit.static.values import (
+    Const,
+    Data,
+    Dict,
+    Rank,
+    Scalar,
+    Seq,
+    Value,
+    number,
+    text_of,
+)
 from tuneaudit.workflow.events import Apply, Fit, Score
 from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.rows import Role, Rows
@@ -25,6 +36,7 @@ _NOT_ROWS = frozenset(
     | {"ratio", "writer", "logger", "log", "transform", "criterion", "loss", "acc", "best", "iter"}
 )
 """Words that make a name, such as `test_batch_size`, that of something other than the rows."""
+_PREDICTIONS = re.compile("pred|prob|output|shape|submi", re.IGNORECASE)
 
 
 def passes_in(taints: Taints) -> list[Pass]:
@@ -101,6 +113,20 @@ def _names_around(state: State, event: Pass) -> Iterator[list[str]]:
         yield [result[1]]
     if not state.naming.has_validation:  # `test()` is also what many call their validation pass
         yield from ([state.names_at(site)[0]] for site in calls)
+
+
+def shown(state: State, call: Call) -> None:
+    """A number from an evaluation pass that is printed under a metric's name is its score."""
+    if not (passes := passes_in(only(call.taints(), Apply, Evaluated))):
+        return
+    label = " ".join(text_of(value) for value in call.values() if isinstance(value, Const | Scalar))
+    if scores.sounds_like_a_metric(label) and not _PREDICTIONS.search(label):
+        scored = {(score.model, score.rows.extent) for score in state.workflow.of(Score)}
+        for event in sorted(passes, key=state.workflow.order):
+            rows = with_role(state, event.rows, event.model.rows, scored=True)
+            if rows.held_out and (event.model, rows.extent) not in scored:
+                scored.add((event.model, rows.extent))
+                state.networks.implied[event] = _as_score(state, event, rows)
 
 
 def result_named(state: State, value: Value, name: str) -> None:

@@ -51,6 +51,7 @@ def display(state: State, call: Call) -> Scalar:
     """`print`, a log call or a plot."""
     if not any(value.taints for value in call.values()):
         return Scalar()
+    evaluations.shown(state, call)
     shown(state, call.args, call.site)
     for name, value in call.kwargs.items():
         labelled(state, name, value, call.site)

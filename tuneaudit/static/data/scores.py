@@ -27,7 +27,7 @@ from tuneaudit.workflow.rows import Answer, Role, Rows
 
 _METRIC_NAME = re.compile(
     r"score|error|loss|criterion|acc|metric|eval|report|confusion|curve|auc|roc|rmse|mae|mse|mape"
-    r"|f1|precision|recall|crosstab|kappa|gini",
+    r"|f1|precision|recall|crosstab|kappa|gini|ndcg|mrr|\bhits?\b|\bhr\b|dice|iou|bleu",
     re.IGNORECASE,
 )
 _REPETITIONS = frozenset(

@@ -219,7 +219,7 @@ def indices(state: State, entry: Entry, name: str, call: Call) -> Data:
     arguments = call.bound(entry.signature)
     population = arguments.get("data") or Scalar()
     data = as_rows(population)
-    if strings(population):
+    if strings(population) or (isinstance(population, Seq) and _lists_values(population)):
         return summary()
     if data.rank is not Rank.SOLID:
         data = data.derived(form=Form.INDEX)
@@ -229,6 +229,13 @@ def indices(state: State, entry: Entry, name: str, call: Call) -> Data:
         return permuted
     replace = "replaces" in entry.flags or bool(arguments.constant("replace"))
     return sample(state, data, call, replace=replace, kind=name)
+
+
+def _lists_values(population: Seq) -> bool:
+    """Whether it holds categories to draw from, as opposed to rows or their positions."""
+    return bool(population.items) and all(
+        isinstance(item, Const) or getattr(item, "text", None) for item in population.items
+    )
 
 
 def sliced(state: State, data: Data, key: Slice, site: Site) -> Data:

@@ -64,7 +64,10 @@ def _from_content(state: State, call: Call) -> Data:
         for name, cell in cells:
             if isinstance(record, Seq) or isinstance(cell, Seq):
                 reports.labelled(state, str(name), Scalar(cell.all_taints()), call.site)
-            columns[str(name)] = columns.get(str(name), frozenset()) | taints_of([cell])
+            own = taints_of([cell])
+            if isinstance(cell, Data) and cell.form is Form.INDEX:
+                own = without(own, Resample)  # drawn numbers, which here pick no rows
+            columns[str(name)] = columns.get(str(name), frozenset()) | own
     table = as_data(content).derived(form=Form.TABLE)
     table.taints, table.columns, table.schema = content.taints, columns, Schema(object())
     table.arrangement = AS_LOADED
