@@ -101,6 +101,10 @@ class Ordered(Taint[None]):
     """The outcome of comparing something that comes from a network with `<` or `>`."""
 
 
+class CurveThresholds(Taint[tuple[Score, ...]]):
+    """The thresholds at which a curve of these scores was drawn."""
+
+
 class Cutoff(Taint[tuple[Apply | Score, ...]]):
     """Predictions were cut at a level that is a statistic of these predictions."""
 

@@ -35,7 +35,7 @@ from tuneaudit.static.data.mixing import (
 )
 from tuneaudit.static.data.unlisted import asks_for_a_part, call_unlisted
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Augmented, Dates, Streamed
+from tuneaudit.static.taints import Augmented, CurveThresholds, Dates, Streamed, of
 from tuneaudit.static.values import (
     NONE,
     Data,
@@ -51,7 +51,7 @@ from tuneaudit.static.values import (
     summary,
     tuple_of,
 )
-from tuneaudit.workflow.events import Step
+from tuneaudit.workflow.events import Score, Step
 from tuneaudit.workflow.places import Site
 
 
@@ -158,8 +158,8 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
             models.fit(state, booster, call, signature=entry.signature)
             return booster
         case Does.MODEL if "saved" in flags:
-            if saved := files.saved_at(state, arguments.get("path")) or state.checkpointed:
-                return saved
+            if model := files.saved_at(state, arguments.get("path")) or state.checkpointed:
+                return model
         case Does.OBJECT if asks_for_a_part(call) and not any(map(rows_in, call.args)):
             return files.load(state, dotted, flags, call)
         case Does.OBJECT if (rows := rows_in(call.get(0))) and rows.rank is not Rank.SUMMARY:
@@ -177,7 +177,10 @@ def _metric(state: State, name: str, flags: frozenset[str], call: Call) -> Value
         values = [state.send(model, "predict", call.passing(call.get(1, "X")))]
     selection.thresholds_used(state, call.taints(), call.site)
     found = scores.metric(state, values, call.site, name)
-    return tuple_of(found, found, Scalar()) if "curve" in flags else found  # and thresholds
+    if "curve" not in flags:
+        return found
+    thresholds = CurveThresholds(tuple(of(Score, found.taints)))
+    return tuple_of(found, found, Scalar(frozenset({thresholds})))
 
 
 def reduce(state: State, name: str, value: Value, call: Call) -> Value:

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from tuneaudit.static.data import scores
-from tuneaudit.static.data.holdouts import is_vague, role_named, with_role
-from tuneaudit.static.regions import Region
+from tuneaudit.static.data.holdouts import is_vague, named_holdout, role_named, with_role
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Evaluated, Loop, Taints, of, only
 from tuneaudit.static.values import (
@@ -92,9 +91,7 @@ def _holdout(state: State, event: Pass) -> Rows | None:
             named[Role.TEST] = named.pop(Role.VALIDATION)
         for role in (Role.VALIDATION, Role.TEST):
             if role in named:
-                region = state.sources.setdefault((role, rows.extent), Region())
-                region.last.role = role
-                return Rows(region, named[role], role)
+                return named_holdout(state, rows, role, named[role])
         if named:
             return rows  # a training score
     return None

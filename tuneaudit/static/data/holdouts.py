@@ -143,6 +143,13 @@ def is_part_name(name: str) -> bool:
     return sum(word not in _PLAIN_WORDS for word in words(name)) == 1
 
 
+def named_holdout(state: State, lost: Rows, role: Role, name: str) -> Rows:
+    """Rows that were not followed, and of which only a name says that they are held out."""
+    region = state.sources.setdefault((role, lost.extent), Region())
+    region.last.role = role
+    return Rows(region, name, role)
+
+
 def note_split(state: State, cut: Cut, data: Data, site: Site) -> None:
     """Record where a cut by hand was made, for the story of a finding."""
     if cut.split is None:
@@ -206,6 +213,8 @@ def with_role(state: State, rows: Rows, trained: Rows | None, *, scored: bool) -
             role = Role.UNKNOWN
         elif not scored:
             role = Role.SUBMISSION
+    if role in (Role.TEST, Role.VALIDATION) and trained and len(region.parts) == 1:
+        region = _whole_holdout(region, side, trained)
     split = side.cut.split if side.cut else None
     # `test_loader` tells the reader more than `batch` does.
     vague = role is not Role.UNKNOWN and role_named(rows.name) is None
@@ -213,6 +222,17 @@ def with_role(state: State, rows: Rows, trained: Rows | None, *, scored: bool) -
     return Rows(
         region, name, role, split, rows.learned, rows.copied, rows.timed, rows.reach, rows.windows
     )
+
+
+def _whole_holdout(region: Region, holdout: Side, trained: Rows) -> Region:
+    """Batches that a loop cuts from a holdout stand for all of it, unless some is trained on."""
+    part = region.parts[0]
+    start = part.index(holdout) + 1
+    moved = (s for s in part[start:] if s.cut and s.cut.loops and s.cut.how is How.POSITION)
+    if (batch := next(moved, None)) is None:
+        return region
+    whole = Region((part[: part.index(batch)],))
+    return region if trained.extent.overlaps(whole) is Answer.YES else whole
 
 
 def _cut_apart(scored: Region, trained: Extent) -> bool:

@@ -7,12 +7,22 @@ from tuneaudit.libraries.signatures import Arguments, Signature
 from tuneaudit.libraries.stopping import EvaluationSet, evaluation_sets
 from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import files, scores, selection, splitting, statistics, targets, winners
-from tuneaudit.static.data.holdouts import learned_in, rows_of
+from tuneaudit.static.data.holdouts import learned_in, named_holdout, role_named, rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
 from tuneaudit.static.data.objects import setting_taints
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Adapted, Forecast, Loop, Stops, Taints, Tuned, of, only
+from tuneaudit.static.taints import (
+    NO_TAINTS,
+    Adapted,
+    Forecast,
+    Loop,
+    Stops,
+    Taints,
+    Tuned,
+    of,
+    only,
+)
 from tuneaudit.static.values import (
     Data,
     Estimator,
@@ -101,6 +111,8 @@ def _watched_score(state: State, fit: Fit, data: Data, site: Site) -> Score:
             rows = replace(
                 rows, role=Role.VALIDATION
             )  # drawn from a holdout, under no telling name
+    if not rows.held_out and role_named(data.name) is Role.TEST and data.rank is not Rank.SOLID:
+        rows = named_holdout(state, rows, Role.TEST, data.name)
     return scores.record(state, fit, rows, site, "")
 
 
@@ -148,7 +160,8 @@ def train(
     state.trained[data.region] = None
     # A loop that changes the labels too goes over targets, not over features.
     state.open_settings[model.fit] = winners.open_settings(model)
-    state.varied[model.fit] = only(taints | own, Loop) - only(of_labels, Loop)
+    of_features = own if repeatable or data.form is not Form.ROW else NO_TAINTS  # not of batches
+    state.varied[model.fit] = only(taints | of_features, Loop) - only(of_labels, Loop)
 
 
 def _with_earlier_folds(state: State, model: Estimator, data: Data) -> Data:

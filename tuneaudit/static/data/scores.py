@@ -89,6 +89,8 @@ def measure(state: State, values: Sequence[Value], site: Site, metric: str) -> T
         for apply in sorted(of(Apply, taints), key=state.workflow.order):
             if apply.model not in scores and not _became_a_feature(apply, data):
                 rows = _scored_rows(state, apply, data)
+                if not rows.held_out and apply.model.variant is None:
+                    rows = _rows_of_labels(state, values, apply) or rows
                 scores[apply.model] = record(state, apply.model, rows, site, metric, varied)
                 for loop in state.loops[-1:] if of(Staged, taints) else ():
                     loop.staged.append(scores[apply.model])
@@ -122,6 +124,16 @@ def _scored_rows(state: State, apply: Apply, predictions: Data | None) -> Rows:
         # Everything was predicted, and only some of the predictions are scored.
         rows = replace(rows, extent=predictions.region)
     return with_role(state, rows, apply.model.rows, scored=True)
+
+
+def _rows_of_labels(state: State, values: Sequence[Value], apply: Apply) -> Rows | None:
+    """The holdout whose labels a network's output meets, as when it forecasts from its past."""
+    for value in values:
+        if (labels := rows_in(value)) and labels.rank and not is_prediction(value):
+            rows = rows_of(state, labels, apply.model.rows, scored=True)
+            if rows.held_out and not rows.meets(apply.model.rows):
+                return rows
+    return None
 
 
 def metric(state: State, values: Sequence[Value], site: Site, name: str) -> Scalar:

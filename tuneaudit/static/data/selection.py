@@ -10,6 +10,7 @@ from tuneaudit.static.state import State
 from tuneaudit.static.taints import (
     NO_TAINTS,
     BestScore,
+    CurveThresholds,
     Cutoff,
     Loop,
     Ordered,
@@ -228,6 +229,9 @@ def looked_up(state: State, table: Value, key: Value, found: Value, site: Site) 
     owner = table.view_of if isinstance(table, Data) and table.view_of else table
     for ranking in of(SortedByScore, table.taints | owner.taints) if first else ():
         found = mark_selected(found, select(state, ranking.about, site, Choice.PICK))
+    for curve in of(CurveThresholds, table.taints):
+        if not key.taints.isdisjoint(curve.about) or of(Tuned, key.taints):
+            found = _threshold_of(state, curve.about, found, site)
     for tuned in of(Tuned, key.taints):
         if not isinstance(found, Data) or of(Score, found.all_taints()):
             found = mark_selected(found, tuned.about)
@@ -235,6 +239,15 @@ def looked_up(state: State, table: Value, key: Value, found: Value, site: Site) 
         found = found.copy()
         found.taints = without(found.taints, WinningScore, Score)
     return found
+
+
+def _threshold_of(state: State, curve: Sequence[Score], threshold: Value, site: Site) -> Value:
+    """A threshold that is looked up by the curve's own scores was chosen by them."""
+    scores = deciding_scores(state, frozenset(curve))
+    scores = scores or evaluations.implied_scores(state, evaluations.passes_in(frozenset(curve)))
+    if not scores or scores[0] in state.selections:
+        return threshold
+    return threshold.tainted(frozenset({Tuned(select(state, scores, site, Choice.THRESHOLD))}))
 
 
 def mark_selected(value: Value, choice: Select, depth: int = 2) -> Value:
