@@ -9,6 +9,7 @@ from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Groups, Score
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.inspections import (
+    AdjacentRows,
     Contrast,
     Copies,
     Giveaway,
@@ -71,6 +72,17 @@ def _fault(
             return _copies(observation, rows, scores)
         case SharedEntity() if not reused or workflow.declared.group:
             return _entity(observation, rows, scores)
+        case AdjacentRows(adjacent, examined, contrast) if not (reused or apart):
+            message = (
+                f"for {adjacent:,} of {examined:,} {rows}, the most similar row stands close by in "
+                f"the table, as parts of one recording do; {_by_stand_in(contrast, 'nearby rows')}"
+            )
+            advice = (
+                "Keep the id of each row's recording or subject, and split by it with `GroupKFold` "
+                "or `GroupShuffleSplit`. If the rows are a series, split by time. If neither, add "
+                "`# tuneaudit: ignore[TUN108]`."
+            )
+            return _of_split("TUN108", message, "deals adjacent rows to both sides", advice, scores)
         case LaterTraining() if workflow.declared.time or not apart:
             return _order(observation, rows, scores, declared=bool(workflow.declared.time))
         case SharedWindows(overlapping, examined) if not reused:

@@ -42,6 +42,15 @@ class SharedEntity(NamedTuple):
     """The number of each row's entity, by the hash of its features. Kept only for replays."""
 
 
+class AdjacentRows(NamedTuple):
+    """Held-out rows whose most similar row stands close to them in the table."""
+
+    adjacent: int
+    examined: int
+    contrast: Contrast
+    """Of a stand-in with the nearby rows in sight and hidden."""
+
+
 class Giveaway(Enum):
     VALUES = auto()
     GAPS = auto()
@@ -75,7 +84,7 @@ class SharedWindows(NamedTuple):
     examined: int
 
 
-Observation = Copies | SharedEntity | Proxy | LaterTraining | SharedWindows
+Observation = Copies | SharedEntity | AdjacentRows | Proxy | LaterTraining | SharedWindows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -107,6 +107,22 @@ CASES = {
         "del visits\ncross_val_score(forest(), X, y, cv=KFold(3, {}))",
         ("shuffle=True, random_state=0", "shuffle=False"),
     ),
+    "segments of recordings, with no id": (
+        "TUN108",
+        "X = np.repeat(rng.normal(size=(40, 10)), 12, axis=0) + rng.normal(size=(480, 10)) * 0.6\n"
+        "evaluate(X, np.repeat(np.arange(40) % 2, 12), shuffle={})",
+        ("True", "False"),
+    ),
+    "a backtest that trains on later months": (
+        "TUN107",
+        PANEL
+        + "sales['day'] = sales['date'].dt.to_period('D')\nday = pd.Period('2024-03-01', 'D')\n"
+        "sales = pd.concat([sales, sales.assign(y=sales['y'] + 1, store_id=sales['store_id'] + 9)], ignore_index=True)\n"
+        "train, test = sales[sales['day'] {} day], sales[sales['day'] == day]\n"
+        "model = Ridge().fit(train[['store_id', 'lag_1']].to_numpy(), train['y'])\n"
+        "model.score(test[['store_id', 'lag_1']].to_numpy(), test['y'])",
+        ("!=", "<"),
+    ),
     "a fee charged after the outcome": (
         "TUN112",
         COINS + "rows['fee'] = np.where({} == 1, rng.gamma(5, 9, 300), np.nan)\n"

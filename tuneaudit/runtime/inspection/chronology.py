@@ -26,7 +26,7 @@ def declared_order(holdout: Holdout, column: str) -> LaterTraining | None:
 def forecast_order(holdout: Holdout) -> LaterTraining | None:
     """Only for a forecast, and only if none of its dates puts training first."""
     dates = [(name, *sides) for name, sides in holdout.others.items() if sides[0].dtype.kind == "M"]
-    if not dates or not _is_forecast(holdout):
+    if not dates or not (_is_forecast(holdout) or _cut_at_dates(holdout, *dates[0][1:])):
         return None
     found = min((_later_training(*date) for date in dates), key=lambda order: order.earlier)
     return found if found.earlier >= 0.2 * found.examined > 0 else None
@@ -48,6 +48,14 @@ def _is_forecast(holdout: Holdout) -> bool:
         return lagged
     steps = np.diff(labels.values[holdout.sample.cut :, 0])
     return bool(np.mean(steps**2) < 0.5 and 0.2 < np.mean(steps > 0) < 0.8)  # A series wanders.
+
+
+def _cut_at_dates(holdout: Holdout, train: NDArray[Any], test: NDArray[Any]) -> bool:
+    """Whether whole periods of a panel were held out to be forecast."""
+    periods = np.unique(test[holdout.sample.test])
+    if len(periods) > len(holdout.sample.test) / 4 or np.isin(periods, train).any():
+        return False
+    return not holdout.sample.labels.classes and not kept_apart(holdout, ids_only=True)
 
 
 def shared_windows(holdout: Holdout) -> SharedWindows | None:

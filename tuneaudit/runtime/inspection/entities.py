@@ -64,10 +64,11 @@ def _entity_of(holdout: Holdout, found: _Candidate) -> dict[int, int] | None:
     return dict(zip(hashes.tolist(), [*found.train.tolist(), *found.test.tolist()], strict=True))
 
 
-def kept_apart(holdout: Holdout) -> bool:
+def kept_apart(holdout: Holdout, *, ids_only: bool = False) -> bool:
     """Whether some repeated id or category has no value on both sides."""
     for column, (train, test) in holdout.others.items():
-        if train.dtype.kind != "M" and not names_a_time(column):
+        named = names_an_entity(column) if ids_only else not names_a_time(column)
+        if named and train.dtype.kind != "M":
             sample = holdout.sample
             found = _candidate(column, train[sample.train], test[sample.test])
             repeats = len(np.unique(found.test)) < len(found.test) / 2

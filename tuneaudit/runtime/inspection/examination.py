@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from tuneaudit.runtime.inspection import chronology, copies, entities
+from tuneaudit.runtime.inspection import adjacency, chronology, copies, entities
 from tuneaudit.runtime.inspection.columns import NO_FEATURES, column_names
 from tuneaudit.runtime.inspection.holdout import Holdout, Sample
 from tuneaudit.runtime.inspection.labels import ModelResult, UnreadableLabels
 from tuneaudit.runtime.inspection.neighbours import NeighboursCache
 from tuneaudit.runtime.inspection.proxies import target_proxy
 from tuneaudit.workflow.declarations import Declarations
-from tuneaudit.workflow.inspections import Giveaway, Observation, Proxy
+from tuneaudit.workflow.inspections import Giveaway, Observation, Proxy, SharedWindows
 
 _FEWEST_ROWS = 20
 _SKILL_OF_A_GIVEAWAY = 0.6
@@ -25,11 +25,14 @@ class Examination:
 
     def __init__(self, holdout: Holdout, declared: Declarations) -> None:
         self._certain = list(_against(declared, holdout))
-        self._possible: list[copies.Twins | entities.Recognisable | None] = []
+        self._possible: list[copies.Twins | entities.Recognisable | adjacency.Runs | None] = []
         self._sample: Sample | None = None
         if min(len(holdout.train.y), len(holdout.test.y)) >= _FEWEST_ROWS:
             with np.errstate(all="ignore"), suppress(UnreadableLabels):
                 self._infer(holdout, declared)
+        if not declared.time and not any(isinstance(o, SharedWindows) for o in self._certain):
+            with np.errstate(all="ignore"), suppress(UnreadableLabels):
+                self._certain.append(chronology.forecast_order(holdout))
 
     def observations(self, model: ModelResult) -> tuple[Observation, ...]:
         with np.errstate(all="ignore"):
@@ -53,10 +56,12 @@ class Examination:
         entity = None if declared.group or declared.time else entities.shared_entity(holdout, cache)
         windows = None if exact else chronology.shared_windows(holdout)
         explained = exact or entity or windows or any(self._certain)  # Each makes rows alike.
-        self._possible = [exact, entity, None if explained else copies.near_copies(holdout, cache)]
-        self._certain += [
-            windows or (None if declared.time else chronology.forecast_order(holdout))
-        ]
+        alike = None
+        if not explained:
+            runs = None if declared.group else adjacency.adjacent_rows(holdout, cache)
+            alike = copies.near_copies(holdout, cache) or runs
+        self._possible = [exact, entity, alike]
+        self._certain.append(windows)
         if declared.target not in column_names(holdout.train.X):
             self._sample = holdout.sample
 

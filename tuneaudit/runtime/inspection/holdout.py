@@ -32,6 +32,8 @@ class HoldoutSide(NamedTuple):
     y: NDArray[Any]
     others: Mapping[str, NDArray[Any]] = {}
     """By name, the columns of the table that these rows came from which could be ids or times."""
+    positions: Positions | None = None
+    """Where the rows stand in that table."""
 
 
 class Sample(NamedTuple):

@@ -125,7 +125,10 @@ class Inspector:
             origin = self.origins.find(X, y, user_variables(), self._wanted(call, y))
             train, test = (
                 HoldoutSide(
-                    rows_of(X, at), array_of(y)[at], {n: c[at] for n, c in origin.columns.items()}
+                    rows_of(X, at),
+                    array_of(y)[at],
+                    {n: c[at] for n, c in origin.columns.items()},
+                    at if origin.positions is None else origin.positions[at],
                 )
                 for at in ends[-rolling]
             )
@@ -169,7 +172,12 @@ class Inspector:
                 return False
             target = _name(train.y)
             sides = (
-                HoldoutSide(X, values, {n: c for n, c in origin.columns.items() if n != target})
+                HoldoutSide(
+                    X,
+                    values,
+                    {n: c for n, c in origin.columns.items() if n != target},
+                    origin.positions,
+                )
                 for X, values, origin in (
                     (train.X, array_of(train.y), trained),
                     (test.X, labels, held),

@@ -15,6 +15,7 @@ from tuneaudit.runtime.records import Floats, Mask, Positions
 MAX_QUERIES = 600
 _VOTERS = 5
 _KEPT = 32
+_MAX_LINEAR_COLUMNS = 40
 
 
 class Dependence(NamedTuple):
@@ -34,7 +35,7 @@ class Dependence(NamedTuple):
 
 
 class Neighbours:
-    def __init__(self, sample: Sample, points: Points) -> None:
+    def __init__(self, sample: Sample, points: Points, *, linear: bool = True) -> None:
         self.sample, self._labels = sample, sample.labels
         held, training = np.arange(sample.cut, len(points)), np.arange(sample.cut)
         order = np.random.default_rng(0).permutation
@@ -43,7 +44,7 @@ class Neighbours:
         self._squared = squared_distances(points[self.queries], points)
         self._squared[np.arange(len(self.queries)), self.queries] = np.inf
         self.nearest, self.distances = nearest(self._squared, _KEPT)
-        self._fitted = _ridge(points, self._labels.values)
+        self._fitted = _ridge(points if linear else points[:, :0], self._labels.values)
         self._guesses = self._guess(self.nearest[:, :_VOTERS], self.distances[:, :_VOTERS])
         self.skill = self._labels.skill(self._labels.loss(self._guesses, self.queries))
 
@@ -69,7 +70,10 @@ class NeighboursCache(dict[int, Neighbours]):
 
     def of(self, sample: Sample) -> Neighbours:
         if id(sample) not in self:
-            self[id(sample)] = Neighbours(sample, sample.features.points)
+            points = sample.features.points
+            # A ridge fit on many columns learns entities too, and nothing can be hidden from it.
+            linear = sample.features.cells.shape[1] <= _MAX_LINEAR_COLUMNS
+            self[id(sample)] = Neighbours(sample, points, linear=linear)
         return self[id(sample)]
 
 

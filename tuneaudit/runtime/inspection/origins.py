@@ -6,6 +6,7 @@ in its variables. A table counts only if one of its columns rises and falls with
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,9 +87,12 @@ class Origins:
         columns, positions, labels, longest = _named_arrays(scope, size, wanted), None, None, 0
         if family(X).endswith("frame"):
             columns |= _ids_and_dates(X, slice(None), wanted)
+        aligned: dict[int, Positions] = {}
+        # By length, since a table is often made of some columns of another.
         for table in self._tables(scope, size):
             self.names.update(column_names(table))
-            if table is not X and (rows := _rows_in(table, X, y, shapes)) is not None:
+            if table is not X and (rows := _rows_in(table, X, y, shapes, aligned)) is not None:
+                aligned[length(table)] = rows
                 named = _named_arrays(scope, length(table), wanted)
                 columns = {name: values[rows] for name, values in named.items()} | columns
                 if family(table).endswith("frame"):
@@ -109,11 +113,13 @@ class Origins:
         tables = {
             id(value): value
             for value in (self._widest, *kept, *scope.values())
-            if family(value) in ("frame", "polars frame", "array")
+            if family(value) in ("frame", "polars frame", "array", "tensor")
             and length(value) >= size
             and len(value.shape) > 1
         }
-        return sorted(tables.values(), key=lambda table: family(table) == "array")[:_MAX_TABLES]
+        return sorted(tables.values(), key=lambda table: "frame" not in family(table))[
+            :_MAX_TABLES
+        ][::-1]
 
 
 def _probes(size: int) -> Positions:
@@ -128,15 +134,18 @@ def _shapes(tables: Iterable[Any], rows: Positions) -> set[bytes]:
             cells = numbers(table, rows)
             cells = cells[:, :: -(-cells.shape[1] // _MAX_PROBED_COLUMNS)]
             steps = (cells[1:] > cells[:-1]).astype(np.int8) - (cells[1:] < cells[:-1])
-            for column in steps.T[varied(cells, 6)]:
+            for column in steps.T[varied(cells, max(3, min(6, len(cells) // 4)))]:
                 shapes |= {column.tobytes(), (-column).tobytes()}
     return shapes
 
 
-def _rows_in(table: Any, X: Any, y: Any, shapes: set[bytes]) -> Positions | None:
+def _rows_in(
+    table: Any, X: Any, y: Any, shapes: set[bytes], aligned: Mapping[int, Positions]
+) -> Positions | None:
     """Where the rows of `X` stand in the table, if it holds them."""
     probes = _probes(length(X))
-    for rows in _alignments(table, X, y):
+    likely = [aligned[length(table)]] if length(table) in aligned else []
+    for rows in chain(likely, _alignments(table, X, y)):
         if (rows >= 0).all() and shapes & _shapes([table], rows[probes]):
             return rows
     return None
@@ -185,6 +194,8 @@ def _ids_and_dates(
             continue
         dated, whole = _dtype(column)
         named = name in wanted or names_an_entity(name)
+        if family(column) != "polars series" and "period" in str(column.dtype):
+            column, dated = column.array.to_timestamp(), True
         if dated:
             found[name] = numbers(column, rows)[:, 0].astype(np.int64).view("M8[us]")
         elif named or (whole and len(frame) <= _MANY_ROWS):
