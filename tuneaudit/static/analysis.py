@@ -83,7 +83,7 @@ class ProgramReader(Interpreter):
         pipeline: Pipeline | None,
     ) -> None:
         super().__init__(file.path, project, taught)
-        self.file, self.pipeline = file, pipeline
+        self.file, self.pipeline, self.thorough = file, pipeline, pipeline is not None
         self.entry = ""
         """The function or class that nothing calls and that is being read, if any."""
         self.written: dict[str, str] = {}

@@ -523,7 +523,7 @@ def contents(container: Value) -> list[Value]:
         for member in value.members():
             if member not in found:
                 found[member] = None
-                if depth and isinstance(member, Seq | Dict):
+                if depth and isinstance(member, (Seq, Dict)):
                     enter(member, depth - 1)
 
     enter(container, MAX_NESTING)

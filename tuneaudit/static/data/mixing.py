@@ -28,6 +28,10 @@ from tuneaudit.workflow.events import Learn, Resample
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Rows
 
+MAX_SEARCHED = 64
+"""How many of the containers and objects inside a value are searched for rows."""
+_HOLDERS = (Data, Container)
+
 
 def rows_in(value: Value | None) -> Data | None:
     """The value as rows, if it is or holds any."""
@@ -62,9 +66,12 @@ def _gathered(value: Value, seen: set[Value], depth: int, blocks: bool = False) 
         return value if isinstance(value, Data) else None
     if isinstance(value, Object) and value.rows:
         return value.rows.derived()
+    if len(seen) > MAX_SEARCHED:
+        return None
     seen.add(value)
     members = list(value.members())
-    found = [data for member in members if (data := _gathered(member, seen, depth - 1))]
+    holders = (member for member in members if isinstance(member, _HOLDERS))
+    found = [data for member in holders if (data := _gathered(member, seen, depth - 1))]
     if isinstance(value, Object):
         found = [data for data in found if data.holds_rows]
     if not found:

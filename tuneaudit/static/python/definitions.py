@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import libcst as cst
@@ -72,6 +72,9 @@ class Partial(UserCode):
 class Class(UserCode):
     def __init__(self, name: str, bases: list[Value], names: dict[str, Value]) -> None:
         self.name, self.bases, self.names = name, bases, names
+        ancestors = (cls for base in bases if isinstance(base, Class) for cls in base.lineage)
+        self.lineage: list[Class] = [self, *dict.fromkeys(ancestors)]
+        """The class and its ancestors, in the order in which names are looked for."""
         self.choices: list[Value] = []
         self.annotations: dict[str, Value] = {}
         """The fields that are declared as another of the user's classes."""
@@ -86,22 +89,18 @@ class Class(UserCode):
                 member.attributes = {"name": Const(name), "value": value}
                 self.choices.append(member)
 
-    def lineage(self) -> Iterator[Class]:
-        yield self
-        for base in self.bases:
-            if isinstance(base, Class):
-                yield from base.lineage()
-
     def find(self, name: str, after: Class | None = None) -> Value | None:
-        classes = list(dict.fromkeys(self.lineage()))
-        start = classes.index(after) + 1 if after in classes else 0
-        return next((cls.names[name] for cls in classes[start:] if name in cls.names), None)
+        classes = self.lineage
+        for cls in classes[classes.index(after) + 1 :] if after in classes else classes:
+            if name in cls.names:
+                return cls.names[name]
+        return None
 
     def annotation(self, name: str) -> Value | None:
-        return next((c.annotations[name] for c in self.lineage() if name in c.annotations), None)
+        return next((c.annotations[name] for c in self.lineage if name in c.annotations), None)
 
     def library_bases(self) -> list[External]:
-        return [b for cls in self.lineage() for b in cls.bases if isinstance(b, External)]
+        return [b for cls in self.lineage for b in cls.bases if isinstance(b, External)]
 
 
 class Instance(Object):

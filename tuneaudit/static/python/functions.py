@@ -13,6 +13,7 @@ from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.state import Call
+from tuneaudit.static.taints import Loop, only
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -21,9 +22,11 @@ from tuneaudit.static.values import (
     Estimator,
     External,
     Object,
+    Scalar,
     Seq,
     Table,
     Unknown,
+    UserCode,
     Value,
     absent,
     certain,
@@ -36,10 +39,14 @@ from tuneaudit.workflow.places import Site
 MAX_DEPTH = 48
 MAX_CALLS = 300
 """How often one function is read."""
+MAX_SKIMMED_CALLS = 8
+"""The same, where we only want to know which files a program writes."""
 MAX_QUIET_CALLS = 2_000
 """How often one is read that has never split, fitted or scored anything."""
 MAX_QUIET_REPEATS = 40
 """How often such a function is read for one call and one kind of arguments."""
+MAX_PLAIN_REPEATS = 3
+"""How often a call is read that is the same each time and tells us nothing."""
 
 
 def call_function(machine: Machine, function: Function, call: Call) -> Value:
@@ -50,6 +57,9 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
         if function.owner:
             call = Call(call.site, call.args[1:], call.kwargs, call.open)
         return api.perform(machine, function.name, entry, call)
+    repeat = _repeat_of(machine, node, call)
+    if repeat and len(results := machine.plain_results.get(repeat, ())) >= MAX_PLAIN_REPEATS:
+        return results[-1].tainted(call.taints())
     if not _within_budget(machine, node, call):
         return api.call_unknown(machine, function.name, call)
     machine.calls[node] = machine.calls.get(node, 0) + 1
@@ -82,7 +92,23 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
         yielded = Seq(frame.yielded, exact=False)
         return frame.yielded[0] if "contextmanager" in function.decorators else yielded
     result = join_all(frame.returned + frame.returned_otherwise or [NONE])
+    if repeat and (result is NONE or type(result) is Scalar):
+        machine.plain_results.setdefault(repeat, []).append(result)
     return api.returned(machine, parameters, result, events)
+
+
+def _repeat_of(machine: Machine, node: cst.CSTNode, call: Call) -> object:
+    """Equal for calls from one place on the same objects and constants, as of a logging helper."""
+    if node in machine.eventful:
+        return None
+    key: list[object] = [node, call.site]
+    for value in call.values():
+        if value.taints and only(value.taints, Loop) != value.taints:
+            return None
+        if isinstance(value, Data | Estimator | Seq | Dict):
+            return None
+        key.append(value if isinstance(value, Object | UserCode) else _kind_of(value))
+    return tuple(key)
 
 
 def _within_budget(machine: Machine, node: cst.CSTNode, call: Call) -> bool:
@@ -91,7 +117,7 @@ def _within_budget(machine: Machine, node: cst.CSTNode, call: Call) -> bool:
     if len(machine.running) >= MAX_DEPTH:
         machine.cut_short.setdefault(f"calls are nested more than {MAX_DEPTH} deep", call.site)
         return False
-    limit = MAX_CALLS
+    limit = MAX_CALLS if machine.thorough else MAX_SKIMMED_CALLS
     if node not in machine.eventful:
         limit, same = MAX_QUIET_CALLS, (node, call.site, *map(_kind_of, call.values()))
         machine.quiet_calls[same] += 1

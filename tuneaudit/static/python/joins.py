@@ -112,7 +112,7 @@ def _detail(value: Value) -> int:
     if isinstance(value, Const | Scalar | Numbers):
         return 0
     if isinstance(value, Instance) and value.estimator:  # a whole network, rather than its layers
-        return 2 + sum(len(cls.names) for cls in value.cls.lineage())
+        return 2 + sum(len(cls.names) for cls in value.cls.lineage)
     return 1 if isinstance(value, Data) and value.rank is not Rank.SOLID else 2
 
 

@@ -78,6 +78,9 @@ class Machine(State):
         """How often each function has been read."""
         self.quiet_calls: Counter[object] = Counter()
         """How often each uneventful function has been read, by call and kind of arguments."""
+        self.plain_results: dict[object, list[Value]] = {}
+        self.thorough = True
+        """False while a program is skimmed for the files that it writes."""
         self.eventful: set[cst.CSTNode] = set()
         """The functions that have split, fitted or scored anything."""
         self.evaluated: list[tuple[cst.CSTNode, Value]] = []
@@ -110,7 +113,8 @@ class Machine(State):
     def evaluate(self, node: cst.CSTNode) -> Value:
         handler = _EXPRESSIONS.get(type(node))
         value = handler(self, node) if handler else Scalar()
-        self.evaluated.append((node, value))
+        if self.thorough:
+            self.evaluated.append((node, value))
         return value
 
     def execute(self, statements: Sequence[cst.CSTNode]) -> Jump | None:

@@ -17,7 +17,7 @@ def fill(machine: Machine, instance: Instance, call: Call) -> None:
     cls = instance.cls
     # The environment overrides the defaults of such a class.
     overridden = any(base.dotted.endswith("Settings") for base in cls.library_bases())
-    fields = dict.fromkeys(name for owner in reversed(list(cls.lineage())) for name in owner.fields)
+    fields = dict.fromkeys(name for owner in reversed(cls.lineage) for name in owner.fields)
     for position, name in enumerate(fields):
         value = call.get(position, name)
         if value is None and (usual := cls.find(name)):

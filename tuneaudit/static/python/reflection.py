@@ -74,7 +74,7 @@ def _member_like(machine: Machine, owner: Value, key: Value) -> Value:
     """Each class, or else each function or method, whose name fits what is known of `key`."""
     pattern = wildcards(text_of(key))
     if isinstance(owner, Instance) and pattern != "*":
-        names = {name: None for cls in owner.cls.lineage() for name in cls.names}
+        names = {name: None for cls in owner.cls.lineage for name in cls.names}
         return join_all([owner.attribute(name) for name in names if fnmatchcase(name, pattern)])
     if isinstance(owner, External) and is_family(owner.dotted):
         return api.member_of(owner.dotted, key)
@@ -165,7 +165,7 @@ def _isinstance(machine: Machine, name: str, call: Call) -> Value:
 
 def _is_instance(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Instance) and isinstance(kind, Class):
-        return kind in value.cls.lineage()
+        return kind in value.cls.lineage
     plain = _PLAIN_TYPES.get(kind.dotted) if isinstance(kind, External) else None
     if plain is None:
         return None
