@@ -115,6 +115,13 @@ def test_labels_may_be_a_column_on_one_side_and_flat_on_the_other(audit_program)
     assert verdicts(audit_program(program)) == [("sound", 1)]
 
 
+def test_defaults_that_a_search_confirmed_are_not_independent_of_its_rows(audit_program):
+    again = "cross_val_score(LogisticRegression(), X, y)\n"
+    search = "GridSearchCV(LogisticRegression(), {'C': [1e-9, 1.0]}).fit(X, y)\n"
+    assert verdicts(audit_program(DATA + search + again))[0] == ("selection", 1)
+    assert verdicts(audit_program(DATA + again + search))[0] == ("sound", 1)
+
+
 def test_the_first_screen_has_a_line_for_each_model_and_starts_with_the_worst(audit_program):
     models = "".join(
         f"m = DecisionTreeClassifier(max_depth={depth}).fit(X_train, y_train)\n"

@@ -115,6 +115,11 @@ class Resample(Event):
     kind: str = ""
 
 
+def tuned_variant(variant: Hashable) -> str:
+    """The `variant` of a traced model with these settings, if a search arrived at them."""
+    return f"{variant}, tuned"
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit(Event):
     """A model is trained on `rows`. The event stands for that version of the model."""

@@ -19,7 +19,7 @@ from tuneaudit.report.audit.looks import HOLDOUT_GROUNDS, rows_key, subject
 from tuneaudit.report.audit.model import Ground, LookHistory, Trust, Verdict
 from tuneaudit.report.audit.tallies import best_score, candidates_on
 from tuneaudit.workflow.catalogue import Severity
-from tuneaudit.workflow.events import Event, Score, Select
+from tuneaudit.workflow.events import Event, Fit, Score, Select, tuned_variant
 from tuneaudit.workflow.figures import number
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site, Span
@@ -52,6 +52,9 @@ class Judge:
         self._gaps, self._linted = gaps, linted
         self._faults = [(f, Descendants(f)) for f in findings if f.spoils_scores]
         self._choosing = {score for choice in workflow.of(Select) for score in choice.scores}
+        self._winners: dict[Hashable, list[Fit]] = {}
+        for fit in (fit for fit in workflow.of(Fit) if fit.tuned_by):
+            self._winners.setdefault((fit.kind, fit.variant), []).append(fit)
         self._calls: defaultdict[Site, set[tuple[Site, ...]]] = defaultdict(set)
         for score in workflow.of(Score):
             self._calls[score.site].add(score.context.calls)
@@ -171,7 +174,11 @@ class Judge:
 
     def _had_a_say(self, score: Score) -> bool:
         holdout = score.rows.role in HOLDOUT_GROUNDS
-        choices = (*score.model.tuned_by, *(self._workflow.of(Select) if holdout else ()))
+        choices = [*score.model.tuned_by, *(self._workflow.of(Select) if holdout else ())]
+        # An earlier search may have confirmed the very settings that it started from.
+        order, model = self._workflow.order, score.model
+        for winner in self._winners.get((model.kind, tuned_variant(model.variant)), ()):
+            choices += winner.tuned_by if order(winner) < order(model) else ()
         return any(choice.rows.meets(score.rows) for choice in choices)
 
 

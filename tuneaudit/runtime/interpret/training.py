@@ -19,7 +19,7 @@ from tuneaudit.runtime.records import (
     Validated,
 )
 from tuneaudit.runtime.rowsets import NO_ROWS, GroupedRows, joined_rows
-from tuneaudit.workflow.events import Apply, Choice, Fit, Score, Select, Split, Step
+from tuneaudit.workflow.events import Apply, Choice, Fit, Score, Select, Split, Step, tuned_variant
 from tuneaudit.workflow.rows import Role, Rows
 from tuneaudit.workflow.searches import Search
 
@@ -220,7 +220,7 @@ def _fit(
         context=call.context,
         kind=spec.kind,
         # A search after a test score is a second try, even if it ends where it began.
-        variant=f"{described}, tuned" if described and chosen else described,
+        variant=tuned_variant(described) if described and chosen else described,
         dummy=spec.dummy,
         tuned_by=chosen,
         telling_features=features,
