@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tuneaudit.runtime.inspection.columns import column_names, is_missing, row_hashes
+from tuneaudit.runtime.inspection.columns import column_names, is_among, is_missing, row_hashes
 from tuneaudit.runtime.inspection.entities import kept_apart
 from tuneaudit.runtime.inspection.holdout import Holdout, Order
 from tuneaudit.runtime.inspection.names import names_a_lag
@@ -53,7 +53,7 @@ def _is_forecast(holdout: Holdout) -> bool:
 def _cut_at_dates(holdout: Holdout, train: NDArray[Any], test: NDArray[Any]) -> bool:
     """Whether whole periods of a panel were held out to be forecast."""
     periods = np.unique(test[holdout.sample.test])
-    if len(periods) > len(holdout.sample.test) / 4 or np.isin(periods, train).any():
+    if len(periods) > len(holdout.sample.test) / 4 or is_among(periods, train).any():
         return False
     return not holdout.sample.labels.classes and not kept_apart(holdout, ids_only=True)
 
@@ -98,5 +98,5 @@ def _runs(steps: Floats) -> Hashes:
 def _overlapping(train: Hashes, test: Hashes) -> NDArray[np.bool_]:
     """Each row's first run is sought among later ones, and its last among earlier ones."""
     first, last = test[:, 0], test[:, -1]
-    found = np.isin(first, train[:, 1:]) & (first != 0)
-    return np.asarray(found | (np.isin(last, train[:, :-1]) & (last != 0)))
+    found = is_among(first, train[:, 1:]) & (first != 0)
+    return np.asarray(found | (is_among(last, train[:, :-1]) & (last != 0)))

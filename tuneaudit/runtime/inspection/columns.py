@@ -115,6 +115,16 @@ def row_hashes(X: Any) -> Hashes:
     return fingerprint.hashes
 
 
+def is_among(keys: NDArray[Any], pool: NDArray[Any]) -> Mask:
+    """`np.isin`, without sorting the longer of the two."""
+    if len(pool := pool.ravel()) > len(keys):
+        pool = pool[is_among(pool, keys)]
+    if not len(pool):
+        return np.zeros(len(keys), bool)
+    pool = np.sort(pool)
+    return np.asarray(pool[np.searchsorted(pool, keys) % len(pool)] == keys)
+
+
 def codes_of(values: NDArray[Any]) -> Positions:
     """Numbers from 0, equal where the values are. Gaps are a level of their own."""
     if values.dtype.kind not in "biu":

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuneaudit.runtime.inspection.columns import row_hashes
+from tuneaudit.runtime.inspection.columns import is_among, row_hashes
 from tuneaudit.runtime.inspection.holdout import Holdout, Sample
 from tuneaudit.runtime.inspection.labels import Labels, ModelResult
 from tuneaudit.runtime.inspection.neighbours import (
@@ -55,11 +55,11 @@ class Twins(NamedTuple):
 
 def exact_copies(holdout: Holdout, cache: NeighboursCache) -> Twins | None:
     train, test = row_hashes(holdout.train.X), row_hashes(holdout.test.X)
-    if np.isin(test[holdout.sample.test], train).sum() < _FEWEST_COPIES:
+    if is_among(test[holdout.sample.test], train).sum() < _FEWEST_COPIES:
         return None
     sample = holdout.sample_sharing(train, test)
     keys = sample.pick(train, test)
-    copied = np.isin(keys[sample.cut :], keys[: sample.cut])
+    copied = is_among(keys[sample.cut :], keys[: sample.cut])
     if _equal_by_chance(sample) > _CHANCE * copied.sum():
         return None
     neighbours = cache.of(sample)
@@ -111,7 +111,7 @@ def _equal_by_chance(sample: Sample) -> int:
     if features.documents or (features.cells.shape[1] == 1 and features.categorical[0]):
         return 0  # A text is one cell, and two are not equal by chance.
     keys = row_hashes(np.random.default_rng(0).permuted(features.cells, axis=0))
-    return int(np.isin(keys[sample.cut :], keys[: sample.cut]).sum())
+    return int(is_among(keys[sample.cut :], keys[: sample.cut]).sum())
 
 
 def _before_the_jump(distances: Floats, jump: float) -> Mask:

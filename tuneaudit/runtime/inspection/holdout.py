@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tuneaudit.runtime.inspection.columns import Features, features_of
+from tuneaudit.runtime.inspection.columns import Features, features_of, is_among
 from tuneaudit.runtime.inspection.labels import Labels, ModelResult, labels_of
 from tuneaudit.runtime.records import Floats, Positions
 
@@ -102,7 +102,7 @@ class Holdout:
             return usual
         test = self.random.permutation(usual.test)
         while True:
-            sharing = np.flatnonzero(np.isin(train_keys, test_keys[test]))
+            sharing = np.flatnonzero(is_among(train_keys, test_keys[test]))
             if len(sharing) <= MAX_TRAINING_ROWS or len(test) < MAX_HELD_OUT_ROWS // 4:
                 break
             test = test[: len(test) // 2]

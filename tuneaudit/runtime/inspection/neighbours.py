@@ -87,7 +87,13 @@ def squared_distances(queries: Points, points: Points) -> Points:
 def nearest(squared: Points, count: int) -> tuple[Positions, Floats]:
     """For each row, the columns of its smallest entries in order, and their distances."""
     count = min(count, squared.shape[1] - 1)
-    found = np.argpartition(squared, count, axis=1)[:, :count]
+    # Positive floats sort as their bits do. With its column in the low bits, each entry can go
+    # through `partition`, which is several times as fast as `argpartition`.
+    low_bits = (1 << squared.shape[1].bit_length()) - 1
+    keys = squared.view(np.int32) & ~low_bits
+    keys |= np.arange(squared.shape[1], dtype=np.int32)
+    keys.partition(count, axis=1)
+    found = keys[:, :count] & low_bits
     found = np.take_along_axis(found, np.take_along_axis(squared, found, 1).argsort(axis=1), 1)
     return found, np.sqrt(np.maximum(np.take_along_axis(squared, found, 1), 0), dtype=float)
 
