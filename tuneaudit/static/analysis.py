@@ -19,7 +19,7 @@ from tuneaudit.static.sources.project import Project
 from tuneaudit.static.stages import Pipeline
 from tuneaudit.static.taints import Loop
 from tuneaudit.static.tracing import ScoreTrace, trace_scores
-from tuneaudit.static.values import Const, Value
+from tuneaudit.static.values import Const, Value, forget_computations
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.declarations import UNDECLARED, Declarations, Header
 from tuneaudit.workflow.events import Context, Fit
@@ -53,6 +53,7 @@ def analyse(
         program.read()
     finally:
         sys.setrecursionlimit(limit)
+        forget_computations()
     program.workflow.declared = declared
     if any(declared):
         program.read_headers()
@@ -130,7 +131,8 @@ class ProgramReader(Interpreter):
         """Methods that nothing calls run in turn on one instance, as steps or as alternatives."""
         methods = [m for m in cls.names.values() if isinstance(m, Function) and m.owner is cls]
         unused = [m for m in methods if m.node not in self.calls and not m.name.startswith("__")]
-        if not unused:
+        # A network that nothing uses writes no file that another stage reads.
+        if not unused or not (self.thorough or cls.find("forward") is None):
             return
         self.cursor = unused[0].cursor
         site = self.site(unused[0].node)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 MAX_CANDIDATES = 24
 """How many programs, the nearest first, are read to learn which of them writes a file."""
+MAX_EFFORT = 2_000
+"""No further program is read for one file once these have made so many calls."""
 MAX_STAGES = 12
 """How long a chain of stages is followed."""
 
@@ -36,6 +39,8 @@ class Outputs(NamedTuple):
     """For each path, the entry that writes it."""
     read_first: frozenset[tuple[str, str]]
     modules: frozenset[Path]
+    effort: int = 0
+    """How many calls were read."""
 
 
 class _Writer(NamedTuple):
@@ -82,8 +87,12 @@ class Pipeline:
         return found[0] if all(_share_saving_code(reader, found[0], r) for r in rivals) else None
 
     def _writers(self, reader: ProgramReader, path: str) -> Iterator[_Writer]:
+        effort = 0
         for candidate in _candidates(reader, path):
+            if effort > MAX_EFFORT:
+                break
             outputs = _outputs(reader, candidate)
+            effort += outputs.effort
             homes = {
                 folder.as_posix() for file in (reader.path, candidate) for folder in file.parents
             }
@@ -113,7 +122,9 @@ def _candidates(reader: ProgramReader, path: str) -> list[Path]:
     any_name = ANY_NAME + (suffix if suffix in SAVED_BY else "")
     # A name that settings gave is spelled in no code, and must not reach the cache.
     if reader.configured and not any(name in code for code in _code_of(reader, reader.modules)):
-        found = project.possible_writers(reader.path, any_name)
+        # JSON is mostly raw data. Among its writers we look only at a pipeline's own stages.
+        is_raw = suffix == ".json" and not commands.recorded(reader, reader.path)
+        found = () if is_raw else project.possible_writers(reader.path, any_name)
     elif not (found := project.possible_writers(reader.path, name)) and commands.recorded(
         reader, reader.path
     ):
@@ -129,10 +140,14 @@ def _code_of(reader: ProgramReader, modules: Iterable[Path]) -> Iterator[str]:
 
 
 def _has_other_entries(reader: ProgramReader) -> bool:
-    """Whether the file defines something that it never names again."""
-    code = "\n".join(unit.code for unit in reader.file.units)
-    names = set(re.findall(r"(?m)^(?:def|class) (\w+)", code)) - {reader.entry}
-    return any(len(re.findall(rf"\b{name}\(", code)) < 2 for name in names)
+    return any(_uncalled(unit.code) - {reader.entry} for unit in reader.file.units)
+
+
+@lru_cache(maxsize=64)
+def _uncalled(code: str) -> frozenset[str]:
+    """The functions and classes that the code defines, and that it never calls by name."""
+    calls = re.findall(r"\b(?<!def )(?<!class )(\w++)\(", code)
+    return frozenset(re.findall(r"(?m)^(?:def|class) (\w+)", code)).difference(calls)
 
 
 def _nearness(a: Path, b: Path) -> int:
@@ -144,7 +159,12 @@ def _outputs(reader: ProgramReader, path: Path) -> Outputs:
         if (program := reader.other(path, None)) is None:
             return Outputs({}, frozenset(), frozenset())
         program.read()
-        return Outputs(program.written, frozenset(program.read_first), frozenset(program.modules))
+        return Outputs(
+            program.written,
+            frozenset(program.read_first),
+            frozenset(program.modules),
+            program.effort,
+        )
 
     return reader.project.remembered((path, *reader.taught.items()), find)
 

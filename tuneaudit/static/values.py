@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from itertools import count
 from typing import TYPE_CHECKING, ClassVar, Self
-from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.arrangement import AS_LOADED
@@ -57,8 +56,8 @@ class Value:
 class Formula:
     """An operator and its operands. There is one object for each distinct computation."""
 
-    __slots__ = ("__weakref__", "operands", "operator")
-    _made: ClassVar[WeakValueDictionary[Hashable, Formula]] = WeakValueDictionary()
+    __slots__ = ("operands", "operator")
+    made: ClassVar[dict[Hashable, Formula]] = {}
 
     def __init__(self, operator: str, operands: tuple[Value, ...]) -> None:
         self.operator, self.operands = operator, operands
@@ -67,7 +66,7 @@ class Formula:
     def of(cls, operator: str, *operands: Value, detail: Hashable = None) -> Formula:
         """`detail` is whatever else the result depends on."""
         key = (operator, detail, *map(subject, operands))
-        return cls._made.get(key) or cls._made.setdefault(key, cls(operator, operands))
+        return cls.made.get(key) or cls.made.setdefault(key, cls(operator, operands))
 
 
 class Const(Value):
@@ -553,8 +552,13 @@ def path_of(value: Value | None) -> str | None:
     return posixpath.normpath(text.replace("\\", "/")) if text else None
 
 
-_SERIALS: WeakKeyDictionary[Value | Formula, int] = WeakKeyDictionary()
-_COUNT = count()
+_SERIALS: dict[Hashable, int] = {}
+
+
+def forget_computations() -> None:
+    """End an analysis. No later value equals one of its formulas or placeholders."""
+    Formula.made.clear()
+    _SERIALS.clear()
 
 
 def text_of(value: Value) -> str:
@@ -563,12 +567,7 @@ def text_of(value: Value) -> str:
         return str(value.value)
     if isinstance(value, Scalar) and value.text is not None:
         return value.text
-    key = subject(value)
-    # An address would pass to another object once this one is freed.
-    serial = (
-        _SERIALS.setdefault(key, next(_COUNT)) if isinstance(key, Value | Formula) else hash(key)
-    )
-    return f"\0{serial}\0"
+    return f"\0{_SERIALS.setdefault(subject(value), len(_SERIALS))}\0"
 
 
 def wildcards(text: str) -> str:

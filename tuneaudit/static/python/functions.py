@@ -41,6 +41,8 @@ MAX_CALLS = 300
 """How often one function is read."""
 MAX_SKIMMED_CALLS = 8
 """The same, where we only want to know which files a program writes."""
+MAX_SKIMMED_EFFORT = 1_000
+"""How many calls in all are read for that."""
 MAX_QUIET_CALLS = 2_000
 """How often one is read that has never split, fitted or scored anything."""
 MAX_QUIET_REPEATS = 40
@@ -60,9 +62,13 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     repeat = _repeat_of(machine, node, call)
     if repeat and len(results := machine.plain_results.get(repeat, ())) >= MAX_PLAIN_REPEATS:
         return results[-1].tainted(call.taints())
-    if not _within_budget(machine, node, call):
+    if not (
+        _within_budget(machine, node, call)
+        and (machine.thorough or machine.effort < MAX_SKIMMED_EFFORT)
+    ):
         return api.call_unknown(machine, function.name, call)
     machine.calls[node] = machine.calls.get(node, 0) + 1
+    machine.effort += 1
     frame = Frame(function, call.get(0) if function.owner else None)
     events = len(machine.workflow.events)
     fitting = function.owner is not None and function.name in ("fit", "fit_transform")

@@ -79,6 +79,7 @@ class Machine(State):
         self.quiet_calls: Counter[object] = Counter()
         """How often each uneventful function has been read, by call and kind of arguments."""
         self.plain_results: dict[object, list[Value]] = {}
+        self.effort = 0
         self.thorough = True
         """False while a program is skimmed for the files that it writes."""
         self.eventful: set[cst.CSTNode] = set()

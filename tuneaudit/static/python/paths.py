@@ -60,7 +60,7 @@ def _parent(path: Value) -> Value:
 
 def _above(name: str) -> str:
     """The folder of a path of one part, which may be a placeholder for several."""
-    return f"\0{hash(('parent', name))}\0" if name.startswith("\0") else "."
+    return f"{name[:-1]}^\0" if re.fullmatch("\0[^\0]*\0", name) else "."
 
 
 def attribute(path: Value, name: str) -> Value:

@@ -19,6 +19,7 @@ _FILE_NAME = (
     r"""([\w-]+\.(?!py\b|ipynb|ya?ml|toml|png|jpe?g|svg|pdf|log|md|html)[a-z]\w{0,7})['"]"""
 )
 _INPUTS = r"""(?:read_|load)\w*\([^)\n]*|open\((?![^\n]*['"][wax]b?['"])[^\n]*|(?m:^[ \t]*#.*)"""
+_WRITING = re.compile("|".join(map(re.escape, (*SAVING_WORDS, '"w', "'w"))))
 _READING_WORDS = ("read_", "load", "scan_", "kedro", "dagster", "search_runs")
 
 
@@ -47,7 +48,8 @@ class Writers:
                     for line in lines
                     if (spelled in line if spelled else re.search(_template(suffix), line))
                 ]
-                if any(_saves(line, lines) for line in naming):
+                writing = "\n".join(filter(_writes, lines)) if naming else ""
+                if writing and any(_saves(line, writing) for line in naming):
                     direct.add(path)
                 if naming and (self._importers[path] or self._imports[path]):
                     indirect.add(path)
@@ -120,17 +122,17 @@ def _without_inputs(code: str) -> str:
     return re.sub(_INPUTS, "", code)
 
 
-def _saves(line: str, lines: list[str]) -> bool:
-    """Whether the line saves to a path, opens it to write, or spells it out for later."""
+def _saves(line: str, writing: str) -> bool:
+    """Whether the line is among those `writing`, or spells out a path for one of them."""
     variable, assigns, _ = line.partition("=")
     variable = variable.partition(":")[0].strip().rpartition(".")[2]
     if _writes(line):
         return True
     if assigns and variable.isidentifier():
-        return any(variable in other and _writes(other) for other in lines)
+        return variable in writing
     # An argument of a call that spans lines, or an item that a loop goes over.
-    return ("(" not in line or line.lstrip().startswith(("for ", "("))) and any(map(_writes, lines))
+    return "(" not in line or line.lstrip().startswith(("for ", "("))
 
 
 def _writes(line: str) -> bool:
-    return any(word in line for word in (*SAVING_WORDS, '"w', "'w"))
+    return _WRITING.search(line) is not None
