@@ -84,7 +84,7 @@ def skewed_preprocessing(workflow: Workflow) -> Iterator[Fault]:
     for use in uses(workflow):
         if use.rows.role is Role.UNKNOWN or not can_both_run(use, use.model):
             continue
-        trained, given = use.model.rows.learned - use.model.own_steps, use.rows.learned
+        trained, given = use.model.rows.learned - use.model.steps_beside_features, use.rows.learned
         rows, model = phrases.held_out(use.rows), phrases.name_of(use.model, "the model")
         for steps, others, training in ((trained, given, True), (given, trained, False)):
             missing = in_order(workflow, _rescalers(steps - others))

@@ -24,11 +24,12 @@ class _Reason(NamedTuple):
 
 
 def groups_across_split(workflow: Workflow) -> Iterator[Fault]:
+    grouped = [split for split in workflow.of(Split) if split.groups is Groups.KEPT_APART]
     for split, score in scored_splits(workflow):
         reason = (
             _declared(workflow.declared.group, split, score)
             or _seen(split)
-            or _split_by_group_elsewhere(workflow, split, score)
+            or _split_by_group_elsewhere(grouped, split, score)
             or _windows(split, score)
             or _subjects(workflow, split, score)
         )
@@ -69,7 +70,7 @@ def _seen(split: Split) -> _Reason | None:
     return None
 
 
-def _split_by_group_elsewhere(workflow: Workflow, split: Split, score: Score) -> _Reason | None:
+def _split_by_group_elsewhere(grouped: list[Split], split: Split, score: Score) -> _Reason | None:
     if not _ignores_groups(split, score):
         return None
     outer = split.rows.split
@@ -77,9 +78,8 @@ def _split_by_group_elsewhere(workflow: Workflow, split: Split, score: Score) ->
         problem = "the outer split keeps groups whole, but this one inside it does not"
         return _Reason(problem, (Label(outer.site, "the groups are known here"),))
     if split.shuffled and not split.folds:
-        for inner in workflow.of(Split):
-            folded = inner.groups is Groups.KEPT_APART and inner.rows.same(score.model.rows)
-            if folded and can_both_run(inner, split):
+        for inner in grouped:
+            if inner.rows.same(score.model.rows) and can_both_run(inner, split):
                 problem = (
                     "the training rows are folded by group, but the holdout is drawn at random"
                 )

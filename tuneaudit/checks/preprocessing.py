@@ -48,7 +48,7 @@ def _sees_target(learn: Learn, model: Fit) -> bool:
     return (
         learn.sees_target
         or learn.step is Step.MODEL
-        or (of_target and learn not in model.own_steps)
+        or (of_target and learn not in model.steps_beside_features)
     )
 
 

@@ -32,7 +32,7 @@ def _pairs(looks: list[Score]) -> Iterator[tuple[Score, Score]]:
     passes: Counter[object] = Counter()
     for look in looks:
         yield from ((other, look) for other in earlier)
-        code = (look.model.site, look.model.context.calls, look.earlier)
+        code = (look.model.site, look.model.context.calls, bool(look.earlier))
         passes[code] += 1
         if passes[code] <= _PASSES_COMPARED:
             earlier.append(look)

@@ -23,6 +23,7 @@ _INDEPENDENT = re.compile(
 _SEARCH = re.compile(r"\b(search|tuning|selection|gridsearch\w*)\b")
 _FINAL = re.compile(r"\b(test|testing|final)\b")
 _METRIC = re.compile(r"\b(accuracy|acc|auc|auroc|rmse|mae|mse|precision|recall|performance)\b")
+_NUMBERED_METRIC = re.compile(r"(?<![a-z])(f1|r\^?2|r²)(?![a-z\d])", re.IGNORECASE)
 _RANKED = re.compile(r"\b(best|max\w*|min\w*|top|highest|lowest|optim\w+|winn\w+)\b")
 
 
@@ -37,7 +38,7 @@ def passed_off_as_test(workflow: Workflow) -> Iterator[Fault]:
             if selection.rows.role is Role.TEST and _RANKED.search(label):
                 continue
         elif (
-            not _METRIC.search(label)
+            not (_METRIC.search(label) or _NUMBERED_METRIC.search(report.label))
             or report.variable
             or _SEARCH.search(label)
             or _RANKED.search(label)

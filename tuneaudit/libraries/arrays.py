@@ -92,6 +92,7 @@ METHODS = {
     "split named": "train_test_split",
     "split lengths (data, weights: lengths, seed)": "randomSplit",
     "split lengths rest (data, ratios: lengths)": "split_frame",
+    "windows": "unfold",
     "subset (data, used_indices: indices)": "subset",
 }
 """Methods of frames and data sets that are functions of the rows they are called on."""

@@ -39,6 +39,8 @@ CALLS = {
     "pandas.api.indexers": {"object": "FixedForwardWindowIndexer"},
     "pywt": {"filter (data, *, axis)": "wavedec dwt swt"},
     "skimage.restoration": {"filter (image: data)": "denoise_wavelet"},
+    "mne": {"windows apart (raw: data)": "make_fixed_length_epochs"},
+    "librosa.util": {"windows (x: data)": "frame"},
     "vmdpy": {"filter series (f: data)": "VMD"},
     "keras.utils": {
         "windows (data)": "timeseries_dataset_from_array",

@@ -69,6 +69,8 @@ FLAGS: Mapping[Does, str] = {
     # series: takes one series, never an array of them; trailing: reads no later rows;
     # convolves: is centred only in the mode `same`; fills: changes only the gaps
     Does.FILTER: "series trailing convolves fills",
+    # apart: the windows do not overlap
+    Does.WINDOWS: "apart",
     # column: stands for the columns that it names; except: for all the others
     Does.EXPRESSION: "column except",
     Does.STACK: "columns",

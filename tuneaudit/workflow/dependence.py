@@ -62,6 +62,11 @@ class Windows(NamedTuple):
     loops: tuple[Hashable, ...] = ()
     """The loops around the one that slides the window."""
 
+    @property
+    def may_be_batches(self) -> bool:
+        """Whether joining them end to end would only give the table's rows back."""
+        return not self.overlapping and not self.within_row
+
     def per_recording(self, loops: Collection[Hashable]) -> bool:
         """Whether code that runs in `loops` meets the windows of many series together."""
         return self.within_row or any(loop not in loops for loop in self.loops)

@@ -130,7 +130,7 @@ class Fit(Event):
     dummy: bool = False
     tuned_by: tuple[Select, ...] = ()
     """The choices that gave this model its settings."""
-    own_steps: frozenset[Learn] = frozenset()
+    steps_beside_features: frozenset[Learn] = frozenset()
     """The steps in `rows.learned` that act on the target alone, or inside the model."""
     target: str = ""
     telling_features: tuple[str, ...] = ()

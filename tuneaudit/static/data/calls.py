@@ -125,7 +125,7 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.FILTER:
             return series.filtered(name, entry, arguments, call.site)
         case Does.WINDOWS:
-            return series.windows_of(arguments, call.site)
+            return series.windows_of(state, flags, arguments, call.site)
         case Does.STATISTIC if "table" in flags and any(map(scores.is_prediction, call.values())):
             return scores.metric(state, call.values(), call.site, name)
         case Does.STATISTIC:
@@ -207,7 +207,8 @@ def _keep(first: Value, flags: frozenset[str], call: Call) -> Value:
         return mix_as_data(call.args[:1] or call.values()).tainted(frozenset({Dates(None)}))
     others = (*call.args[1:], call.get(None, "label"))
     kept = mix_as_data([first, *(v for v in others if isinstance(v, Data) and v.rank)])
-    kept.labels = call.get(1, "label") if "labelled" in flags else None
+    if "labelled" in flags and isinstance(first, Data):
+        kept.labels, kept.schema = call.get(1, "label"), first.schema
     return kept.tainted(frozenset({Streamed(False)})) if "stream" in flags else kept
 
 

@@ -14,6 +14,7 @@ from tuneaudit.static.data import (
     splitting,
     steps,
     studies,
+    winners,
 )
 from tuneaudit.static.data.adapters import trainers
 from tuneaudit.static.data.mixing import as_data, mix_as_data, rows_in, unknown_result
@@ -76,6 +77,7 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
     if name in _CONFIGURE:
         estimator.taints |= setting_taints(call)
         estimator.settings = {**estimator.settings, **call.kwargs}
+        estimator.taints |= winners.copied_winner(state, estimator)
         return estimator
     if name in _RETURN_SELF:
         if does is Does.OBJECT and name in NETWORK_VERBS:

@@ -336,7 +336,7 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
     data.region.note_columns(listed)
     schema = data.known_schema()
     for name in listed:
-        own, inputs = taints, source.origins if source else frozenset()
+        own, inputs = taints, (source.origins or UNKNOWN_ORIGINS) if source else frozenset()
         if source and name in source.columns and len(listed) > 1:
             own = without(taints, Reach) | only(source.taints | source.columns[name], Reach)
         if schema and not everywhere:

@@ -132,10 +132,10 @@ def train(
     of_labels = labels.all_taints() if labels else frozenset()
     rows = rows_of(state, data)
     learned = learned_in(of_labels | only(taints, Adapted)) | _models_as_steps(state, own)
-    own_steps = learned - rows.learned
+    steps_beside_features = learned - rows.learned
     rows = replace(rows, learned=rows.learned | learned)
     supervised = (labels or data.labels) if model.entry.does is Does.MODEL else None
-    name, telling, target = targets.describe(data, supervised, model.kind)
+    name, leaking, target = targets.describe(data, supervised, model.kind)
     settings = tuple((name, identity(value)) for name, value in model.settings.items())
     arguments = tuple(map(identity, model.made.args))
     choices = {tuned.about for tuned in of(Tuned, taints | own)}
@@ -149,9 +149,9 @@ def train(
             variant=(model.kind or model, settings, arguments, identity(data), own)
             if repeatable
             else None,
-            own_steps=own_steps,
+            steps_beside_features=steps_beside_features,
             target=name,
-            telling_features=telling,
+            telling_features=leaking,
             labels=target,
             dummy="dummy" in model.entry.flags,
             tuned_by=tuple(sorted(choices, key=state.workflow.order)),

@@ -4,7 +4,7 @@ import math
 
 from tuneaudit.static.data import expressions, reach, scores, selection, sliding, stacking
 from tuneaudit.static.data.column_lists import ColumnList, not_among
-from tuneaudit.static.data.mixing import mix
+from tuneaudit.static.data.mixing import mix, rows_in
 from tuneaudit.static.data.ordering import describe_mask
 from tuneaudit.static.data.splitting import as_rows, mask_side
 from tuneaudit.static.regions import How, Region
@@ -17,6 +17,7 @@ from tuneaudit.static.values import (
     Formula,
     Numbers,
     Scalar,
+    Seq,
     Value,
     identity,
     number,
@@ -41,8 +42,7 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
         )
     if isinstance(left, ColumnList) and symbol == "-":
         return left.passing(not_among(right), right.taints)
-    lists = isinstance(left, Data) and isinstance(right, Data) and left.listed and right.listed
-    if lists and symbol == "+":
+    if symbol == "+" and _is_list_of_rows(left) and _is_list_of_rows(right):
         return stacking.stacked(state, (left, right), Call(site))
     if isinstance(left, Numbers) and left.size_of:
         left = as_rows(left)  # `np.arange(len(X)) % 5`
@@ -67,6 +67,12 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
             weights = (side.taints for side in (left, right) if not isinstance(side, Data))
             result.taints |= {Threshold(loop) for taints in weights for loop in of(Loop, taints)}
     return result
+
+
+def _is_list_of_rows(value: Value) -> bool:
+    if isinstance(value, Seq):
+        return not value.exact and rows_in(value) is not None
+    return isinstance(value, Data) and value.listed
 
 
 def _share(left: Value, symbol: str, right: Value) -> tuple[Region, float] | None:

@@ -3,7 +3,7 @@
 from tuneaudit.libraries import tuning
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.data import plans, scores, selection, splitting, steps
+from tuneaudit.static.data import plans, scores, selection, splitting, steps, winners
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data
 from tuneaudit.static.data.objects import as_estimator, construct, duplicate, unknown_estimator
@@ -61,6 +61,7 @@ def cross_validation_call(state: State, entry: Entry, call: Call) -> Value:
     data = as_data(arguments.get("data"))
     if "booster" in flags:
         estimator = booster(entry, arguments, call.site)
+        estimator.taints |= winners.copied_winner(state, estimator)
     inputs = call.passing(data, arguments.get("target"))
     inputs.kwargs = {"groups": arguments.get("groups") or NONE}
     metric = None if "predicts" in flags else string(arguments.get("scoring")) or ""
@@ -69,6 +70,8 @@ def cross_validation_call(state: State, entry: Entry, call: Call) -> Value:
         return Table(data.region, data.rank, taints)
     if "sweeps" in flags and (found := selection.deciding_scores(state, taints)):
         selection.select(state, found, call.site, Choice.SWEEP)
+        if swept := string(call.get(None, "param_name")):
+            state.open_settings.update({score.model: frozenset({swept}) for score in found})
     return summary(taints)
 
 

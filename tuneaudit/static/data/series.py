@@ -191,10 +191,13 @@ def filtered(name: str, entry: Entry, arguments: Arguments[Value], site: Site) -
     return result
 
 
-def windows_of(arguments: Arguments[Value], site: Site) -> Data:
-    """A function that gives a window for each row of a series."""
+def windows_of(
+    state: State, flags: frozenset[str], arguments: Arguments[Value], site: Site
+) -> Data:
+    """A function that cuts a series into windows."""
     data = as_data(arguments.get("data"))
-    windows = Windows(site, data.region, overlapping=True, within_row=data.form is Form.ROW)
+    loops = tuple(loop for loop in state.loops if not loop.folds)
+    windows = Windows(site, data.region, "apart" not in flags, data.form is Form.ROW, loops)
     result = reach.as_history(data).derived(frozenset({windows}))
     result.origins, result.schema = frozenset(), None
     return result

@@ -29,19 +29,30 @@ _CONSTANT: frozenset[object] = frozenset()
 
 def window(state: State, series: Data, piece: Data, key: Slice, site: Site) -> Data:
     """`piece`, which is `series[key]`, marked as a window if a loop slides `key` along."""
-    if key.lower is None or key.upper is None or not of(Loop, key.lower.taints):
+    if key.lower is None or key.upper is None or not state.loops:
         return piece
-    counters: dict[object, Scalar] = {}
+    counters: dict[object, Value] = {}
     lower, upper = (_expanded(bound, counters, MAX_DEPTH) for bound in (key.lower, key.upper))
     width = _sum(upper, lower, -1)
-    sliding = [c for c in counters if _depends(lower, c) and not _depends(width, c)]
-    if not sliding or width in ({_CONSTANT: 1}, {}):
+    moving = (
+        (loop, counter)
+        for loop in reversed(state.loops)
+        for counter, value in counters.items()
+        if _depends(lower, counter) and _is_driven_by(value, loop)
+    )
+    loop, counter = next(moving, (None, None))
+    if loop is None or width in ({_CONSTANT: 1}, {}):
         return piece
-    loop = next((x for x in reversed(state.loops) if x in key.lower.taints), None)
-    counter = next((c for c in sliding if loop in counters[c].taints), None)
-    if loop is None or counter is None:
-        return piece
-    overlapping = _is_shorter(_stride(lower, counter, counters[counter]), width)
+    value = counters[counter]
+    if varying := [
+        counters[c] for c in counters if _depends(width, c) and _is_driven_by(counters[c], loop)
+    ]:
+        # Two ranges in step, as in `zip(range(0, n - 9), range(9, n))`, also keep one width.
+        if len(varying) != 2 or not all(_counts(v) and not of(Stride, v.taints) for v in varying):
+            return piece
+        overlapping = True
+    else:
+        overlapping = _counts(value) and _is_shorter(_stride(lower, counter, value), width)
     outer = tuple(other for other in state.loops[: state.loops.index(loop)] if not other.folds)
     if context := _without_context(state, series.region, width):
         piece = piece.on(context.narrowed(*piece.region.parts[0][len(context.parts[0]) :]))
@@ -49,6 +60,15 @@ def window(state: State, series: Data, piece: Data, key: Slice, site: Site) -> D
     result = reach.as_history(piece).derived(frozenset({windows}), Form.ROW)
     result.origins, result.row_of = frozenset(), loop
     return result
+
+
+def _is_driven_by(value: Value, loop: Loop) -> bool:
+    return loop in value.taints or (isinstance(value, Data) and value.row_of is loop)
+
+
+def _counts(value: Value) -> bool:
+    """Whether it runs through a range, as opposed to the positions of some events."""
+    return isinstance(value, Scalar) and value.number
 
 
 def section(state: State, volume: Data, piece: Data, key: Value, site: Site) -> Data:
@@ -98,7 +118,7 @@ def cropped(piece: Data, key: Slice) -> Data:
     return piece.derived(frozenset({Cropped(None), *later}))
 
 
-def _stride(lower: Polynomial, counter: object, value: Scalar) -> Polynomial:
+def _stride(lower: Polynomial, counter: object, value: Value) -> Polynomial:
     """How far the lower bound moves on each pass."""
     slope = {term - {counter}: factor for term, factor in lower.items() if counter in term}
     for step in of(Stride, value.taints):
@@ -116,8 +136,8 @@ def _depends(polynomial: Polynomial, unknown: object) -> bool:
     return any(unknown in term for term in polynomial)
 
 
-def _expanded(value: Value, counters: dict[object, Scalar], depth: int) -> Polynomial:
-    """The value as a sum of products. The loop counters in it are added to `counters`."""
+def _expanded(value: Value, counters: dict[object, Value], depth: int) -> Polynomial:
+    """The value as a sum of products. The loop variables in it are added to `counters`."""
     if (known := number(value)) is not None:
         return {_CONSTANT: known} if known else {}
     if depth and value.formula and value.formula.operator in ("+", "-", "*"):
@@ -125,7 +145,7 @@ def _expanded(value: Value, counters: dict[object, Scalar], depth: int) -> Polyn
         if value.formula.operator == "*":
             return _product(left, right)
         return _sum(left, right, 1 if value.formula.operator == "+" else -1)
-    if isinstance(value, Scalar) and value.number and value.element:
+    if (isinstance(value, Scalar) and value.element) or (isinstance(value, Data) and value.row_of):
         counters[identity(value)] = value
     return {frozenset({identity(value)}): 1}
 

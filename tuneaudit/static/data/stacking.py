@@ -14,7 +14,7 @@ from tuneaudit.static.data.mixing import (
     resampling,
     rows_in,
 )
-from tuneaudit.static.lineage import Schema, same_row_columns
+from tuneaudit.static.lineage import ColumnOrigin, Schema, same_row_columns
 from tuneaudit.static.regions import union
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import NO_TAINTS, Taints, of
@@ -34,7 +34,7 @@ def concatenate(state: State, call: Call, *, by_columns: bool) -> Value:
         if not first.exact and not by_columns and (rows or len(first.items) < 2):
             joined = blocks_in(first) or as_data(first)
             if rows:  # slices that do not overlap are batches, and joining them restores the rows
-                joined.taints -= {w for w in of(Windows, joined.taints) if not w.overlapping}
+                joined.taints -= {w for w in of(Windows, joined.taints) if w.may_be_batches}
             return joined
         blocks, axis = first.items, call.get(1, "axis", "dim", "how")
     else:
@@ -104,7 +104,7 @@ def stacked(state: State, blocks: Sequence[Value], call: Call) -> Data:
         result.seam = (real[0].region, real[1].region)
     if altered := altered_copies(real, call.site):
         result.taints |= altered
-    elif variant := _variant(real):
+    elif variant := _variant(real) or _rewritten(blocks):
         result.taints |= {state.emit(resampling(variant, call.site, "", "augmentation"))}
     elif repeated := _repeated(real):
         result.taints |= {state.emit(resampling(repeated, call.site, "", "concatenation"))}
@@ -118,8 +118,25 @@ def _variant(blocks: Sequence[Data]) -> Data | None:
         if old and new and original.region.covers(block.region) is Answer.YES:
             # Another value in a column that tells the blocks apart makes other rows, not copies.
             changed = [o for name, o in new.assigned.items() if old.origin(name) != o]
-            if changed and all(old.origin(o.name) in same_row_columns(o.inputs) for o in changed):
+            if changed and all(_alters(old, origin) for origin in changed):
                 return block
+    return None
+
+
+def _alters(schema: Schema, new: ColumnOrigin) -> bool:
+    if new.name in schema.assigned:
+        return schema.origin(new.name) in same_row_columns(new.inputs)
+    return bool(new.inputs)
+
+
+def _rewritten(blocks: Sequence[Value]) -> Data | None:
+    """A list that a loop made from each item of another, as in `texts + [f(t) for t in texts]`."""
+    for original, block in permutations(blocks[:8], 2):
+        if isinstance(original, Data) and original.listed and isinstance(block, Seq):
+            for item in block.items if original.column and not block.exact else ():
+                same = isinstance(item, Data) and item.column == original.column
+                if same and isinstance(item, Data) and item.region == original.region:
+                    return original
     return None
 
 

@@ -2,6 +2,7 @@
 
 from tuneaudit.static.arrangement import AS_LOADED
 from tuneaudit.static.data import reports
+from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.mixing import as_data
 from tuneaudit.static.lineage import Schema
 from tuneaudit.static.regions import Region
@@ -59,7 +60,13 @@ def _from_content(state: State, call: Call) -> Data:
             inside_a_row = table.row_of is not None and table.row_of.running
             table = Unknown(table.taints) if inside_a_row else table.derived(form=Form.TABLE)
             table.rank = max(table.rank, Rank.OPAQUE) if not table.taints else table.rank
-            table.schema = None if labels and table.schema else table.schema or Schema(object())
+            own_names = (
+                isinstance(labels, ColumnList)
+                and table.schema
+                and labels.table == table.schema.table
+            )
+            renamed = labels and table.schema and not own_names
+            table.schema = None if renamed else table.schema or Schema(object())
             return table
         for name, cell in cells:
             if isinstance(record, Seq) or isinstance(cell, Seq):

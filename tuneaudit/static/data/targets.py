@@ -3,6 +3,7 @@
 from tuneaudit.libraries import modelling
 from tuneaudit.static.data import reach
 from tuneaudit.static.lineage import is_position, same_row_columns, sole_sources
+from tuneaudit.static.regions import How
 from tuneaudit.static.taints import of
 from tuneaudit.static.values import Data, Value
 from tuneaudit.workflow.dependence import Reach, Target
@@ -14,7 +15,10 @@ def describe(
     """The target's name, the features that give it away, and its place in time."""
     if not isinstance(labels, Data):
         return "", (), None
-    aligned = labels.region == features.region
+    # A model that cuts its own validation rows is given the labels of all the rows.
+    rows = features.region
+    own_split = rows.last.cut is not None and rows.last.cut.how is How.FAIR
+    aligned = labels.region == rows or (own_split and labels.region.narrowed(rows.last) == rows)
     sources = sole_sources(labels.origins) if aligned else []
     name = next((origin.name for origin in sources[:1] if not is_position(origin.name)), "")
     schema = features.schema

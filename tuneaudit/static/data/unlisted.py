@@ -1,6 +1,7 @@
 """Calls that no table lists: the rest of numpy and its like, and wholly unknown functions."""
 
 from collections.abc import Sequence
+from math import inf
 
 from tuneaudit.libraries import arrays, time_series
 from tuneaudit.libraries.table import Does, Entry
@@ -11,6 +12,7 @@ from tuneaudit.static.data import (
     objects,
     operators,
     ordering,
+    reach,
     reports,
     scores,
     selection,
@@ -26,7 +28,7 @@ from tuneaudit.static.data.mixing import (
 from tuneaudit.static.data.tables import indexed
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Timed, Tuned, WinningScore, of
+from tuneaudit.static.taints import Tuned, WinningScore, of
 from tuneaudit.static.values import (
     Data,
     Form,
@@ -39,6 +41,7 @@ from tuneaudit.static.values import (
     summary,
     taints_of,
 )
+from tuneaudit.workflow.dependence import Reach, Reading
 from tuneaudit.workflow.events import Score
 
 _LABELS = ("columns", "index", "name", "dtype")
@@ -53,9 +56,8 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
     if package == "random" and name in arrays.UNIFORM_DRAWS:
         return ordering.draw(summary(call.taints()))
     if package in time_series.INDICATOR_PACKAGES and any(map(rows_in, values)):
-        indicator = mix_as_data(values).derived(frozenset({Timed(call.site)}))
-        indicator.origins = UNKNOWN_ORIGINS
-        return indicator
+        window = Reach(call.site, f"`{name}`", Reading.WINDOW, "", -inf, 0)
+        return reach.reading_rows(mix_as_data(values), window)
     if arrays.LOOKALIKES.get(package, package) not in arrays.ROW_KEEPERS:
         return call_unknown(state, name, call)
     if name.startswith(arrays.LOADERS) and not rows_in(call.get(0)):

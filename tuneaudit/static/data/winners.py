@@ -11,6 +11,7 @@ from tuneaudit.workflow.searches import Axis, Search
 
 MAX_RECALLED = 8
 """How many of the latest choices a new model is compared with."""
+_NOT_TUNED = frozenset({"random_state", "params", "rounds", "**"})
 
 
 def _settings(model: Estimator) -> Mapping[str, Value]:
@@ -23,7 +24,7 @@ def open_settings(model: Estimator) -> frozenset[str]:
     return frozenset(
         name
         for name, value in _settings(model).items()
-        if name not in modelling.NOT_SETTINGS and name != "random_state"
+        if name not in modelling.NOT_SETTINGS and name not in _NOT_TUNED
         if of(Loop, value.taints) or (isinstance(value, Scalar) and not isinstance(value, Option))
     )
 

@@ -83,6 +83,10 @@ def call_method(state: State, path: Value, name: str, call: Call) -> Value:
     """One of `METHODS`."""
     if name == "joinpath":
         return joined(state, [path, *call.args], call.site)
+    if name in _CONTENT and isinstance(path, Const):
+        content = Scalar(path.taints)  # not a constant, or splitting it would split the path
+        content.text = text_of(path)
+        return content
     if not name.startswith("with_"):
         return path
     text, new = text_of(path), text_of(call.get(0) or Scalar())

@@ -226,5 +226,5 @@ def element(data: Data) -> Value:
     row = data.derived(form=Form.ROW)
     row.mask = None
     if data.form is Form.ROW:
-        row.taints -= {w for w in of(Windows, row.taints) if not w.overlapping}  # a row of a batch
+        row.taints -= {w for w in of(Windows, row.taints) if w.may_be_batches}  # a row of a batch
     return row
