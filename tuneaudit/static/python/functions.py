@@ -60,7 +60,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
             call = Call(call.site, call.args[1:], call.kwargs, call.open)
         return api.perform(machine, function.name, entry, call)
     repeat = _repeat_of(machine, node, call)
-    if repeat and len(results := machine.plain_results.get(repeat, ())) >= MAX_PLAIN_REPEATS:
+    if repeat and len(results := machine.plain_results.get(repeat, [])) >= MAX_PLAIN_REPEATS:
         return results[-1].tainted(call.taints())
     if not (
         _within_budget(machine, node, call)
