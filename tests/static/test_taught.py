@@ -49,3 +49,15 @@ def test_a_taught_resampler(codes):
         SVC().fit(a, c).score(b, d)
     """
     assert codes(program, {"acme.more": "resample"}) == ["TUN103"]
+
+
+def test_taught_parameters_and_clauses(codes):
+    program = """
+        import acme
+
+        a, b = train_test_split(acme.level(acme.connect(), pd.read_csv("t.csv"), by={}))
+        SVC().fit(a[["x"]], a.y).score(b[["x"]], b.y)
+    """
+    taught = {"acme.level": "learn (connection, table: data); unless by='row'"}
+    assert codes(program.format("'column'"), taught) == ["TUN101"]
+    assert codes(program.format("'row'"), taught) == []

@@ -108,6 +108,8 @@ def _merged(first: Fault, *others: Fault) -> Fault:
 def refit_on_test(workflow: Workflow) -> Iterator[Fault]:
     for use in uses(workflow):
         training = use.model.rows
+        if use.model.dummy:
+            continue  # it needs no features, or was trained where they cannot be seen
         for learn in in_order(workflow, use.rows.learned - training.learned):
             if (
                 learn.step is not Step.TRANSFORMER

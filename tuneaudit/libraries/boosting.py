@@ -27,3 +27,6 @@ CALLS = {
         "keep labelled (data, label)": "Pool",
     },
 }
+
+FITTING_METHODS = {"select_features": 0, "grid_search": 1, "randomized_search": 1}
+"""CatBoost's methods that end by fitting the model, with the position at which the rows start."""

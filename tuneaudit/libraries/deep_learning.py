@@ -75,6 +75,8 @@ def is_pretrained_network(dotted: str) -> bool:
     return dotted.endswith("_pretrained") and bool(re.search(r"(Model|For[A-Z])\w*\.\w+$", dotted))
 
 
+WEIGHT_LOADERS = frozenset({"load_state_dict", "load_weights"})
+
 WRAPPING_METHODS = frozenset({"prepare", "setup_dataloaders", "setup_module"})
 """Methods of an accelerator that give back their arguments, moved to a device."""
 

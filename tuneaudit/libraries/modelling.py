@@ -55,7 +55,8 @@ CALLS = {
     "sklearn.mixture": {"transformer clusters fit-only": "GaussianMixture BayesianGaussianMixture"},
     "sklearn.feature_selection": {
         "transformer": "VarianceThreshold",
-        "transformer target": "SelectKBest SelectPercentile SelectFpr SelectFdr SelectFwe RFE "
+        "transformer target; unless k='all'": "SelectKBest",
+        "transformer target": "SelectPercentile SelectFpr SelectFdr SelectFwe RFE "
         "RFECV SelectFromModel SequentialFeatureSelector GenericUnivariateSelect",
         "rank": "chi2 f_classif f_regression r_regression mutual_info_classif "
         "mutual_info_regression",

@@ -128,6 +128,7 @@ class Fit(Event):
     variant: Hashable = None
     """Equal for two fits of one class with the same settings and features; None if unknown."""
     dummy: bool = False
+    """Whether it is a baseline: a constant guess, or weights that the program only loads."""
     tuned_by: tuple[Select, ...] = ()
     """The choices that gave this model its settings."""
     steps_beside_features: frozenset[Learn] = frozenset()

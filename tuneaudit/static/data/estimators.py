@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from tuneaudit.libraries import arrays, deep_learning, modelling
+from tuneaudit.libraries import arrays, boosting, deep_learning, modelling
 from tuneaudit.libraries.table import Does
 from tuneaudit.static.data import (
     files,
@@ -16,7 +16,8 @@ from tuneaudit.static.data import (
     studies,
     winners,
 )
-from tuneaudit.static.data.adapters import trainers
+from tuneaudit.static.data.adapters import keras, trainers
+from tuneaudit.static.data.holdouts import role_named
 from tuneaudit.static.data.mixing import as_data, mix_as_data, rows_in, unknown_result
 from tuneaudit.static.data.objects import prefitted, setting_taints, take_in_edits
 from tuneaudit.static.state import Call, State
@@ -28,7 +29,6 @@ from tuneaudit.static.values import (
     Estimator,
     External,
     Method,
-    Object,
     Scalar,
     Seq,
     Table,
@@ -36,7 +36,6 @@ from tuneaudit.static.values import (
     summary,
     tuple_of,
 )
-from tuneaudit.workflow.events import Score
 from tuneaudit.workflow.rows import Role
 
 _FITTING = modelling.FITS | {"fit_transform", "fit_predict"}
@@ -67,8 +66,14 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
         name = "fit"
     if name == "transform" and "appends" in estimator.entry.flags:  # Spark
         name = "predict"
-    if name == "load_state_dict":
-        networks.take_trained_weights(state, estimator)
+    if name in deep_learning.WEIGHT_LOADERS:
+        networks.load_weights(state, estimator, call.site)
+    if (start := boosting.FITTING_METHODS.get(name)) is not None and does is Does.MODEL:
+        rows = {k: v for k, v in call.kwargs.items() if k in ("X", "y", "eval_set")}
+        models.fit(state, estimator, Call(call.site, call.args[start : start + 2], rows))
+        return Scalar()
+    if name in modelling.FITS and (callbacks := keras.own_callbacks(estimator, call)):
+        return keras.fit_with_callbacks(state, estimator, callbacks, call)
     if name in VERBS:
         result = _verb(state, estimator, name, call)
         by_epochs = networks.is_network(estimator) or "epochs" in call.kwargs
@@ -84,6 +89,8 @@ def call_method(state: State, estimator: Estimator, name: str, call: Call) -> Va
             estimator.entry = networks.NETWORK
         if name == "eval":
             networks.take_trained_weights(state, estimator)
+        elif name == "train":
+            networks.start_training(estimator)
         return estimator
     return _other_method(state, estimator, name, call)
 
@@ -96,8 +103,8 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
     if (inner := prefitted(estimator)) and estimator.fit is None:
         if name not in _FITTING:
             return state.send(inner, name, call)
-        if as_data(steps.features(call)).region.last.role is not Role.TEST:
-            return estimator  # validation rows are there to be calibrated on
+        if role_named(as_data(steps.features(call)).region.last.name) is not Role.TEST:
+            return estimator  # any other holdout is there to be calibrated on
     match estimator.entry.does:
         case Does.PIPELINE:
             return steps.through_pipeline(state, estimator, name, call)
@@ -120,7 +127,7 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
         if not is_step and name != "fit_transform":
             watched = models.fit(state, estimator, call, partial=name in modelling.PARTIAL_FITS)
             if name in modelling.FITS:
-                return _history(state, watched)
+                return keras.history(state, watched)
         if name in modelling.FITS:
             return Scalar()
     if name in modelling.SCORES:
@@ -140,15 +147,6 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
     if name.startswith("staged_"):
         return Seq([predicted.tainted(frozenset({Staged(None)}))], exact=False)
     return predicted
-
-
-def _history(state: State, watched: list[Score]) -> Value:
-    """What Keras's `fit` gives: a list of each measure, epoch by epoch."""
-    if not watched:
-        return Scalar()
-    state.networks.per_epoch.update(watched)
-    epochs = Seq([Scalar(frozenset(watched))], exact=False)
-    return Object({"history": Dict(dict.fromkeys(deep_learning.EPOCH_MEASURES, epochs))})
 
 
 def _metric_object(state: State, metric: Estimator, name: str, call: Call) -> Value:

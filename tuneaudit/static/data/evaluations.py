@@ -17,6 +17,7 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Dict,
+    Object,
     Rank,
     Scalar,
     Seq,
@@ -132,7 +133,7 @@ def result_named(state: State, value: Value, name: str) -> None:
         role_named(name) is not None and not is_vague(name) and name != "val"
     ):  # a meter's latest value
         depth, names = len(state.context.calls), state.networks.result_names
-        for event in passes_in(value.taints):
+        for event in passes_in(value.taints if isinstance(value, Object) else value.all_taints()):
             if event not in names or depth < names[event][0]:
                 names[event] = depth, name
 

@@ -8,12 +8,13 @@ from tuneaudit.static.data import models, steps
 from tuneaudit.static.data.holdouts import role_named
 from tuneaudit.static.data.mixing import leading, mix_as_data, rows_in
 from tuneaudit.static.data.objects import unknown_estimator
-from tuneaudit.static.regions import How
+from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Adapted, Forward, of, only, without
 from tuneaudit.static.values import NONE, Data, Estimator, Form, Rank, Scalar, Unknown, Value
-from tuneaudit.workflow.events import Apply, Score
+from tuneaudit.workflow.events import Apply, Fit, Score
 from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.rows import Rows
 
 NETWORK = Entry(Does.MODEL, frozenset({"network"}))
 
@@ -69,7 +70,26 @@ def backward(state: State, loss: Value, site: Site) -> Value:
 
 def take_trained_weights(state: State, network: Estimator) -> None:
     """A network that is evaluated without having been trained is a copy of the one that was."""
-    network.fit = network.fit or state.networks.latest_fit
+    if network.fit is None or (network.fit.dummy and state.networks.latest_fit):
+        network.fit = state.networks.latest_fit
+
+
+def load_weights(state: State, network: Estimator, site: Site) -> None:
+    """The weights are those that this program trained or, if it trained none, another's."""
+    take_trained_weights(state, network)
+    if network.fit is None and is_network(network):
+        state.trained[region := Region()] = None
+        rows = Rows(region)
+        # Like a baseline, it was not made after seeing any score of this program.
+        network.fit = state.emit(
+            Fit(site=site, rows=rows, name=network.name, context=state.context, dummy=True)
+        )
+
+
+def start_training(network: Estimator) -> None:
+    """Weights from elsewhere are only where this training starts."""
+    if is_network(network) and network.fit and network.fit.dummy:
+        network.fit = None
 
 
 def output_rows(state: State, output: Data, key: Value, site: Site) -> Data | None:

@@ -70,10 +70,9 @@ def as_text(values: Sequence[Value]) -> Scalar:
 def stored(state: State, value: Value, name: str, site: Site, *, key: bool = False) -> None:
     """The program has put `value` in a variable or an attribute, or under a dictionary's `key`."""
     bind_name(state, value, name, keep_name=key)
-    if value.taints:
-        evaluations.result_named(state, value, name)
-        if "best" in words(name):
-            selection.best_epoch_shown(state, value.taints, site)
+    evaluations.result_named(state, value, name)
+    if value.taints and "best" in words(name):
+        selection.best_epoch_shown(state, value.taints, site)
     # A variable called just `accuracy` claims nothing yet: its label may follow.
     if value.taints and (key or len(words(name)) > 1):
         labelled(state, name, value, site, variable=not key)

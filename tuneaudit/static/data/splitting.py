@@ -221,6 +221,9 @@ def indices(state: State, entry: Entry, name: str, call: Call) -> Data:
     data = as_rows(population)
     if strings(population) or (isinstance(population, Seq) and _lists_values(population)):
         return summary()
+    in_one_row = state.loops and state.loops[-1].once and state.loops[-1] in population.taints
+    if in_one_row and not (rows_in(population) or getattr(population, "size_of", None)):
+        return summary()  # such as the words of a made-up sentence
     if data.rank is not Rank.SOLID:
         data = data.derived(form=Form.INDEX)
     if arguments.get("size") is None:

@@ -21,6 +21,7 @@ from tuneaudit.static.values import (
     UserCode,
     Value,
     default,
+    number,
     string,
     subject,
 )
@@ -65,6 +66,12 @@ def join(a: Value, b: Value, depth: int = MAX_NESTING) -> Value:
         merged.entries = {**b.entries, **a.entries}
         for key in a.entries.keys() & b.entries.keys():
             merged.entries[key] = join(a.entries[key], b.entries[key], depth - 1)
+        merged.others = a.others or b.others
+        for listed, vague in ((a, b), (b, a)):
+            # A placeholder, such as a first best of 0, where the other's keys are not known.
+            for key in listed.entries.keys() - vague.entries.keys() if vague.others else ():
+                if number(listed.entries[key]) is not None:
+                    merged.entries[key] = join(listed.entries[key], vague.others[0][1], depth - 1)
         return merged
     if is_alternative(a) and is_alternative(b):
         return _alternatives(a, b)
