@@ -31,8 +31,10 @@ NAMES = {name: value for m in MODULES for name, value in vars(m).items() if name
 
 
 class Traced:
-    def __init__(self, report, names, source):
-        self.report, self.names = report, names
+    def __init__(self, session, names, source):
+        self.session, self.names = session, names
+        self.report = report = session.report()
+        self.verdicts = [*{v.evaluation: (v.ground, v.trust) for v in report.scores}.values()]
         self.unobserved = "\n".join(report.unobserved)
         self.found = {(f.code, f.span.row) for f in report.findings if f.severity > Severity.NOTE}
         self.expected = {
@@ -46,7 +48,7 @@ class Traced:
 def trace(tmp_path):
     """Runs a snippet under the tracer alone. It is given `X`, `y`, `df` and the usual imports."""
 
-    def run(source, **options):
+    def run(source, **more):
         source = textwrap.dedent(source).lstrip("\n")
         path = tmp_path / f"snippet{len(list(tmp_path.glob('*.py')))}.py"
         path.write_text(source)
@@ -54,13 +56,13 @@ def trace(tmp_path):
         df = pd.DataFrame(X, columns=list("abcdefgh")).assign(label=y)
         given = {**NAMES, "np": np, "pd": pd, "tuneaudit": tuneaudit, "X": X, "y": y, "df": df}
         given["Tree"] = lambda **settings: tree.DecisionTreeClassifier(random_state=0, **settings)
-        session = Session(tmp_path, settings_for(tmp_path), ledger=False, **options)
+        session = Session(tmp_path, settings_for(tmp_path), ledger=False)
         session.start()
         try:
-            names = runpy.run_path(str(path), given)
+            names = runpy.run_path(str(path), {**given, "tmp": tmp_path, **more})
         finally:
             session.stop()
-        traced = Traced(session.report(), names, source)
+        traced = Traced(session, names, source)
         assert "Internal error" not in traced.unobserved
         return traced
 

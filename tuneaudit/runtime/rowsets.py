@@ -86,6 +86,8 @@ class RowSet(Extent):
         outside = other.size - self.shared(other)
         if not outside:
             return Answer.YES
+        if outside == other.size:
+            return self.overlaps(other)
         return Answer.UNKNOWN if outside <= self.doubt + other.doubt else Answer.NO
 
 

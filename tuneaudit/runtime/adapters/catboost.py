@@ -8,7 +8,7 @@ from tuneaudit.runtime.observe.targets import Targets
 
 
 def _leaves(model: Any) -> bytes | None:
-    return model.get_leaf_values().tobytes() if model.is_fitted() else None
+    return model.get_leaf_values().astype("float32").tobytes() if model.is_fitted() else None
 
 
 FITTED.readers["catboost"] = StateReader(_leaves)

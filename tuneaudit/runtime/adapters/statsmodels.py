@@ -1,9 +1,11 @@
 """statsmodels: a model is given its rows when it is made, and `fit` returns the results."""
 
+import inspect
 from typing import Any
 
 import numpy as np
 
+from tuneaudit.runtime.inspection.inspector import Inspector
 from tuneaudit.runtime.observe import estimators, models
 from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.observe.estimators import ancestry
@@ -40,6 +42,13 @@ def _is_series_model(model: Any) -> bool:
     return "TimeSeriesModel" in ancestry(type(model))
 
 
+def _settings(model: Any) -> dict[str, Any]:
+    """What it was made with, as far as it has kept that under the parameters' names."""
+    names = {*inspect.signature(type(model).__init__).parameters, "formula"} - {"endog", "exog"}
+    kept = {name: vars(model).get(name, vars(model).get(f"_{name}")) for name in names}
+    return {k: v for k, v in kept.items() if isinstance(v, str | int | float | list | tuple)}
+
+
 def _fit(call: ObservedCall) -> Steps:
     model = call.values[0]
     call.hide()
@@ -49,14 +58,12 @@ def _fit(call: ObservedCall) -> Steps:
     rows = call.fingerprint(X if frame is None or series else frame, whole=True)
     labels = None if series else sample_hash(data.orig_endog)
     results = yield
-    settings = {name: getattr(model, name, None) for name in getattr(model, "_init_keys", ())}
-    settings |= {
-        name: getattr(model, name, None) for name in ("order", "seasonal_order", "formula")
-    }
-    spec = estimators.describe_settings(type(model).__name__, settings)
+    spec = estimators.describe_settings(type(model).__name__, _settings(model))
     token = models.register(call, results)
     leak = models.target_leak(call, rows, labels, X, data.orig_endog)
     call.emit(Fitted(call.where, spec, token, rows, labels, target_leak=leak))
+    if rows and not series and frame is None:
+        call.scope.state(Inspector).fitted(token, rows, X, data.orig_endog)
     # `append`, `apply` and `filter` carry the parameters over to other rows.
     call.emit(FitSignature(token, FITTED.signature(results)))
 
@@ -78,6 +85,8 @@ def _predict(call: ObservedCall) -> Steps:
     if rows:
         known = known._replace(kind=type(model).__name__)
         call.emit(Predicted(call.where, known, rows, predictions_of(made)))
+        if not _is_series_model(model):
+            call.scope.state(Inspector).predicted(call, known, rows, options["exog"], made)
 
 
 def _periods(

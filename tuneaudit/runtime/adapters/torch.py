@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tuneaudit.libraries.table import Does, names_of
 from tuneaudit.runtime.inspection.columns import rows_of
 from tuneaudit.runtime.inspection.inspector import Inspector
 from tuneaudit.runtime.observe import estimators, splits
@@ -17,6 +18,7 @@ from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, TraceSc
 from tuneaudit.runtime.observe.fingerprints import from_hashes, hash_rows, predictions_of
 from tuneaudit.runtime.observe.fitted import FITTED, StateReader, new_token
 from tuneaudit.runtime.observe.frames import is_users
+from tuneaudit.runtime.observe.relations import telling_features
 from tuneaudit.runtime.observe.targets import HotTarget, Steps, Target, Targets
 from tuneaudit.runtime.observe.values import family, length, numbers
 from tuneaudit.runtime.recent import ByIdentity
@@ -102,6 +104,9 @@ class _Network:
     batches: _Batches | None = None
     known: bool = False
     """Whether it has been trained, or given weights."""
+    target_leak: TargetLeak | None = None
+    only_batch: tuple[Any, Any] | None = None
+    """The tensor and its labels, as long as every step has been on that one tensor."""
 
 
 class _Forward(NamedTuple):
@@ -136,6 +141,8 @@ class _Loop:
         """Passes with gradients, which are training if a backward pass reaches them."""
         self.reached: list[_Forward] = []
         self.evaluation: list[_Forward] = []
+        self.labels: Any = None
+        """What a loss function was last given beside an output with gradients."""
         self.entered: tuple[Any, Any] = None, None
 
     def network(self, module: Any) -> _Network:
@@ -184,19 +191,23 @@ class _Loop:
                     self.networks.put(forward.module, _Network(token=token))
 
     def step(self, optimizer: Any) -> None:
-        passes, self.reached = self.reached, []
+        passes, labels, self.reached, self.labels = self.reached, self.labels, [], None
         for module, loader, batch, _, where, _ in passes:
             network = self.network(module)
             if network.spec is None:
                 settings = {"layers": _shapes(module), **optimizer.defaults}
                 network.spec = estimators.describe_settings(type(module).__name__, settings)
             network.where, network.known = where, True
+            if network.target_leak is None:
+                network.target_leak = telling_features(batch, labels)
             if loader is not None:
                 network.loaders[loader], loader.trains = None, True
             else:
                 if network.batches is None:
-                    network.batches = _Batches()
+                    network.batches, network.only_batch = _Batches(), (batch, labels)
                     self._introduce_sources(batch)
+                elif network.only_batch and network.only_batch[0] is not batch:
+                    network.only_batch = None
                 network.batches.add(batch)
 
     def _introduce_sources(self, batch: Any) -> None:
@@ -266,14 +277,16 @@ class _Loop:
         if network.where is not None:
             where, network.where = network.where._replace(network=True), None
             tables = [loader.rows or loader.batches.fingerprint() for loader in network.loaders]
-            tables += [network.batches.fingerprint()] if network.batches else []
+            X, y = network.only_batch or (None, None)
+            if network.batches:
+                whole = self.scope.fingerprints.of(X)
+                tables.append(whole or network.batches.fingerprint())
             for rows in tables:
                 previous, network.token = network.token, new_token()
-                self.scope.sink(
-                    Fitted(where, network.spec, network.token, rows, None, previous, continues=True)
-                )
+                fitted = Fitted(where, network.spec, network.token, rows, None, previous, True)
+                self.scope.sink(fitted._replace(target_leak=network.target_leak or TargetLeak()))
             if len(tables) == 1 and tables[0] and network.token:
-                self.scope.state(Inspector).fitted(network.token, tables[0], None, None)
+                self.scope.state(Inspector).fitted(network.token, tables[0], X, y)
             self.scope.sink(FitSignature(network.token or 0, signature))
             self.tokens[signature] = network.token
         if network.known or signature in self.tokens:
@@ -334,6 +347,11 @@ def _forward(scope: TraceScope, values: tuple[Any, ...]) -> _Loop | None:
 
 def _backward(scope: TraceScope, values: tuple[Any, ...]) -> None:
     _loop(scope).backward(values[0])
+
+
+def _loss(scope: TraceScope, values: tuple[Any, ...]) -> None:
+    if getattr(values[0], "requires_grad", False):
+        _loop(scope).labels = values[1]
 
 
 class _Step(NamedTuple):
@@ -495,6 +513,11 @@ def methods_of(kind: type) -> Targets:
 
 FITTED.readers["torch"] = StateReader(_weights)
 TARGETS: Targets = {
+    **{
+        ":".join(dotted.rsplit(".", 1)): HotTarget(_loss)
+        for dotted in names_of(Does.METRIC)
+        if dotted.startswith("torch.")
+    },
     "torch.nn.modules.module:Module._call_impl": HotTarget(_forward),
     "torch.nn.modules.module:Module.state_dict": Target(_save),
     "torch.nn.modules.module:Module.load_state_dict": Target(_restore),

@@ -237,7 +237,7 @@ class Provenance:
         return self.store.add(table)
 
     def _sources(self, new: Fingerprint) -> list[TracedTable]:
-        """Tables that hold some of these rows: the fullest first, and then the least processed."""
+        """Tables that hold some of these rows: the least processed first, then the fullest."""
         assert new.hashes is not None
         alike = [t for t in self.store.latest() if t.width == new.width and t.hashes is not None]
         shares = [
@@ -246,7 +246,7 @@ class Provenance:
             if table.hashes is not None
         ]
         ranked = sorted(
-            shares, key=lambda pair: (-pair[0], len(pair[1].taints), len(pair[1].copied))
+            shares, key=lambda pair: (len(pair[1].taints), -pair[0], len(pair[1].copied))
         )
         return [table for share, table in ranked if share]
 

@@ -4,7 +4,6 @@ from tuneaudit.runtime import records
 from tuneaudit.runtime.interpret.data import DataFlow
 from tuneaudit.runtime.interpret.journal import Journal, KeptCall, Study
 from tuneaudit.runtime.interpret.models import FittedModels
-from tuneaudit.runtime.interpret.predictions import Predictions
 from tuneaudit.runtime.interpret.scoring import Scoring
 from tuneaudit.runtime.interpret.source import Sources
 from tuneaudit.runtime.interpret.training import Training
@@ -14,10 +13,10 @@ from tuneaudit.runtime.records import Fingerprint, Positions, Record
 class Recorder:
     def __init__(self, journal: Journal, sources: Sources, *, measuring: bool = False) -> None:
         self.journal, self.sources, self.measuring = journal, sources, measuring
-        self.models, predictions = FittedModels(), Predictions()
+        self.models = FittedModels()
         self.data = DataFlow(journal, self.models)
-        self.training = Training(self.data, predictions)
-        self.scoring = Scoring(self.data, predictions, sources)
+        self.scoring = Scoring(self.data, sources)
+        self.training = Training(self.data, self.scoring)
         self._last_record_at = 0
 
     def take(self, record: Record) -> None:

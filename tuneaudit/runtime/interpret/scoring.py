@@ -36,8 +36,8 @@ _MOST_ROW_KEYS = 64
 
 
 class Scoring:
-    def __init__(self, data: DataFlow, predictions: Predictions, sources: Sources) -> None:
-        self.data, self.predictions, self.sources = data, predictions, sources
+    def __init__(self, data: DataFlow, sources: Sources) -> None:
+        self.data, self.predictions, self.sources = data, Predictions(), sources
         self.provenance, self.journal, self.models = data.provenance, data.journal, data.models
         self._unseen_fits: dict[FitReference, Fit] = {}
         self._blends: Recent[tuple[Fit, ...], Fit] = Recent(16)
@@ -58,10 +58,13 @@ class Scoring:
         )
         X = record.X if record.X.hashes is None else record.X._replace(hashes=None)
         prediction = Prediction(self.journal.add(apply), call, record.where, X, record.predicted)
-        self.predictions.add(prediction)
-        self.journal.unscored[apply] = partial(self._by_hand, prediction)
+        self.await_score(prediction)
         if record.where.network:
             self._evaluations.put(model, self._evaluations.get(model, [])).append(prediction)
+
+    def await_score(self, prediction: Prediction) -> None:
+        self.predictions.add(prediction)
+        self.journal.unscored[prediction.apply] = partial(self._by_hand, prediction)
 
     def scored(self, record: Scored, call: CallContext) -> None:
         model, table = self._model(record.by, call), self.data.resolve(record.X, record.y)
@@ -131,7 +134,7 @@ class Scoring:
 
     def _by_hand(self, prediction: Prediction) -> ByHand | None:
         """A score without a value, if the source holds these predictions against something."""
-        comparison = self.sources.comparison(prediction.where)
+        comparison = self.sources.comparison(prediction.where, prediction.apply.model.target)
         if comparison is None:
             return None
         apply, call = prediction.apply, prediction.call

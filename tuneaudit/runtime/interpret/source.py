@@ -85,7 +85,7 @@ class Sources:
         self._files: dict[str, Code] = {}
         self._sites: dict[tuple[CodePosition, int | None], CallSite] = {}
         self._contexts: dict[tuple[tuple[CodePosition, ...], bool], CallContext] = {}
-        self._routes: dict[tuple[CodePosition, ...], _Route] = {}
+        self._routes: dict[tuple[tuple[CodePosition, ...], str], _Route] = {}
 
     def forget_contexts(self) -> None:
         """A kernel gives a cell that is run again the same file name."""
@@ -117,21 +117,25 @@ class Sources:
             self._contexts[key] = call
         return call
 
-    def comparison(self, where: CallStack) -> HandComparison | None:
-        return self._route(where).comparison
+    def comparison(self, where: CallStack, target: str) -> HandComparison | None:
+        """`target` is the name of the column that is predicted, or empty."""
+        return self._route(where, target).comparison
 
     def reaches(self, where: CallStack, call: CallContext) -> bool:
         """Whether the source passes the result of one call on to the other."""
         return not self._route(where).calls.isdisjoint((call.site, *call.context.calls))
 
-    def _route(self, where: CallStack) -> _Route:
-        if where.places in self._routes:
-            return self._routes[where.places]
+    def _route(self, where: CallStack, target: str = "") -> _Route:
+        if known := self._routes.get(key := (where.places, target)):
+            return known
         sites, calls, found = self._sites_of(where), set[Span](), None
         while sites and (site := sites[-1]).code and site.path:
             origin = site.path[-1]
             assert isinstance(origin, ast.expr | ast.stmt)
-            follower, functions = Follower(origin), [n for n in site.path if isinstance(n, _SCOPES)]
+            follower, functions = (
+                Follower(origin, target),
+                [n for n in site.path if isinstance(n, _SCOPES)],
+            )
             scopes = [(site.code, functions[-1] if functions else _parse(site.code.text))]
             scopes += [] if functions else [(c, _parse(c.text)) for c in later_cells(site.code)]
             returned = bool(functions) and isinstance(functions[-1], ast.Lambda)
@@ -144,7 +148,7 @@ class Sources:
                         span = _span(code, _place_of(usage.comparison))
                         found = HandComparison(span, _context(sites), usage.after_a_fit)
             sites = sites[:-1] if returned else []
-        return self._routes.setdefault(where.places, _Route(frozenset(calls), found))
+        return self._routes.setdefault(key, _Route(frozenset(calls), found))
 
     def _sites_of(self, where: CallStack) -> list[CallSite]:
         return [site for place in where.places if (site := self._site(place))]

@@ -145,9 +145,7 @@ def _loop(group: list[Score], journal: Journal) -> Inferred | None:
     results = tuple(
         Candidate(
             {name: each.get(name) for name in sorted(varying)} or {"variant": number},
-            tuple(
-                math.nan if s.value is None else s.value for s in (scores if folded else scores[:1])
-            ),
+            tuple(s.value for s in (scores if folded else scores[:1]) if s.value is not None),
         )
         for number, (each, scores) in enumerate(zip(values, variants, strict=True), 1)
     )
@@ -168,7 +166,7 @@ def _loop(group: list[Score], journal: Journal) -> Inferred | None:
         selection=None if nested else selection,
         fixed=tuple((name, value) for name, value in values[0].items() if name not in varying),
         candidates=len(results),
-        folds=len(results[0].scores),
+        folds=len(variants[0]) if folded else 1,
         fits=len({score.model for score in group}),
         metric=first.metric,
         maximise=maximise,

@@ -6,7 +6,8 @@ from dataclasses import replace
 from tuneaudit.runtime.interpret.data import DataFlow
 from tuneaudit.runtime.interpret.journal import FitFacts
 from tuneaudit.runtime.interpret.models import FittedModel, variant
-from tuneaudit.runtime.interpret.predictions import Prediction, Predictions
+from tuneaudit.runtime.interpret.predictions import Prediction
+from tuneaudit.runtime.interpret.scoring import Scoring
 from tuneaudit.runtime.interpret.source import CallContext
 from tuneaudit.runtime.interpret.tables import TableLink, TracedTable
 from tuneaudit.runtime.records import (
@@ -30,8 +31,8 @@ def _count(searches: Iterable[Search]) -> int:
 
 
 class Training:
-    def __init__(self, data: DataFlow, predictions: Predictions) -> None:
-        self.data, self.predictions = data, predictions
+    def __init__(self, data: DataFlow, scoring: Scoring) -> None:
+        self.data, self.scoring = data, scoring
         self.journal, self.models = data.journal, data.models
 
     def fitted(self, record: Fitted, call: CallContext) -> None:
@@ -101,7 +102,7 @@ class Training:
                 )
                 self.journal.add(apply)
                 if record.predicts:
-                    self.predictions.add(Prediction(apply, call, record.where))
+                    self.scoring.await_score(Prediction(apply, call, record.where))
             for name, value in fold.scores.items() if record.metric else ():
                 metric = name if name not in ("", "score") else record.metric or ""
                 baseline = fold.baseline if metric == record.metric else None
@@ -212,7 +213,8 @@ def _fit(
     target_leak: TargetLeak | None = None,
 ) -> Fit:
     # A pipeline may drop the column before its model sees it.
-    features, target = target_leak if target_leak and not spec.picks_columns else TargetLeak()
+    features, target = target_leak or TargetLeak()
+    features = () if spec.picks_columns else features
     return Fit(
         site=call.site,
         rows=rows,

@@ -11,6 +11,8 @@ from tuneaudit.workflow.naming import words
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _MODEL_METHODS = FITS | PREDICTS
 _COLLECTS = frozenset({"append", "extend", "add", "insert", "update"})
+_LABELS = re.compile(r"\b(y|y(te|test|val|true)|target|actuals?|truth|true|observed)\b")
+_NOT_HELD_OUT = re.compile(r"\b(train|tr|mean|std|sd|mu|min|max|scale|scaler|names?)\b")
 _METRIC = re.compile(
     r"\b(r?ms[lp]?e|[sw]?ma[ps]?e|r2|auc|f1|acc|accuracy|loss|criterion|crit|errors?|score|metrics?"
     r"|eval|evaluate|report|crosstab|corr|corrcoef|pearsonr|spearmanr|eq|ne|equal|pinball|brier)\b"
@@ -30,8 +32,9 @@ class Usage(NamedTuple):
 class Follower:
     """Follows one value through the statements after it, by the names and keys that hold it."""
 
-    def __init__(self, origin: ast.expr | ast.stmt) -> None:
-        self._origin = origin
+    def __init__(self, origin: ast.expr | ast.stmt, target: str = "") -> None:
+        """`target` is the name of the column that the model was fitted to, if it is known."""
+        self._origin, self._target = origin, target
         self._names: set[str] = set()
         self._keys: set[str] = set()
         self._fitted = False
@@ -87,8 +90,18 @@ class Follower:
         match node:
             case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
                 operands = [left, right]
+            case ast.BinOp(
+                left=ast.BinOp(op=ast.Div()) as ratio, op=ast.Sub(), right=ast.Constant()
+            ):
+                operands = [ratio.left, ratio.right]
             case ast.BinOp(left=left, op=ast.Sub(), right=right):
                 operands = [left, right]
+            case ast.BinOp(left=left, right=right) | ast.Subscript(value=left, slice=right):
+                # As in a ratio, a count of true positives, or the labels of the top ranks.
+                return any(
+                    self._holds(a) and self._names_labels(b)
+                    for a, b in ((left, right), (right, left))
+                )
             case ast.Call() if _METRIC.search(" ".join(words(_name_of(node)))):
                 receiver = [node.func.value] if isinstance(node.func, ast.Attribute) else []
                 operands = _given(node) + (receiver if len(node.args) == 1 else [])
@@ -96,6 +109,17 @@ class Follower:
                 return False
         varying = [each for each in operands if not isinstance(each, ast.Constant)]
         return len(varying) > 1 and any(map(self._holds, varying))
+
+    def _names_labels(self, node: ast.expr) -> bool:
+        for each in ast.walk(node):
+            match each:
+                case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Constant(value=str(name)):
+                    said = " ".join(words(name))
+                    if name == self._target or (
+                        _LABELS.search(said) and not _NOT_HELD_OUT.search(said)
+                    ):
+                        return not self._holds(node)
+        return False
 
     def _spread(self, statement: ast.stmt) -> None:
         match statement:

@@ -21,8 +21,9 @@ def _readable(data: Any) -> bool:
 
 def telling_features(X: Any, y: Any) -> TargetLeak:
     """The columns that are the target, up to a change of scale."""
+    name = str(getattr(y, "name", None) or "")
     if not (_readable(X) and _readable(y) and is_table(X)) or is_table(y) or length(X) != length(y):
-        return TargetLeak()
+        return TargetLeak((), name)
     features, target = sample_of(X), sample_of(y)[:, 0]
     with np.errstate(all="ignore"):
         centred = target - target.sum() / len(target)
@@ -32,10 +33,10 @@ def telling_features(X: Any, y: Any) -> TargetLeak:
         columns = np.flatnonzero(explained > 1 - 1e-9).tolist()
         # A rare class can match a rare flag by chance.
         if not columns or np.count_nonzero(target != np.median(target)) < 10:
-            return TargetLeak()
+            return TargetLeak((), name)
     names = X.columns if family(X).endswith("frame") else None
     found = tuple(f"column {n}" if names is None else str(names[n]) for n in columns)
-    return TargetLeak(found, str(getattr(y, "name", None) or ""))
+    return TargetLeak(found, name)
 
 
 def is_time_series(X: Any, y: Any) -> bool:

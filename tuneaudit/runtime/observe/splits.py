@@ -39,6 +39,7 @@ from tuneaudit.runtime.records import (
 )
 
 _MOST_PIECES = 32
+_WIDEST_LABELLED = 100
 
 
 def split_input(
@@ -74,6 +75,14 @@ def is_seeded(random_state: object) -> bool | None:
 def _label_hashes(arrays: Sequence[Any], positions: Positions | None, size: int) -> tuple[int, ...]:
     samples = (sample_of(a, positions) for a in arrays if length(a) and family(a) != "sparse")
     return tuple(hash_sample(sample, size) for sample in samples if varied(sample, 3).any())
+
+
+def _column_hashes(table: Any) -> tuple[int, ...]:
+    """A frame that is split alone holds its labels in one of its columns."""
+    if not family(table).endswith("frame") or table.shape[1] > _WIDEST_LABELLED:
+        return ()
+    sample, size = sample_of(table), length(table)
+    return tuple(hash_sample(column, size) for column in sample.T[varied(sample, 3)])
 
 
 def train_test_split(call: ObservedCall) -> Steps:
@@ -115,9 +124,8 @@ def side_of(
     taken = tuple(
         fingerprints.of_side(t, p.X, positions) for t, p in zip(tables, parents, strict=True)
     )
-    return SplitSide(
-        positions, _digest(positions), taken, _label_hashes(labels, None, len(positions))
-    )
+    anchors = _label_hashes(labels, None, len(positions)) if labels else _column_hashes(tables[0])
+    return SplitSide(positions, _digest(positions), taken, anchors)
 
 
 def is_generator(code: CodeType) -> bool:
