@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tuneaudit.libraries.modelling import SEEDS
+from tuneaudit.libraries.objects import STUDY_KIND
 from tuneaudit.runtime.estimates import with_estimate
 from tuneaudit.runtime.interpret.journal import Journal, ScoreFacts, Study
 from tuneaudit.runtime.records import EstimatorSpec, Tried
@@ -237,7 +238,7 @@ def _study(study: Study, objectives: list[list[Score]], fits: int, journal: Jour
         site=call.site,
         rows=selection.rows if selection else NO_ROWS,
         context=call.context,
-        kind="optuna",
+        kind=STUDY_KIND,
         selection=selection,
         grids=(tuple({axis.name: axis for trial in trials for axis in trial.axes}.values()),),
         fixed=(("estimator", steering[0].model.kind),) if steering else (),

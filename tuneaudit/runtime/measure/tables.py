@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from tuneaudit.libraries.objects import SPARSE_MODULE
 from tuneaudit.runtime.measure.adapters import sklearn
 from tuneaudit.runtime.measure.refusals import CannotReplay
 from tuneaudit.runtime.observe.values import family, length, numbers
@@ -27,7 +28,7 @@ def stacked(first: Any, second: Any) -> Any:
         case "array":
             return np.concatenate([first, np.asarray(second)])
         case "sparse":
-            return sys.modules["scipy.sparse"].vstack([first, second], format="csr")
+            return sys.modules[SPARSE_MODULE].vstack([first, second], format="csr")
         case _:
             return sys.modules[type(first).__module__.partition(".")[0]].concat([first, second])
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from tuneaudit.libraries.objects import FROZEN, PARTS
 from tuneaudit.libraries.table import Does, Entry, look_up
 from tuneaudit.runtime.observe.frames import is_users
 from tuneaudit.runtime.observe.trampoline import PREFIX
@@ -19,7 +20,6 @@ from tuneaudit.workflow.secrets import mask_setting
 
 _NO_EFFECT = frozenset({"n_jobs", "verbose", "verbosity", "memory", "pre_dispatch"})
 _PLAIN = (str, int, float, bool, type(None))
-PARTS = ("steps", "transformers", "transformer_list")
 _REQUIRED = inspect.Parameter.empty
 _ARE_PLAIN = frozenset(_PLAIN).issuperset
 _USUAL_GET_PARAMS = "BaseEstimator.get_params"
@@ -156,7 +156,7 @@ def _learns(step: Any) -> Step | None:
         return None
     if entry.does is Does.LOOKUP:
         return Step.HARMLESS
-    if "FrozenEstimator" in ancestry(type(step)):
+    if FROZEN in ancestry(type(step)):
         return None
     if _written_by_user(type(step)):
         # A transformer of the user's is stateless if it has stored no more than shapes and flags.
@@ -281,7 +281,7 @@ def adjusted_model(estimator: Any) -> Any:
     inner = getattr(estimator, "__dict__", {}).get("estimator")
     if inner is None or hasattr(type(estimator), "transform"):
         return None
-    if "FrozenEstimator" in ancestry(type(inner)):
+    if FROZEN in ancestry(type(inner)):
         return inner.estimator
     cv = getattr(estimator, "cv", None)
     return inner if isinstance(cv, str) and cv == "prefit" else None

@@ -6,6 +6,7 @@ import sysconfig
 from itertools import islice
 from types import CodeType, FrameType
 
+from tuneaudit.libraries.objects import CALLERS
 from tuneaudit.runtime.observe.trampoline import PREFIX
 from tuneaudit.runtime.recent import Memo, Recent
 from tuneaudit.runtime.records import CodePosition
@@ -19,7 +20,6 @@ _LIBRARY_ROOTS = (
     os.path.dirname(os.__file__) + os.sep,
     os.path.join(sysconfig.get_path("scripts"), ""),
 )
-_LIBRARIES = ("sklearn", "joblib", "pandas", "scipy", "imblearn", "optuna", "IPython")
 _WRAPPERS = frozenset({"wrapper", "wrapped", "inner_f", "__call__", "split", "_split"})
 _DECORATORS = frozenset({"wrapper", "inner_f"})
 _SELF_CONTAINED = ("sklearn.", "skopt.", "optuna.", "seaborn.", "tuneaudit.search.")
@@ -32,7 +32,7 @@ _claimed: list[str] = []
 def is_users(filename: str) -> bool:
     installed = filename.startswith(_LIBRARY_ROOTS) or any(p in filename for p in _INSTALLED)
     # A library may also be built from a checkout, or lie on PYTHONPATH.
-    homes = (home for name in _LIBRARIES for home in getattr(sys.modules.get(name), "__path__", ()))
+    homes = (home for name in CALLERS for home in getattr(sys.modules.get(name), "__path__", ()))
     installed = installed or filename.startswith(tuple(os.path.join(home, "") for home in homes))
     return not installed or filename.startswith(tuple(_claimed))
 

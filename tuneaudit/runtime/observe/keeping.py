@@ -21,7 +21,11 @@ def keep(
         from sklearn.base import clone
 
         estimator = clone(estimator)
-    options = {name: value for name, value in call.named().items() if name not in _GIVEN}
+    options = {
+        name: value
+        for name, value in call.named().items()
+        if name not in _GIVEN and (value is None or not (value is X or value is y))
+    }
     state = np.random.get_state(legacy=False)
     return LiveObjects(
         estimator, copy.deepcopy(X), copy.deepcopy(y), None, options, call.name, state

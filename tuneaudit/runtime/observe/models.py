@@ -9,10 +9,10 @@ import numpy as np
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.stopping import real_evaluation_sets
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.runtime.adapters.baselines import baseline, labels_of
 from tuneaudit.runtime.inspection.inspector import Inspector
 from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.observe import estimators, searches
-from tuneaudit.runtime.observe.baselines import baseline, labels_of
 from tuneaudit.runtime.observe.calls import IN_A_FIT, ObservedCall
 from tuneaudit.runtime.observe.fingerprints import (
     CONTAINERS,

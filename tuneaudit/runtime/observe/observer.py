@@ -12,6 +12,7 @@ from functools import partial
 from inspect import CO_GENERATOR
 from typing import Any, Protocol
 
+from tuneaudit.libraries.objects import WORKERS_MODULE
 from tuneaudit.runtime.errors import AuditError
 from tuneaudit.runtime.observe import workers
 from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, TraceScope
@@ -151,7 +152,7 @@ class Observer:
                 self.hooks.start()
 
     def imported(self, name: str) -> None:
-        if name == workers.MODULE:
+        if name == WORKERS_MODULE:
             workers.attach(self)
 
     def failed(self, error: Exception) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tuneaudit.runtime.observe.baselines import labels_of
+from tuneaudit.libraries.objects import TIME_INDEXES
+from tuneaudit.runtime.adapters.baselines import labels_of
 from tuneaudit.runtime.observe.fingerprints import sample_of, varied
 from tuneaudit.runtime.observe.values import family, is_table, length, numbers
 from tuneaudit.runtime.records import Positions, TargetLeak
@@ -43,7 +44,7 @@ def is_time_series(X: Any, y: Any) -> bool:
     """Whether the rows have a time index, or a lag of a feature or of the target."""
     if not _readable(X) or family(X) == "list":
         return False
-    if type(index := getattr(X, "index", None)).__name__ in ("DatetimeIndex", "PeriodIndex"):
+    if type(index := getattr(X, "index", None)).__name__ in TIME_INDEXES:
         return bool(index is not None and index.is_monotonic_increasing and index.is_unique)
     head = numbers(X, _HEAD)
     past = np.hstack([head, numbers(y, _HEAD)]) if _readable(y) and length(y) == length(X) else head

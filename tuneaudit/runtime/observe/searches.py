@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from tuneaudit.runtime.adapters.baselines import labels_of
 from tuneaudit.runtime.estimates import with_estimate
 from tuneaudit.runtime.inspection.inspector import Inspector
 from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.observe import estimators
-from tuneaudit.runtime.observe.baselines import labels_of
 from tuneaudit.runtime.observe.calls import IN_A_VALIDATION, ObservedCall, Unwound
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from tuneaudit.libraries.objects import ESTIMATES, OUT_OF_FOLD, PERMUTATION_TEST
+from tuneaudit.runtime.adapters.baselines import baseline, labels_of
 from tuneaudit.runtime.bitsets import bits_of, positions_of
 from tuneaudit.runtime.inspection.inspector import Inspector
 from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.observe import estimators
-from tuneaudit.runtime.observe.baselines import baseline, labels_of
 from tuneaudit.runtime.observe.calls import IN_A_FIT, IN_A_VALIDATION, ObservedCall, Unwound
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep, with_result
@@ -19,8 +20,6 @@ from tuneaudit.runtime.observe.splits import split_input, split_spec
 from tuneaudit.runtime.observe.targets import Steps
 from tuneaudit.runtime.records import FoldResult, Record, Searched, SplitSpec, Validated
 from tuneaudit.workflow.searches import Search
-
-_ESTIMATES = ("cross_validate", "cross_val_predict", "nested_cv")
 
 
 def searches_in(nested: Iterable[Record]) -> tuple[Search, ...]:
@@ -89,9 +88,9 @@ def validate(call: ObservedCall) -> Steps:
     if isinstance(scoring, dict) and list(scoring) == ["score"]:  # From `cross_val_score`.
         scoring = scoring["score"]
         scoring = None if type(scoring).__name__ == "_PassthroughScorer" else scoring
-    metric = estimators.scoring_name(scoring, estimator) if name in _ESTIMATES else None
+    metric = estimators.scoring_name(scoring, estimator) if name in ESTIMATES else None
     parent, cut = split_input(call, X, y), split_spec(options.get("cv"))
-    live, predicts = keep(call, estimator, X, y, unfitted=True), name == "cross_val_predict"
+    live, predicts = keep(call, estimator, X, y, unfitted=True), name == OUT_OF_FOLD
     try:
         result = yield
     except Unwound:
@@ -103,7 +102,7 @@ def validate(call: ObservedCall) -> Steps:
             folds[number] = folds[number]._replace(token=token)
     live = with_result(live, result) if predicts else live
     cut = with_groups(cut, options, folds)
-    if name == "permutation_test_score":
+    if name == PERMUTATION_TEST:
         call.note("The fits of `permutation_test_score` at {at} were not counted or checked.")
     call.emit(
         Validated(call.where, spec, previous, parent, cut, tuple(folds), metric, predicts, live)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from tuneaudit.libraries.objects import CONTAINERS
 from tuneaudit.runtime.recent import Memo
 from tuneaudit.runtime.records import Floats, Positions
 
@@ -17,27 +18,10 @@ _ROWS = ("list", "array")
 _MISSING = ("NoneType", "NAType", "NaTType")
 
 
-_BASES = {
-    ("numpy", "ndarray"): "array",
-    ("pandas", "DataFrame"): "frame",
-    ("pandas", "Series"): "series",
-    ("pandas", "Index"): "sequence",
-    ("pandas", "ExtensionArray"): "sequence",
-    ("polars", "DataFrame"): "polars frame",
-    ("polars", "Series"): "polars series",
-    ("scipy", "_spbase"): "sparse",
-    ("scipy", "spmatrix"): "sparse",
-    ("builtins", "list"): "list",
-    ("builtins", "tuple"): "list",
-    ("builtins", "range"): "list",
-    ("torch", "Tensor"): "tensor",
-}
-
-
 @Memo
 def _families(kind: type) -> str:
     bases = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
-    return next((name for base, name in _BASES.items() if base in bases), "")
+    return next((name for base, name in CONTAINERS.items() if base in bases), "")
 
 
 def family(data: object) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tuneaudit.libraries.objects import WORKERS_MODULE
 from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, TraceScope
 from tuneaudit.runtime.observe.frames import module_of
 from tuneaudit.runtime.observe.targets import Nested, Steps
@@ -16,7 +17,6 @@ from tuneaudit.runtime.records import BlindSpot, CallStack, Record, internal_err
 if TYPE_CHECKING:
     from tuneaudit.runtime.observe.observer import Observer
 
-MODULE = "joblib.parallel"
 _LOCAL_BACKENDS = ("LokyBackend", "ThreadingBackend", "MultiprocessingBackend", "SequentialBackend")
 _patched: list[tuple[Any, Any, Any]] = []
 
@@ -103,7 +103,7 @@ def _unpack(outputs: Iterable[object], scope: TraceScope, where: CallStack) -> I
 
 def attach(observer: Observer) -> None:
     """Wrap `joblib.Parallel.__call__`, if joblib is loaded."""
-    parallel = getattr(sys.modules.get(MODULE), "Parallel", None)
+    parallel = getattr(sys.modules.get(WORKERS_MODULE), "Parallel", None)
     with observer.lock:
         if parallel is None or _patched or not observer.users:
             return

@@ -53,8 +53,3 @@ def _pool(machine: Machine, name: str, call: Call) -> Value:
 @handles("asyncio", "run")
 def _finished(machine: Machine, name: str, call: Call) -> Value:
     return first_argument(call)
-
-
-@handles("joblib", "Parallel")
-def _parallel(machine: Machine, name: str, call: Call) -> Value:
-    return External("builtins.list")
