@@ -10,7 +10,7 @@ import pytest
 
 IMPORTS = """
 import glob, os
-import lightgbm as lgb, numpy as np, pandas as pd, xgboost as xgb
+import lightgbm as lgb, numpy as np, pandas as pd, polars as pl, xgboost as xgb
 from scipy import signal
 from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import Ridge

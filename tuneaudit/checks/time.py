@@ -69,7 +69,7 @@ def _disorder(split: Split, score: Score, declared: str | None) -> _Disorder | N
         return _Disorder("is split at random", "splits the rows at random")
     if score.rows.extent.precedes(score.model.rows.extent):
         return _Disorder("is scored on its earlier part", "holds out the earlier rows")
-    if split.folds and split.forward is False:
+    if (split.folds and split.forward is False) or _leaves_one_period_out(split, score):
         return _Disorder("is cut into folds that ignore time", "trains on later folds")
     times = [name for name in split.sorted_by if name == declared or means_time(name)]
     if split.forward and times and times[0] != split.sorted_by[0]:
@@ -80,6 +80,12 @@ def _disorder(split: Split, score: Score, declared: str | None) -> _Disorder | N
             f"Sort by `{time}` first, or split at a value of `{time}`.",
         )
     return None
+
+
+def _leaves_one_period_out(split: Split, score: Score) -> bool:
+    """Whether a loop scores each period in turn, and trains on all the others."""
+    apart = score.rows.extent.separating_columns(score.model.rows.extent)
+    return split.one_value and any(map(means_time, apart))
 
 
 def _time_series(split: Split, score: Score, *, tuning: bool) -> Label | None:

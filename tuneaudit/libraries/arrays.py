@@ -198,7 +198,9 @@ SEPARATOR_OPTIONS = ("sep", "delimiter", "separator")
 HEADER_OPTIONS = _names("names usecols columns header has_header skiprows skip_rows new_columns")
 """The options under which the first line of a file does not list the table's columns."""
 WIDENERS = _names("get_dummies")
-"""Functions that lose nothing that a frame's columns hold."""
+"""Functions that give a column for each value of a frame's columns of text."""
+SUBSETS = _names("truncate between_time at_time xs get_group nth gather_every top_k bottom_k")
+"""Methods that give some of the rows, by a rule that is not followed."""
 NEGATIONS = _names("invert logical_not bitwise_not")
 AFFIXES = _names("add_prefix add_suffix")
 SAME_NAMES = _names("tolist to_list copy to_numpy")

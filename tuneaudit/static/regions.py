@@ -27,7 +27,17 @@ class How(Enum):
 class Side:
     """One side of a cut or, without a cut, a whole source."""
 
-    __slots__ = ("columns", "cut", "depth", "first_role", "fold", "labelled", "name", "role")
+    __slots__ = (
+        "columns",
+        "cut",
+        "depth",
+        "first_role",
+        "fold",
+        "implies",
+        "labelled",
+        "name",
+        "role",
+    )
 
     def __init__(self, cut: Cut | None = None) -> None:
         self.cut = cut
@@ -37,6 +47,8 @@ class Side:
         """The role that its file, its flag or its first name gave it."""
         self.columns: frozenset[str] = frozenset()
         """For a source, the names of the columns that the code shows it to have."""
+        self.implies: tuple[Side, ...] = ()
+        """For the side of a mask, the sides of other cuts that its rows are all on."""
         self.labelled = False
         self.fold = False
         self.name = ""
@@ -60,6 +72,7 @@ class Cut:
         "joined",
         "keeps",
         "loops",
+        "one_value",
         "shuffled_at",
         "sides",
         "signature",
@@ -79,6 +92,8 @@ class Cut:
         """Equal for the same cut of other rows."""
         self.keeps: frozenset[str] = frozenset()
         """The columns of which each value is on one side."""
+        self.one_value = False
+        """Whether the first side is where a column equals the variable of a loop."""
         self.chronological = False
         """Whether the first side comes before the second."""
         self.shuffled_at: Site | None = None

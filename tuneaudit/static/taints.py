@@ -137,6 +137,10 @@ class Cropped(Taint[None]):
     """The value comes from a part of each window."""
 
 
+class Lagged(Taint[Learn]):
+    """A statistic of each period of time has been moved on to a later period."""
+
+
 class Timed(Taint[Site]):
     """The value depends on the order of the rows: a lag, a rolling window or a time index."""
 

@@ -62,6 +62,8 @@ class Split(Event):
     """Where the rows were shuffled, if that was before the split."""
     forward: bool | None = None
     """Whether it puts earlier rows in training and later ones in the holdout; None if unknown."""
+    one_value: bool = False
+    """Whether the holdout is the rows in which a column equals the variable of a loop."""
     sorted_by: tuple[str, ...] = ()
     """For a split by position, the columns that the rows were last sorted by."""
     seeded: bool | None = None

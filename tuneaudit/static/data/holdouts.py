@@ -9,7 +9,7 @@ from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.data.ordering import arranged
 from tuneaudit.static.regions import Cut, How, Part, Region, Side
 from tuneaudit.static.state import State
-from tuneaudit.static.taints import Adapted, Evaluated, Taints, Timed, of, only
+from tuneaudit.static.taints import Adapted, Evaluated, Lagged, Taints, Timed, of, only
 from tuneaudit.static.values import (
     Container,
     Data,
@@ -161,12 +161,14 @@ def note_split(state: State, cut: Cut, data: Data, site: Site) -> None:
             shuffled=cut.how in (How.FAIR, How.DRAWN) or cut.shuffled_at is not None,
             shuffled_at=cut.shuffled_at,
             forward=cut.chronological or None,
+            one_value=cut.one_value,
         )
         cut.split = split if cut.how is How.OTHER else arranged(split, data.arrangement)
 
 
 def learned_in(taints: Taints) -> frozenset[Learn]:
-    return frozenset([*of(Learn, taints), *(taint.about for taint in of(Adapted, taints))])
+    steps = frozenset([*of(Learn, taints), *(taint.about for taint in of(Adapted, taints))])
+    return steps and steps.difference(lagged.about for lagged in of(Lagged, taints))
 
 
 def _first_lag(taints: Taints) -> Site | None:

@@ -145,7 +145,8 @@ def _column(state: State, data: Data, name: str) -> Data:
     if data.form is Form.INDEX:
         result.taints = without(result.taints, Timed)  # the hour, say, is a column like any other
     result.columns, result.column, result.mask = {}, name, None
-    result.origins = frozenset({schema.origin(name)} if schema else ())
+    if data.form is not Form.WINDOW or data.window:  # a part of a date is computed from the date
+        result.origins = frozenset({schema.origin(name)} if schema else ())
     return data.field(result) if isinstance(data, Unknown) else result
 
 
@@ -331,6 +332,8 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
     if listed is None:
         if names is not None and everywhere:
             taints = _write_unnamed(data, names, taints)
+            if isinstance(names, Const) and isinstance(value, Const):
+                data.schema = None  # the column at a position is blanked
         change(data, taints)
         return
     data.region.note_columns(listed)

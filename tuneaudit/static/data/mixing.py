@@ -23,7 +23,7 @@ from tuneaudit.static.values import (
     summary,
     taints_of,
 )
-from tuneaudit.workflow.dependence import Windows
+from tuneaudit.workflow.dependence import Reach, Windows
 from tuneaudit.workflow.events import Learn, Resample
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Rows
@@ -160,6 +160,8 @@ def mix(values: Sequence[Value]) -> Value:
     result = best.derived(without(others, Resample))
     result.mask, result.listed, result.schema = None, False, None
     if len(found) > 1:
+        if any(data.arrangement.is_noise for data, _ in found):
+            result.taints = without(result.taints, Reach)  # how data is made up is no feature
         if result.arrangement.is_noise:
             result.arrangement = AS_LOADED
         known = (

@@ -16,6 +16,7 @@ from tuneaudit.static.taints import (
     NO_TAINTS,
     Adapted,
     Forecast,
+    Lagged,
     Loop,
     Stops,
     Taints,
@@ -131,7 +132,9 @@ def train(
     own = data.all_taints()
     of_labels = labels.all_taints() if labels else frozenset()
     rows = rows_of(state, data)
-    learned = learned_in(of_labels | only(taints, Adapted)) | _models_as_steps(state, own)
+    learned = learned_in(of_labels | only(own, Lagged) | only(taints, Adapted)) | _models_as_steps(
+        state, own
+    )
     steps_beside_features = learned - rows.learned
     rows = replace(rows, learned=rows.learned | learned)
     supervised = (labels or data.labels) if model.entry.does is Does.MODEL else None

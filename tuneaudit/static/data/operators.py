@@ -14,6 +14,7 @@ from tuneaudit.static.values import (
     Const,
     Data,
     Expression,
+    Form,
     Formula,
     Numbers,
     Scalar,
@@ -116,8 +117,11 @@ def comparison(state: State, left: Value, symbol: str, right: Value, site: Site)
         if test in ("<", "<=") and (level := number(right)) is not None:
             cut.bound = (subject(left), math.nextafter(level, math.inf) if test == "<=" else level)
         result.mask = cut.sides[symbol in _OPPOSITES]
-        if isinstance(left, Data) and not (isinstance(right, Data) and right.origins):
+        if isinstance(left, Data) and not (
+            isinstance(right, Data) and right.origins and right.form is not Form.ROW
+        ):
             describe_mask(cut, left, site, ordering=test in ("<", "<="))
+        cut.one_value = test == "==" and any(sliding.is_driven_by(right, x) for x in state.loops)
     return result
 
 

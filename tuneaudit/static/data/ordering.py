@@ -17,11 +17,12 @@ _DRAW = "draw"
 
 def sorted_arrangement(data: Data, by: Value | None, call: Call) -> Arrangement:
     keys = tuple(strings(by) or ())
+    time = next((at for at, key in enumerate(keys) if means_time(key)), None if keys else 0)
     descending = False
     for option, backwards in (("ascending", False), ("descending", True)):
-        if (value := call.kwargs.get(option)) is not None:
-            last = value.items[-1] if isinstance(value, Seq) and value.items else value
-            descending = literal(last) is backwards
+        if (value := call.kwargs.get(option)) is not None and time is not None:
+            flags = value.items[time : time + 1] if isinstance(value, Seq) else [value]
+            descending = any(literal(flag) is backwards for flag in flags)
     data.region.note_columns(keys)
     return data.arrangement._replace(shuffled_at=None, sorted_by=keys, descending=descending)
 

@@ -7,14 +7,15 @@ from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.data import ordering, reach, statistics
 from tuneaudit.static.data.methods import handles, row_wise
-from tuneaudit.static.data.mixing import as_data, rows_in
+from tuneaudit.static.data.mixing import as_data
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Augmented, Loop, Taints, Timed, of
+from tuneaudit.static.taints import Augmented, Lagged, Loop, Taints, Timed, of
 from tuneaudit.static.values import (
     Const,
     Data,
     Estimator,
     Form,
+    Rank,
     Value,
     given,
     literal,
@@ -22,6 +23,8 @@ from tuneaudit.static.values import (
     string,
 )
 from tuneaudit.workflow.dependence import Reach, Reading, Windows
+from tuneaudit.workflow.events import Learn
+from tuneaudit.workflow.naming import means_time
 from tuneaudit.workflow.places import Site
 
 
@@ -43,12 +46,20 @@ def _across_columns(data: Data, call: Call) -> bool:
     return data.form is Form.ROW or not statistics.along_rows(call.get(None, "axis", "dim"))
 
 
+def _is_by_period(step: Learn) -> bool:
+    """A statistic of groups that has no named keys comes from resampling, or from dates."""
+    keys = [key for key in step.group_by if key]
+    return step.kind.startswith("group") and (not keys or any(map(means_time, keys)))
+
+
 def _shifted(data: Data, periods: Value | None, site: Site) -> Data:
     offset = _offset(periods)
     if offset == 0:
         return data.derived()
     if isinstance(periods, Data) and not data.origins:  # by a random amount
         return data.derived(frozenset({Augmented(site)}))
+    if offset < 0 and data.rank is Rank.SUMMARY:
+        data = data.tainted(frozenset(map(Lagged, filter(_is_by_period, of(Learn, data.taints)))))
     operation = "the negative shift" if offset > 0 else "the shift"
     return reach.reading_rows(data, Reach(site, operation, Reading.SHIFT, "", offset, offset))
 
@@ -171,7 +182,7 @@ def filtered(name: str, entry: Entry, arguments: Arguments[Value], site: Site) -
     centred = "convolves" not in flags or arguments.constant("mode") == "same"
     cuts = (side.cut for side in data.region.parts[0] if side.cut)
     history = any(loop.running for cut in cuts for loop in of(Loop, cut.loops))
-    if history or not rows_in(arguments.get("data")):
+    if history or ("fills" in flags and not data.origins):
         along_rows = False  # filtered afresh for each prediction, or not a series
     if along_rows is False or not centred or entry.learns_nothing(arguments):
         result = data.derived()

@@ -38,14 +38,14 @@ def window(state: State, series: Data, piece: Data, key: Slice, site: Site) -> D
         (loop, counter)
         for loop in reversed(state.loops)
         for counter, value in counters.items()
-        if _depends(lower, counter) and _is_driven_by(value, loop)
+        if _depends(lower, counter) and is_driven_by(value, loop)
     )
     loop, counter = next(moving, (None, None))
     if loop is None or width in ({_CONSTANT: 1}, {}):
         return piece
     value = counters[counter]
     if varying := [
-        counters[c] for c in counters if _depends(width, c) and _is_driven_by(counters[c], loop)
+        counters[c] for c in counters if _depends(width, c) and is_driven_by(counters[c], loop)
     ]:
         # Two ranges in step, as in `zip(range(0, n - 9), range(9, n))`, also keep one width.
         if len(varying) != 2 or not all(_counts(v) and not of(Stride, v.taints) for v in varying):
@@ -62,7 +62,7 @@ def window(state: State, series: Data, piece: Data, key: Slice, site: Site) -> D
     return result
 
 
-def _is_driven_by(value: Value, loop: Loop) -> bool:
+def is_driven_by(value: Value, loop: Loop) -> bool:
     return loop in value.taints or (isinstance(value, Data) and value.row_of is loop)
 
 

@@ -323,7 +323,7 @@ def mask_side(state: State, mask: Data) -> Side:
 def masked(state: State, data: Data, side: Side, site: Site) -> Data:
     if side.cut:
         by_hand(state, side.cut, data, site)
-    return data.on(data.region.narrowed(side))
+    return data.on(data.region.narrowed(side, *side.implies))
 
 
 def taken(data: Data, positions: Data) -> Data:
@@ -353,6 +353,12 @@ def _miscounted(data: Data, positions: Data) -> set[Side]:
     return {side for side in extra if side.cut and side.cut.how is How.FAIR}
 
 
+def further_sides(data: Data, positions: Data) -> list[Side]:
+    """The sides that narrow `positions`, and that `data` is not yet known to be on."""
+    own = {side for part in data.region.parts for side in part}
+    return [side for side in positions.region.parts[0][1:] if side not in own]
+
+
 def left_over(data: Data, removed: Value | None) -> Side:
     """The side of `data` that remains when these positions or labels are taken out."""
     positions = rows_in(removed)
@@ -365,7 +371,6 @@ def left_over(data: Data, removed: Value | None) -> Side:
         cut = Cut(positions.region.last.cut.how)
         cut.split, cut.sides[0].role = positions.region.last.cut.split, Role.TEST
         return cut.sides[0]
-    own = {side for part in data.region.parts for side in part}
-    extra = [side for side in positions.region.parts[0][1:] if side not in own]
+    extra = further_sides(data, positions)
     single = len(extra) == 1 and all(extra[0] in part for part in positions.region.parts)
     return (extra[0].opposite if single else None) or Cut(How.OTHER).sides[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tuneaudit.libraries import arrays
 from tuneaudit.static.data import sliding
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
@@ -31,7 +32,7 @@ from tuneaudit.static.values import (
     string,
     summary,
 )
-from tuneaudit.workflow.events import Apply, Learn, Score, Step
+from tuneaudit.workflow.events import Apply, Learn, Resample, Score, Step
 from tuneaudit.workflow.naming import means_date
 from tuneaudit.workflow.places import Site
 
@@ -94,6 +95,8 @@ def learned_statistic(
         step = Step.HARMLESS  # a scale constant, such as the pixel maximum
     elif kind in ("min", "max") and (of(Dates, data.taints) or means_date(data.column or "")):
         step = Step.HARMLESS  # the origin that days are counted from
+    elif kind == "first" or any(r.kind in arrays.FANNING_OUT for r in of(Resample, data.taints)):
+        step = Step.HARMLESS  # where a series starts, or the items of one row put together again
     key = (data.region, step, data.group_by and (data.group_by, data.column))
     if key not in state.statistics:
         kind = _NAMES.get(kind, kind)

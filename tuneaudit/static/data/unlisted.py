@@ -74,7 +74,11 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
         return _positions(state, values[0], name, call)
     if name in arrays.CONVERTERS and values and not isinstance(values[0], Data | Seq):
         return values[0]
-    if name in arrays.CONVERTERS | arrays.WIDENERS and values and isinstance(values[0], Data):
+    if name in arrays.WIDENERS and values and isinstance(values[0], Data):
+        encoded = values[0].derived()  # only the columns of numbers keep their names
+        encoded.schema = encoded.schema and encoded.schema._replace(numeric=True)
+        return encoded
+    if name in arrays.CONVERTERS and values and isinstance(values[0], Data):
         return methods.call_method(state, values[0], "copy", call)
     if name in arrays.CONVERTERS and values and (copy := rows_in(values[0])) and copy.rank:
         copy = copy.derived()

@@ -77,6 +77,10 @@ def _pop(state: State, data: Data, name: str, call: Call) -> Value:
 @handles("drop")
 def _drop(state: State, data: Data, name: str, call: Call) -> Value:
     labels = call.get(0, "labels", "index")
+    if len(call.args) > 1 and string(call.args[1]) not in (None, "columns", "index"):
+        labels = Seq(call.args)  # polars takes each name as an argument
+    elif call.open and call.args:
+        return indexing.dropped(state, data, Scalar(call.taints()))
     by_name = string(labels) is not None or not statistics.along_rows(call.get(1, "axis"))
     by_name |= isinstance(labels, Seq) and any(string(item) for item in labels.items)
     if names := call.kwargs.get("columns") or (labels if by_name else None):

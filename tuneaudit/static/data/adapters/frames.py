@@ -30,7 +30,10 @@ from tuneaudit.static.values import (
     tuple_of,
 )
 from tuneaudit.workflow.dependence import Windows
-from tuneaudit.workflow.events import Grouping, Learn, Score
+from tuneaudit.workflow.events import Grouping, Learn, Resample, Score
+
+_ALTERED = arrays.FANNING_OUT | {"augmentation"}
+"""The kinds of resampling whose copies differ from their originals."""
 
 
 @handles("copy", "to_numpy", "numpy", "tolist", "to_list", "ravel", "flatten", *arrays.SHAPING)
@@ -93,6 +96,12 @@ def _summary(state: State, data: Data, name: str, call: Call) -> Value:
 @handles("drop_duplicates")
 def _distinct(state: State, data: Data, name: str, call: Call) -> Value:
     result = row_wise(state, data, name, call)
+    by_key = call.get(0, "subset") is not None
+    result.taints -= {
+        copies
+        for copies in of(Resample, data.taints)
+        if not copies.kind[:1].isupper() and (by_key or copies.kind not in _ALTERED)
+    }
     if keys := [data.column] if data.column else strings(call.get(0, "subset")):
         distinct = ordering.one_row_per(tuple(keys), lists_groups=bool(data.column))
         result.arrangement = distinct._replace(shuffled_at=data.arrangement.shuffled_at)

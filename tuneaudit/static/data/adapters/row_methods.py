@@ -2,7 +2,15 @@
 
 from tuneaudit.libraries import arrays
 from tuneaudit.libraries.table import method_entries
-from tuneaudit.static.data import calls, indexing, ordering, selection, splitting, stacking
+from tuneaudit.static.data import (
+    calls,
+    indexing,
+    operators,
+    ordering,
+    selection,
+    splitting,
+    stacking,
+)
 from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.data.mixing import resampling, rows_in
 from tuneaudit.static.data.tables import tabulated
@@ -26,6 +34,7 @@ from tuneaudit.static.values import (
     literal,
     number,
     string,
+    strings,
     tuple_of,
 )
 
@@ -66,8 +75,13 @@ def _isin(state: State, data: Data, name: str, call: Call) -> Value:
     result, members = row_wise(state, data, name, call), rows_in(call.get(0, "values"))
     side = splitting.left_over(data, members).opposite if members else None
     result.mask = side or Cut(How.OTHER).sides[0]
-    if result.mask.cut:
-        result.mask.cut.keeps |= ordering.deciding_columns(data)
+    narrowing = splitting.further_sides(data, members) if members else []
+    if len(narrowing) > 1 and members and len(members.region.parts) == 1:
+        result.mask = Cut(How.OTHER).sides[0]
+        result.mask.implies = tuple(narrowing)  # ids that were split twice
+    for side in (result.mask, *result.mask.implies):
+        if side.cut:
+            side.cut.keeps |= ordering.deciding_columns(data)
     return result
 
 
@@ -98,7 +112,8 @@ def _repeat(state: State, data: Data, name: str, call: Call) -> Value:
 @handles(*arrays.FANNING_OUT)
 def _explode(state: State, data: Data, name: str, call: Call) -> Value:
     result = data.derived()
-    if data.rank is Rank.SOLID and data.form is Form.TABLE:
+    records = len(call.args) > 1 or len(strings(call.get(0, "column")) or ()) > 1
+    if data.rank is Rank.SOLID and not records:  # several lists in step are nested rows
         result.taints |= {state.emit(resampling(data, call.site, "", name))}
     return result
 
@@ -128,6 +143,22 @@ def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
     if data.form is Form.GROUPS and number(call.get(0, "n")) == 1:
         result.arrangement = ordering.one_row_per(tuple(key.name for key in data.group_by))
     return result
+
+
+@handles("slice")
+def _slice(state: State, data: Data, name: str, call: Call) -> Value:
+    start, count = call.get(0, "offset") or Const(0), call.get(1, "length")
+    stop = count and given(count) and operators.arithmetic(state, start, "+", count, call.site)
+    first, size = number(start), number(count)
+    if first is not None and count is not None:
+        stop = count if not first else stop if size is None else Const(first + size)
+    return splitting.sliced(state, data, Slice(start, stop or None), call.site)
+
+
+@handles(*arrays.SUBSETS)
+def _subset(state: State, data: Data, name: str, call: Call) -> Value:
+    table = data.derived(form=Form.TABLE) if data.form is Form.GROUPS else data
+    return splitting.masked(state, table, Cut(How.OTHER).sides[0], call.site)
 
 
 @handles(*_FUNCTIONS)
