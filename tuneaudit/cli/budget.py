@@ -67,7 +67,7 @@ class _Question:
     rows: int | None
 
 
-class _Answer(NamedTuple):
+class _Figure(NamedTuple):
     key: str
     value: float
     label: str
@@ -187,7 +187,7 @@ def _check(q: _Question) -> None:
             raise click.UsageError(message)
 
 
-def _answers(q: _Question) -> Iterator[_Answer]:
+def _answers(q: _Question) -> Iterator[_Figure]:
     space = sum(q.grid) or None
     candidates = arithmetic.random_candidates(q.candidates, space) if q.candidates else space
     runs = q.outer_folds * q.searches
@@ -197,13 +197,13 @@ def _answers(q: _Question) -> Iterator[_Answer]:
         fits = int(q.time / q.fit_time + 1e-9) * q.workers
         bought = fits // (q.folds * runs)
         aside = ", before the refit" if q.refit else ""
-        yield _Answer("budget_fits", fits, "time buys", f"{fits:,} fits")
-        yield _Answer(
+        yield _Figure("budget_fits", fits, "time buys", f"{fits:,} fits")
+        yield _Figure(
             "budget_candidates", bought, "", f"{bought:,} candidates on {q.folds} folds{aside}"
         )
         if q.axes:
             values = arithmetic.values_per_axis(bought, q.axes)
-            yield _Answer(
+            yield _Figure(
                 "values_per_axis",
                 values,
                 "",
@@ -214,7 +214,7 @@ def _answers(q: _Question) -> Iterator[_Answer]:
         yield from _luck(q, candidates)
 
 
-def _cost(q: _Question, candidates: int, runs: int) -> Iterator[_Answer]:
+def _cost(q: _Question, candidates: int, runs: int) -> Iterator[_Figure]:
     rounds = arithmetic.halving_rungs(candidates, q.halving) if q.halving else ()
     scored = arithmetic.evaluations(rounds) or candidates
     fits = runs * arithmetic.fit_count(scored, q.folds, refit=q.refit)
@@ -224,24 +224,24 @@ def _cost(q: _Question, candidates: int, runs: int) -> Iterator[_Answer]:
         + " + 1 refit" * q.refit
     )
     times = f", {runs:,} times" if runs > 1 else ""
-    yield _Answer("candidates", candidates, "candidates", f"{candidates:,}")
-    yield _Answer("fits", fits, "fits", f"{fits:,} = {sum_}{times}")
+    yield _Figure("candidates", candidates, "candidates", f"{candidates:,}")
+    yield _Figure("fits", fits, "fits", f"{fits:,} = {sum_}{times}")
     if q.fit_time:
         seconds = fits * q.fit_time / q.workers
         aside = " if every fit were full size" if rounds else ""
-        yield _Answer("seconds", seconds, "time", arithmetic.duration(seconds) + aside)
+        yield _Figure("seconds", seconds, "time", arithmetic.duration(seconds) + aside)
 
 
-def _luck(q: _Question, candidates: int) -> Iterator[_Answer]:
+def _luck(q: _Question, candidates: int) -> Iterator[_Figure]:
     if q.candidates or not q.grid:
         hit = arithmetic.hit_chance(candidates, q.top)
         text = f"{hit:.3f} chance that one of {candidates:,} random draws is in it"
-        yield _Answer("hit_chance", hit, f"top {q.top * 100:g}%", text)
+        yield _Figure("hit_chance", hit, f"top {q.top * 100:g}%", text)
     if q.accuracy and q.rows:
         bound = arithmetic.optimism_bound(q.accuracy, q.rows, candidates)
         text = f"at most {bound:.4f} on average, from picking the best of {candidates:,}"
-        yield _Answer("optimism_bound", bound, "optimism", text)
+        yield _Figure("optimism_bound", bound, "optimism", text)
     if q.chance and q.rows:
         best = arithmetic.best_guesser(candidates, q.rows, q.chance)
         text = f"{best:.3f} is the expected best of {candidates:,} random guessers"
-        yield _Answer("best_guesser", best, "pure luck", text)
+        yield _Figure("best_guesser", best, "pure luck", text)

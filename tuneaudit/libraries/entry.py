@@ -25,7 +25,7 @@ from tuneaudit.libraries.signatures import (
     parse_constant,
     parse_signature,
 )
-from tuneaudit.libraries.training import TRAINING, Training
+from tuneaudit.libraries.training import TRAINING, TrainingProtocol
 from tuneaudit.libraries.verbs import Does
 
 _CALL = re.compile(r"([^()]*)(?:\((.*)\))?\s*")
@@ -46,7 +46,7 @@ class Entry(NamedTuple):
     unless: tuple[tuple[str, object], ...] = ()
     """Arguments, any of which leaves it nothing to learn. `UNKNOWN` stands for any value."""
     equivalent: Equivalent | None = None
-    training: Training = TRAINING["scikit-learn"]
+    training: TrainingProtocol = TRAINING["scikit-learn"]
 
     @property
     def signature(self) -> Signature:

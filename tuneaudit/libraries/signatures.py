@@ -42,7 +42,7 @@ class Reader(Generic[V]):
 REAL: Reader[Any] = Reader()
 
 
-class Parameter(NamedTuple):
+class FormalParameter(NamedTuple):
     names: tuple[str, ...]
     position: int | None
     """None if it can only be passed by name."""
@@ -50,7 +50,7 @@ class Parameter(NamedTuple):
 
 
 class Signature(NamedTuple):
-    roles: Mapping[str, Parameter]
+    roles: Mapping[str, FormalParameter]
     """A parameter that plays no listed role is filed under its first name."""
 
     def bind(
@@ -119,8 +119,8 @@ def parse_signature(text: str, usual: str = "") -> Signature:
             )
         names = tuple(match[1].split("|"))
         role = match[2] or role_named.get(names[0], names[0])
-        earlier = inherited.get(role) or Parameter((), None)
-        roles[role] = Parameter(
+        earlier = inherited.get(role) or FormalParameter((), None)
+        roles[role] = FormalParameter(
             tuple(dict.fromkeys(names + earlier.names)),
             position if positional else None,
             parse_constant(match[3]) if match[3] else earlier.default,

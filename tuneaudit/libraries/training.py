@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 
-class Training(NamedTuple):
+class TrainingProtocol(NamedTuple):
     fit: str = ""
     """The parameters of `fit`, where more than the rows and labels can be passed by position."""
     every_set: bool = False
@@ -15,24 +15,26 @@ class Training(NamedTuple):
     """What it calls the evaluation set at a position."""
 
 
-TRAINING: Mapping[str, Training] = {
-    "scikit-learn": Training(),
-    "histogram": Training(switch="early_stopping"),
-    "lightgbm": Training("X, y, sample_weight, init_score, eval_set, eval_names", every_set=True),
-    "lightgbm ranker": Training(
+TRAINING: Mapping[str, TrainingProtocol] = {
+    "scikit-learn": TrainingProtocol(),
+    "histogram": TrainingProtocol(switch="early_stopping"),
+    "lightgbm": TrainingProtocol(
+        "X, y, sample_weight, init_score, eval_set, eval_names", every_set=True
+    ),
+    "lightgbm ranker": TrainingProtocol(
         "X, y, sample_weight, init_score, group, eval_set, eval_names", every_set=True
     ),
-    "xgboost": Training(set_name="validation_{}"),
-    "catboost": Training(
+    "xgboost": TrainingProtocol(set_name="validation_{}"),
+    "catboost": TrainingProtocol(
         "X, y, cat_features, text_features, embedding_features, graph, sample_weight, baseline, "
         "use_best_model, eval_set",
         switch="use_best_model",
     ),
-    "catboost general": Training(switch="use_best_model"),
-    "tabnet": Training(
+    "catboost general": TrainingProtocol(switch="use_best_model"),
+    "tabnet": TrainingProtocol(
         "X_train: data, y_train: target, eval_set, eval_name: eval_names", switch="patience"
     ),
-    "keras": Training(
+    "keras": TrainingProtocol(
         "x, y, batch_size, epochs, verbose, callbacks, validation_split, validation_data"
     ),
 }

@@ -17,7 +17,7 @@ from tuneaudit.workflow.findings import Finding
 FORMAT = 1
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     file: str
     """From the baseline's folder."""
     code: str
@@ -58,7 +58,7 @@ def write(
     """Entries are kept if their file still exists, but was not checked for their rule this time."""
     paths = {_name(file, path): path for path in checked}
 
-    def renewed(entry: Entry) -> bool:
+    def renewed(entry: BaselineEntry) -> bool:
         path = paths.get(entry.file)
         return path is not None and settings(path.parent).enabled(entry.code, str(path))
 
@@ -73,10 +73,10 @@ def write(
     write_atomically(file, f'{{\n  "format": {FORMAT},\n  "findings": [{lines}\n  ]\n}}\n')
 
 
-def _entries(file: Path, finding: Finding, text_of: TextOf) -> list[Entry]:
+def _entries(file: Path, finding: Finding, text_of: TextOf) -> list[BaselineEntry]:
     name = _name(file, finding.span.filename)
     return [
-        Entry(name, part.code, cause_digest(part, text_of), story_digest(part, text_of))
+        BaselineEntry(name, part.code, cause_digest(part, text_of), story_digest(part, text_of))
         for part in finding.by_cause()
     ]
 
@@ -85,7 +85,7 @@ def _name(file: Path, path: Path | str) -> str:
     return os.path.relpath(path, file.parent).replace(os.sep, "/")
 
 
-def _read(file: Path) -> list[Entry]:
+def _read(file: Path) -> list[BaselineEntry]:
     again = "Restore it, or delete it and write it again with --write-baseline."
     try:
         match json.loads(file.read_bytes()):
@@ -95,7 +95,10 @@ def _read(file: Path) -> list[Entry]:
                     f"{FORMAT}. Upgrade tuneaudit."
                 )
             case {"format": int(), "findings": list(entries)}:
-                return [Entry(*(str(entry[key]) for key in Entry._fields)) for entry in entries]
+                return [
+                    BaselineEntry(*(str(entry[key]) for key in BaselineEntry._fields))
+                    for entry in entries
+                ]
     except FileNotFoundError:
         raise SettingsError(
             f"There is no baseline {file}. Write it with --write-baseline."

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tuneaudit.runtime.auditing import Audit
 
 
-class _Verdict:
+class _JudgingPlugin:
     """Judges at the end of the test's own call, so that a finding is a failure and not an error."""
 
     def __init__(self, run: Audit) -> None:
@@ -33,7 +33,7 @@ def tuneaudit_guard(request: pytest.FixtureRequest) -> Iterator[Audit]:
     from tuneaudit.runtime.auditing import Audit
 
     with Audit(request.path, ledger=False, show=False) as run:
-        request.config.pluginmanager.register(verdict := _Verdict(run))
+        request.config.pluginmanager.register(verdict := _JudgingPlugin(run))
         try:
             yield run
         finally:

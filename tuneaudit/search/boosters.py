@@ -36,7 +36,7 @@ _FAMILIES = {
 _CATBOOST_ROUNDS = ("iterations", "n_estimators", "num_boost_round", "num_trees")
 
 
-class Stopped(NamedTuple):
+class StoppingPoint(NamedTuple):
     """Where one fit stopped."""
 
     rounds: int
@@ -50,7 +50,7 @@ class Stopped(NamedTuple):
 
 def fit_stopping_early(
     model: Model, X: Data, y: Data, params: Params, validation: Validation, patience: int
-) -> Stopped:
+) -> StoppingPoint:
     """Fits the booster, and leaves it predicting with the rounds that did best on `validation`."""
     return fitter_of(model)(model, X, y, dict(params), validation, patience)
 
@@ -62,7 +62,7 @@ def library_of(kind: type) -> str | None:
     return package if _FAMILIES.get(package) == family else None
 
 
-def fitter_of(model: Model) -> Callable[..., Stopped]:
+def fitter_of(model: Model) -> Callable[..., StoppingPoint]:
     """Raises a ValueError unless the model is a booster that can watch a validation set."""
     for kind in type(model).__mro__:
         if library := library_of(kind):
@@ -73,7 +73,7 @@ def fitter_of(model: Model) -> Callable[..., Stopped]:
     )
 
 
-def refit_settings(folds: Sequence[Stopped]) -> tuple[int, Params]:
+def refit_settings(folds: Sequence[StoppingPoint]) -> tuple[int, Params]:
     """The mean of the folds' rounds, and the parameters that train a model for as many."""
     rounds, first = round(fmean(fold.rounds for fold in folds)), folds[0]
     settings = {
@@ -85,7 +85,7 @@ def refit_settings(folds: Sequence[Stopped]) -> tuple[int, Params]:
 
 def _lightgbm(
     model: Model, X: Data, y: Data, params: dict[str, Any], validation: Validation, patience: int
-) -> Stopped:
+) -> StoppingPoint:
     given = {name for name, value in model.get_params().items() if value is not None}
     off = {name: 0 for name in LIGHTGBM_PATIENCE if name in given}
     X_val, y_val, extra = validation
@@ -107,12 +107,12 @@ def _lightgbm(
     parameter = next(name for name in LIGHTGBM_ROUNDS if name in given)
     most = model.get_params()[parameter]
     rounds = model.best_iteration_ or most
-    return Stopped(rounds, rounds + patience > most, parameter, off)
+    return StoppingPoint(rounds, rounds + patience > most, parameter, off)
 
 
 def _xgboost(
     model: Model, X: Data, y: Data, params: dict[str, Any], validation: Validation, patience: int
-) -> Stopped:
+) -> StoppingPoint:
     X_val, y_val, extra = validation
     for name in ("sample_weight", "base_margin"):
         if extra.get(name) is not None:
@@ -121,12 +121,12 @@ def _xgboost(
     model.fit(X, y, eval_set=[(X_val, y_val)], **{"verbose": False, **params})
     rounds = model.best_iteration + 1
     ran_out = rounds + patience > model.get_num_boosting_rounds()
-    return Stopped(rounds, ran_out, "n_estimators", {"early_stopping_rounds": None})
+    return StoppingPoint(rounds, ran_out, "n_estimators", {"early_stopping_rounds": None})
 
 
 def _catboost(
     model: Model, X: Data, y: Data, params: dict[str, Any], validation: Validation, patience: int
-) -> Stopped:
+) -> StoppingPoint:
     given, (X_val, y_val, extra) = model.get_params(), validation
     kinds = ("cat_features", "text_features", "embedding_features")
     columns = {name: params.get(name, given.get(name)) for name in kinds}
@@ -139,12 +139,14 @@ def _catboost(
     settings = {name: used[name] for name in derived if name in used}
     parameter = next((name for name in _CATBOOST_ROUNDS if name in given), "iterations")
     ran_out = model.tree_count_ + patience > used["iterations"]
-    return Stopped(model.tree_count_, ran_out, parameter, {**settings, "use_best_model": False})
+    return StoppingPoint(
+        model.tree_count_, ran_out, parameter, {**settings, "use_best_model": False}
+    )
 
 
 def _hist_gradient_boosting(
     model: Model, X: Data, y: Data, params: dict[str, Any], validation: Validation, patience: int
-) -> Stopped:
+) -> StoppingPoint:
     most, (X_val, y_val, extra) = model.max_iter, validation
     if "X_val" in signature(model.fit).parameters:
         model.set_params(early_stopping=True, n_iter_no_change=patience)
@@ -155,7 +157,7 @@ def _hist_gradient_boosting(
     else:
         rounds = _grow_until_stalled(model, X, y, params, validation, patience)
     del model._predictors[rounds:]
-    return Stopped(rounds, rounds + patience > most, "max_iter", {"early_stopping": False})
+    return StoppingPoint(rounds, rounds + patience > most, "max_iter", {"early_stopping": False})
 
 
 def _grow_until_stalled(
@@ -188,7 +190,7 @@ def _regression_loss(model: Model) -> Any:
     }.get(model.loss, metrics.mean_squared_error)
 
 
-_FITTERS: dict[str, Callable[..., Stopped]] = {
+_FITTERS: dict[str, Callable[..., StoppingPoint]] = {
     "lightgbm": _lightgbm,
     "xgboost": _xgboost,
     "catboost": _catboost,

@@ -16,7 +16,7 @@ from tuneaudit.report.text import counted
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
 from tuneaudit.search.base import SharedSearch
 from tuneaudit.search.classic import COUNTERPARTS, GridSearchCV
-from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, spread
+from tuneaudit.search.display import Displayable, SummaryTable, describe, estimate_lines, spread
 from tuneaudit.search.metrics import scoring_name
 from tuneaudit.search.nested import chosen_scoring, splitter
 from tuneaudit.search.results import candidates_tried, fold_scores
@@ -78,7 +78,7 @@ class Comparison(Displayable):
     def best_score_(self) -> float:
         return self.entries[0].score
 
-    def layout(self) -> Layout:
+    def layout(self) -> SummaryTable:
         tried = counted(sum(entry.candidates for entry in self.entries), "candidate")
         title = (
             f"{tried} on the same {counted(len(self.fold_indices_), 'fold')}: "
@@ -100,7 +100,7 @@ class Comparison(Displayable):
         lines = estimate_lines(self.metric, self.best_score_, self.estimate_, self.no_estimate_)
         columns = ("", "entry", self.metric, "fold sd", "fits", "time", "settings")
         failed = [f"{self.n_failed_:,} of the fits failed."] * bool(self.n_failed_)
-        return Layout(title, lines, columns, rows, [*failed, CAVEAT])
+        return SummaryTable(title, lines, columns, rows, [*failed, CAVEAT])
 
 
 def compare(

@@ -26,7 +26,7 @@ _HOLD_SETTINGS = (
 
 
 @dataclass(frozen=True)
-class Layout:
+class SummaryTable:
     title: str
     lines: Sequence[str] = ()
     columns: Sequence[str] = ()
@@ -77,7 +77,7 @@ class Displayable(ABC):
     """Shows itself when printed, at a prompt and in a notebook."""
 
     @abstractmethod
-    def layout(self) -> Layout: ...
+    def layout(self) -> SummaryTable: ...
 
     def __repr__(self) -> str:
         return self.layout().text()

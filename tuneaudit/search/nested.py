@@ -19,7 +19,7 @@ from sklearn.utils.validation import _num_samples, indexable
 
 from tuneaudit.search.aliases import Array, Data, Model, Params, Split
 from tuneaudit.search.contributions import FoldPart, FoldPredictions, ScoredRows, fold_part
-from tuneaudit.search.display import Displayable, Layout, describe, interval
+from tuneaudit.search.display import Displayable, SummaryTable, describe, interval
 from tuneaudit.search.engine.schedule import streaming
 from tuneaudit.search.evidence import gather
 from tuneaudit.search.metrics import metric_for, scoring_name
@@ -45,14 +45,14 @@ class NestedScores(Displayable):
     n_fits: int
     seconds: float
 
-    def layout(self) -> Layout:
+    def layout(self) -> SummaryTable:
         title = f"Nested cross-validation: {self.n_fits:,} fits in {duration(self.seconds)}"
         folds = zip(self.scores, self.inner_scores, self.winners, strict=True)
         rows = [
             (str(fold), number(outer), number(inner), describe(winner))
             for fold, (outer, inner, winner) in enumerate(folds, start=1)
         ]
-        return Layout(
+        return SummaryTable(
             title,
             [f"Expected {self.metric}: {interval(self.score, self.low, self.high)}"],
             ("fold", "outer score", "inner score", "winner"),

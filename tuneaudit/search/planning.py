@@ -11,7 +11,7 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils.validation import _num_samples
 
 from tuneaudit.search.aliases import Data, Model, Params
-from tuneaudit.search.display import Displayable, Layout
+from tuneaudit.search.display import Displayable, SummaryTable
 from tuneaudit.search.steps import identity
 from tuneaudit.stats import budget
 from tuneaudit.stats.budget import Rung
@@ -33,14 +33,14 @@ class Plan(Displayable):
     def time(self, seconds_per_fit: float, workers: int = 1) -> str:
         return budget.duration(self.fits * seconds_per_fit / workers)
 
-    def layout(self) -> Layout:
+    def layout(self) -> SummaryTable:
         outer = f", in each of {self.outer_folds} outer folds" if self.outer_folds else ""
         fits = f"{self.fits:,} fits" if self.exact else f"at most {self.fits:,} fits"
         title = f"{tried(self.candidates, self.space)} on {self.folds} folds{outer}: {fits}"
         if len(self.rounds) == 1 or not self.exact:
-            return Layout(title)
+            return SummaryTable(title)
         rows = [(f"{rung.candidates:,}", f"{rung.resources:,}") for rung in self.rounds]
-        return Layout(title, columns=("candidates", "resources"), rows=rows)
+        return SummaryTable(title, columns=("candidates", "resources"), rows=rows)
 
 
 def tried(candidates: int, space: int | None) -> str:

@@ -13,7 +13,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _num_samples, indexable
 
 from tuneaudit.search.aliases import Data, Indices, Model
-from tuneaudit.search.display import Displayable, Layout, interval
+from tuneaudit.search.display import Displayable, SummaryTable, interval
 from tuneaudit.search.holdout_scores import score_with_interval
 from tuneaudit.search.metrics import last_step, scoring_name
 from tuneaudit.search.nested import chosen_scoring
@@ -65,7 +65,7 @@ class HoldoutScores(Displayable):
             raise AttributeError("There are several models or metrics: see `scores`.")
         return self.scores[0]
 
-    def layout(self) -> Layout:
+    def layout(self) -> SummaryTable:
         title = f"Test set of {self.rows:,} rows, " + (
             f"REUSED (look {self.look})" if self.reused else "first look"
         )
@@ -75,7 +75,7 @@ class HoldoutScores(Displayable):
             notes.append("Whatever an earlier look led you to change has made this optimistic.")
         if len({score.model for score in self.scores}) > 1:
             notes.append("Report them all. The best of several test scores is optimistic.")
-        return Layout(title, lines, notes=notes)
+        return SummaryTable(title, lines, notes=notes)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tuneaudit.report.text import counted
 from tuneaudit.search.aliases import Params, Results
-from tuneaudit.search.display import Displayable, Layout, describe, estimate_lines, spread
+from tuneaudit.search.display import Displayable, SummaryTable, describe, estimate_lines, spread
 from tuneaudit.search.planning import tried
 from tuneaudit.search.results import finalists, fold_scores, resource_of
 from tuneaudit.search.steps import identity
@@ -67,7 +67,7 @@ class Summary(Displayable):
     ran_out: bool = False
     """Whether most of the winner's folds reached the limit on rounds before they could stop."""
 
-    def layout(self) -> Layout:
+    def layout(self) -> SummaryTable:
         size = (
             tried(self.candidates, self.space)
             if self.space
@@ -95,7 +95,7 @@ class Summary(Displayable):
             self.metric, winning, self.estimate, self.no_estimate, maximise=self.maximise
         )
         columns = ("", self.metric, "fold sd", "a fit", "settings")
-        return Layout(title, lines, columns, rows, self._notes())
+        return SummaryTable(title, lines, columns, rows, self._notes())
 
     def _notes(self) -> list[str]:
         notes = []

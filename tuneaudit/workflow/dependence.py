@@ -72,7 +72,7 @@ class Windows(NamedTuple):
         return self.within_row or any(loop not in loops for loop in self.loops)
 
 
-class Target(NamedTuple):
+class TargetLineage(NamedTuple):
     """Where a model's labels come from, as far as the code shows it."""
 
     sources: frozenset[str]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tuneaudit.workflow.dependence import Target
+from tuneaudit.workflow.dependence import TargetLineage
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Rows
 
@@ -138,7 +138,7 @@ class Fit(Event):
     target: str = ""
     telling_features: tuple[str, ...] = ()
     """The features that are the target, or that go with it row by row."""
-    labels: Target | None = None
+    labels: TargetLineage | None = None
     members: tuple[Fit, ...] = ()
     """For a blend, the models whose predictions it combines."""
 

@@ -109,7 +109,7 @@ class _Network:
     """The tensor and its labels, as long as every step has been on that one tensor."""
 
 
-class _Forward(NamedTuple):
+class _ForwardPass(NamedTuple):
     module: Any
     loader: _Loader | None
     batch: Any
@@ -119,12 +119,12 @@ class _Forward(NamedTuple):
     """The number of its output's node in the graph of gradients, if it could be training."""
 
 
-class _Place(NamedTuple):
+class _ForwardSite(NamedTuple):
     scope: TraceScope
     where: CallStack
 
 
-class _Loop:
+class _TrainingLoop:
     """What one thread is in the middle of. It is also the pending call of a forward pass."""
 
     def __init__(self) -> None:
@@ -137,10 +137,10 @@ class _Loop:
         self.loader: _Loader | None = None
         """The one whose batch is being used."""
         self.batch_size = 0
-        self.undecided: list[_Forward] = []
+        self.undecided: list[_ForwardPass] = []
         """Passes with gradients, which are training if a backward pass reaches them."""
-        self.reached: list[_Forward] = []
-        self.evaluation: list[_Forward] = []
+        self.reached: list[_ForwardPass] = []
+        self.evaluation: list[_ForwardPass] = []
         self.labels: Any = None
         """What a loss function was last given beside an output with gradients."""
         self.entered: tuple[Any, Any] = None, None
@@ -159,7 +159,7 @@ class _Loop:
         if output is not None and where.places:
             loader = self.loader if self.batch_size in batch.shape[:2] else None
             node = output.grad_fn._sequence_nr() if output.grad_fn is not None else None
-            forward = _Forward(module, loader, batch, output.detach(), where, node)
+            forward = _ForwardPass(module, loader, batch, output.detach(), where, node)
             scope.held_back = self.flush
             if node is None:
                 scope.guarded(self._evaluate, forward)
@@ -228,7 +228,7 @@ class _Loop:
             if rows := self.scope.fingerprints.of(tensor, whole=True):
                 self.scope.sink(Introduced(rows))
 
-    def _evaluate(self, forward: _Forward) -> None:
+    def _evaluate(self, forward: _ForwardPass) -> None:
         earlier = self.evaluation[-1] if self.evaluation else None
         same_pass = earlier and forward.loader and earlier.loader is forward.loader
         if earlier and not (same_pass and earlier.module is forward.module):
@@ -264,7 +264,7 @@ class _Loop:
             if small and (token := self.tokens.get(reference.signature or 0)):
                 in_order = loader is None or not loader.shuffles
                 self.scope.state(Inspector).predicted(
-                    _Place(self.scope, where),
+                    _ForwardSite(self.scope, where),
                     reference._replace(token=token),
                     rows,
                     None if loader else batch,
@@ -294,8 +294,8 @@ class _Loop:
         return None
 
 
-def _loop(scope: TraceScope) -> _Loop:
-    loop = scope.state(_Loop)
+def _loop(scope: TraceScope) -> _TrainingLoop:
+    loop = scope.state(_TrainingLoop)
     loop.scope = scope
     return loop
 
@@ -332,7 +332,7 @@ def _weights(module: Any) -> bytes | None:
     return b"".join(numbers(each.detach().reshape(-1)[:64], slice(None)).tobytes() for each in ends)
 
 
-def _forward(scope: TraceScope, values: tuple[Any, ...]) -> _Loop | None:
+def _forward(scope: TraceScope, values: tuple[Any, ...]) -> _TrainingLoop | None:
     module, args, kwargs = values
     if not (module._modules or module._parameters):  # A loss or an activation.
         return None
@@ -354,8 +354,8 @@ def _loss(scope: TraceScope, values: tuple[Any, ...]) -> None:
         _loop(scope).labels = values[1]
 
 
-class _Step(NamedTuple):
-    loop: _Loop
+class _OptimizerStep(NamedTuple):
+    loop: _TrainingLoop
     optimizer: Any
 
     def returned(self, result: Any) -> Any:
@@ -366,7 +366,7 @@ class _Step(NamedTuple):
 
 
 class _NextBatch(NamedTuple):
-    loop: _Loop
+    loop: _TrainingLoop
     loader: _Loader
 
     def returned(self, batch: Any) -> Any:
@@ -498,10 +498,10 @@ def _restore(call: ObservedCall) -> Steps:
             call.emit(Checkpointed(call.where, reference, restored=True))
 
 
-def _step(scope: TraceScope, values: tuple[Any, ...]) -> _Step:
+def _step(scope: TraceScope, values: tuple[Any, ...]) -> _OptimizerStep:
     loop = _loop(scope)
     loop.before_step()
-    return _Step(loop, values[0])
+    return _OptimizerStep(loop, values[0])
 
 
 _STEP = HotTarget(_step)

@@ -38,7 +38,7 @@ class Origin(NamedTuple):
     labels: NDArray[Any] | None = None
 
 
-class _SplitSide(NamedTuple):
+class _KnownSide(NamedTuple):
     shapes: set[bytes]
     whole: Origin
     positions: Positions
@@ -47,7 +47,7 @@ class _SplitSide(NamedTuple):
 class Origins:
     def __init__(self) -> None:
         self._frames: Recent[int, Callable[[], Any]] = Recent(4)
-        self._sides: Recent[int, _SplitSide] = Recent(8)
+        self._sides: Recent[int, _KnownSide] = Recent(8)
         self._count = 0
         self._widest: Any = None
         self.names: set[str] = set()
@@ -78,7 +78,7 @@ class Origins:
         for positions in sides:
             self._count += 1
             shapes = _shapes([X, y], positions[_probes(len(positions))])
-            self._sides.put(self._count, _SplitSide(shapes, whole, positions))
+            self._sides.put(self._count, _KnownSide(shapes, whole, positions))
 
     def find(self, X: Any, y: Any, scope: Mapping[str, Any], wanted: set[str]) -> Origin:
         """`scope` holds the program's variables, and `wanted` names columns to keep in any case."""

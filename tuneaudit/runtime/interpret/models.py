@@ -48,7 +48,7 @@ class FittedModel:
         )
 
 
-class _Ranking(NamedTuple):
+class _Importances(NamedTuple):
     model: FittedModel
     weights: Floats
 
@@ -58,7 +58,7 @@ class FittedModels:
         self._by_token: dict[int, FittedModel] = {}
         self._by_signature: dict[int, FittedModel | None] = {}
         self._winners: dict[str, list[Select]] = {}
-        self._rankings: Recent[int, _Ranking] = Recent(16)
+        self._rankings: Recent[int, _Importances] = Recent(16)
 
     def put(self, token: int, model: FittedModel) -> FittedModel:
         self._by_token[token] = model
@@ -93,7 +93,7 @@ class FittedModels:
 
     def ranked(self, model: FittedModel, weights: Floats) -> None:
         if model.key is not None:
-            self._rankings.put(model.key, _Ranking(model, weights))
+            self._rankings.put(model.key, _Importances(model, weights))
 
     def choice_of_columns(self, wide: TracedTable, narrow: TracedTable) -> Learn | None:
         """A selection, if the columns kept are those that a model of the wide table ranked top."""

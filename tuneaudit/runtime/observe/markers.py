@@ -24,7 +24,7 @@ def _long_decimals(cells: Floats) -> Any:
         return cells[(cells != cells.round(4)) & np.isfinite(cells)].astype(np.float32)
 
 
-class _Result:
+class _OutputSample:
     """The first columns of a step's result. Most are dropped before their markers are needed."""
 
     def __init__(self, made: Floats, given: Floats, share: float) -> None:
@@ -46,7 +46,7 @@ class Markers:
     """Those of the latest steps that have been applied only to the rows they learned from."""
 
     def __init__(self) -> None:
-        self._results: Recent[int, _Result] = Recent(16)
+        self._results: Recent[int, _OutputSample] = Recent(16)
 
     def add(self, token: int, result: Any, source: Any) -> None:
         size = length(result)
@@ -55,7 +55,7 @@ class Markers:
         widest = max(int(np.prod(data.shape[1:])) for data in (result, source))
         step = -(-size // max(256, min(_MOST_ROWS, 4 * _MOST_ROWS // widest)))
         made, given = (numbers(data, slice(0, size, step)) for data in (result, source))
-        self._results.put(token, _Result(made[:, :_MOST_COLUMNS].copy(), given, 1 / step))
+        self._results.put(token, _OutputSample(made[:, :_MOST_COLUMNS].copy(), given, 1 / step))
 
     def drop(self, token: int | None) -> None:
         """The step has been applied to other rows, so its values no longer tell which it saw."""

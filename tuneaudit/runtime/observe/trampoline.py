@@ -57,7 +57,7 @@ Enter = Callable[[tuple[Any, ...]], PendingCall | None]
 """Is given the value of each parameter, with `*args` and `**kwargs` last."""
 
 
-class _Listener:
+class _EntryHook:
     __slots__ = ("enter",)
 
     def __init__(self, enter: Enter) -> None:
@@ -113,7 +113,7 @@ class Trampoline:
             co_flags=code.co_flags & ~_STARS,
         )
         copy = FunctionType(flat, function.__globals__, None, None, function.__closure__)
-        constants = {"ORIGINAL": copy, "LISTENER": _Listener(enter)}
+        constants = {"ORIGINAL": copy, "LISTENER": _EntryHook(enter)}
         template = _template(len(names), len(code.co_freevars), bool(code.co_flags & CO_GENERATOR))
         self.code = template.replace(
             co_argcount=code.co_argcount,

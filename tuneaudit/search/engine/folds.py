@@ -11,7 +11,7 @@ from tuneaudit.search.aliases import Data, Model
 from tuneaudit.search.engine.families import Family
 from tuneaudit.search.engine.job import FitResult, FoldRows, Job
 from tuneaudit.search.engine.scoring import score
-from tuneaudit.search.engine.stages import NotShareableError, RawFold, Stage
+from tuneaudit.search.engine.stages import NotShareableError, RawFold, TransformedFold
 from tuneaudit.search.shortcuts import depths
 from tuneaudit.search.shortcuts.bins import LatestBins
 from tuneaudit.search.steps import CandidateStep, steps_of
@@ -22,7 +22,7 @@ class FoldEvaluator:
 
     def __init__(self, job: Job, rows: FoldRows) -> None:
         self.job, self.rows = job, rows
-        self.kept: list[Stage] = []
+        self.kept: list[TransformedFold] = []
         self._unlimited: dict[Hashable, tuple[int, FitResult]] = {}
         """The depth and result of trees that stopped short of their limit."""
         self._unshareable: set[Hashable] = set()
@@ -100,12 +100,12 @@ class FoldEvaluator:
             del model
             yield result
 
-    def _preprocess(self, raw: RawFold, family: Family) -> RawFold | Stage:
+    def _preprocess(self, raw: RawFold, family: Family) -> RawFold | TransformedFold:
         self.kept = [kept for kept in self.kept if kept.path == family.path[: len(kept.path)]]
         stage = self.kept[-1] if self.kept else raw
         for length in (*family.branch_points, len(family.path)):
             if length > len(stage.path):
-                stage = Stage(raw, stage, family.prefix[len(stage.path) : length])
+                stage = TransformedFold(raw, stage, family.prefix[len(stage.path) : length])
                 if length in family.branch_points:
                     self.kept.append(stage)
         return stage
@@ -122,7 +122,7 @@ def _any_depth(family: Family, step: CandidateStep) -> Hashable:
 
 
 def _shared_fits(
-    family: Family, stage: RawFold | Stage, fit: Callable[[Model], Model]
+    family: Family, stage: RawFold | TransformedFold, fit: Callable[[Model], Model]
 ) -> Iterator[tuple[Model, float]]:
     """Stops at the first failure, so that the rest succeed or fail each on their own."""
     if family.shortcut:

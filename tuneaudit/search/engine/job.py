@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tuneaudit.search.aliases import Data, Indices, Model, Params
-from tuneaudit.search.boosters import Stopped
+from tuneaudit.search.boosters import StoppingPoint
 from tuneaudit.search.contributions import FoldPart
 from tuneaudit.search.metrics import Metric
 from tuneaudit.search.units import Units
@@ -49,4 +49,4 @@ class FitResult(NamedTuple):
     fit_error: str | None = None
     part: FoldPart = None
     """For the target metric."""
-    stopped: Stopped | None = None
+    stopped: StoppingPoint | None = None

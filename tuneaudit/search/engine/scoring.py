@@ -11,12 +11,12 @@ from sklearn.model_selection._validation import _score
 from tuneaudit.search.aliases import Data, Model
 from tuneaudit.search.contributions import FoldPart, FoldPredictions, fold_part
 from tuneaudit.search.engine.job import Job, Scores, Side
-from tuneaudit.search.engine.stages import RawFold, Stage
+from tuneaudit.search.engine.stages import RawFold, TransformedFold
 from tuneaudit.search.metrics import own_metric
 
 
 def score(
-    raw: RawFold, stage: RawFold | Stage, name: str, model: Model, side: Side
+    raw: RawFold, stage: RawFold | TransformedFold, name: str, model: Model, side: Side
 ) -> tuple[Scores, FoldPart]:
     """The scores of the last step `model` after `stage`, and the fold's part in the estimate."""
     job = raw.job
@@ -37,7 +37,7 @@ def _pipeline(job: Job, fitted: dict[str, Model]) -> Model:
 
 
 def _from_predictions(
-    raw: RawFold, stage: RawFold | Stage, model: Model, side: Side
+    raw: RawFold, stage: RawFold | TransformedFold, model: Model, side: Side
 ) -> tuple[Scores, FoldPart]:
     job, y = raw.job, raw.labels(side)
     params = raw.cut(job.score_params, side)

@@ -66,11 +66,11 @@ class RawFold:
         return _check_method_params(self.job.X, params, self.rows[side]) if params else {}
 
 
-class Stage:
+class TransformedFold:
     """The rows after some more steps have been fitted on the training side."""
 
     def __init__(
-        self, raw: RawFold, parent: "RawFold | Stage", steps: Sequence[CandidateStep]
+        self, raw: RawFold, parent: "RawFold | TransformedFold", steps: Sequence[CandidateStep]
     ) -> None:
         started = perf_counter()
         X, y = parent.training()

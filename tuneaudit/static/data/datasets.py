@@ -31,7 +31,7 @@ from tuneaudit.workflow.rows import Role
 _HELD_OUT = (Role.VALIDATION, Role.TEST)
 
 
-class Request(NamedTuple):
+class RequestedPart(NamedTuple):
     """A call's wish for one part of the data, as in `split="test"` or `train=False`."""
 
     role: Role | None
@@ -40,7 +40,7 @@ class Request(NamedTuple):
     """Equal for two calls that ask for the same rows."""
 
 
-def request_in(parameters: Mapping[str, Value]) -> Request | None:
+def request_in(parameters: Mapping[str, Value]) -> RequestedPart | None:
     roles: set[Role | None] = set()
     for name, value in parameters.items():
         flag = value.value if isinstance(value, Const) else None
@@ -57,7 +57,7 @@ def request_in(parameters: Mapping[str, Value]) -> Request | None:
     if role is Role.TEST and Role.VALIDATION in map(_role_mentioned, parameters.values()):
         role = None  # a validation file, read the way that a test file is
     plain = (value for value in parameters.values() if isinstance(value, Const | Scalar | Seq))
-    return Request(role, tuple(map(identity, plain)))
+    return RequestedPart(role, tuple(map(identity, plain)))
 
 
 def _is_switch(name: str) -> bool:
@@ -70,7 +70,7 @@ def _role_mentioned(value: Value) -> Role | None:
     return role_named(path_of(value) or name)
 
 
-def _as_part(state: State, data: Data, request: Request) -> Data:
+def _as_part(state: State, data: Data, request: RequestedPart) -> Data:
     """Rows whose part the code does not show are the part that was asked for."""
     part = data.region.parts[0]
     told = part[-1].role is not None or any(side.role in _HELD_OUT for side in part)

@@ -6,12 +6,12 @@ from tuneaudit.static.lineage import is_position, same_row_columns, sole_sources
 from tuneaudit.static.regions import How
 from tuneaudit.static.taints import of
 from tuneaudit.static.values import Data, Value
-from tuneaudit.workflow.dependence import Reach, Target
+from tuneaudit.workflow.dependence import Reach, TargetLineage
 
 
 def describe(
     features: Data, labels: Value | None, kind: str
-) -> tuple[str, tuple[str, ...], Target | None]:
+) -> tuple[str, tuple[str, ...], TargetLineage | None]:
     """The target's name, the features that give it away, and its place in time."""
     if not isinstance(labels, Data):
         return "", (), None
@@ -29,7 +29,7 @@ def describe(
     own = (t for column, t in features.columns.items() if column not in (*leaking, labels.column))
     reaches = frozenset(of(Reach, labels.all_taints()))
     leads = [r for r in reaches if r.is_local and r.latest > 0]
-    target = Target(
+    target = TargetLineage(
         sources=frozenset(origin.name for origin in sources if not leads),
         lead=min(leads, key=lambda lead: (lead.site.span(), lead.source), default=None),
         bundled=frozenset(of(Reach, reach.local(reaches))).difference(*own),

@@ -25,7 +25,7 @@ def picked_columns(
         return None
     if not _is(node.elt, clause.target.value):
         return None
-    reader = _Reader(machine, clause.target.value)
+    reader = _PredicateBuilder(machine, clause.target.value)
     verdicts = [reader.condition(test.test) for test in clause.ifs]
     if names is not iterable and _unknown in (verdicts or [_unknown]):
         return None  # an array gives rows, and only a test of names shows this to be a frame
@@ -50,7 +50,7 @@ def _both(left: Verdict, right: Verdict) -> Verdict:
     return lambda name: False if False in (left(name), right(name)) else left(name) and right(name)
 
 
-class _Reader:
+class _PredicateBuilder:
     """Turns a condition into a function of the name. Its other operands are evaluated at once."""
 
     def __init__(self, machine: Machine, variable: str) -> None:

@@ -19,7 +19,7 @@ from tuneaudit.static.sources.limits import MAX_CHAIN
 _FRAMES_PER_LEVEL = 4
 
 
-class _Recorder(CodegenState):
+class _TokenRanges(CodegenState):
     """Notes each node's first and last token. It is its own context manager, which is cheapest."""
 
     def __init__(self, module: cst.Module) -> None:
@@ -27,7 +27,7 @@ class _Recorder(CodegenState):
         self.open: list[tuple[int, int]] = []
         self.extents: dict[int, tuple[int, int]] = {}
 
-    def record_syntactic_position(self, node: cst.CSTNode, **_: object) -> "_Recorder":  # type: ignore[override]
+    def record_syntactic_position(self, node: cst.CSTNode, **_: object) -> "_TokenRanges":  # type: ignore[override]
         self.open.append((id(node), len(self.tokens)))
         return self
 
@@ -108,7 +108,7 @@ class Locator:
         return self._renderings[statement]
 
     def _render(self, node: cst.CSTNode) -> _Rendering:
-        state = _Recorder(self._module)
+        state = _TokenRanges(self._module)
         limit = sys.getrecursionlimit()
         sys.setrecursionlimit(limit + 2 * _FRAMES_PER_LEVEL * MAX_CHAIN)
         try:
