@@ -36,7 +36,7 @@ def leaks_in_the_data(workflow: Workflow) -> Iterator[Fault]:
     faults: dict[tuple[str, object], list[Fault]] = {}
     for inspection in sorted(inspections, key=lambda each: each.rows.role is Role.FOLD):
         of_model = scores_of[inspection.model.site, inspection.model.rows]
-        if scores := [score for score in of_model if score.rows.meets(inspection.rows)]:
+        if scores := [score for score in of_model if inspection.is_of(score.rows)]:
             for observation in inspection.observations:
                 if fault := _fault(workflow, observation, inspection.target, scores):
                     columns = getattr(observation, "columns", getattr(observation, "column", None))

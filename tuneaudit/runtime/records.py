@@ -355,6 +355,7 @@ class Inspected(NamedTuple):
     target: str
     columns: frozenset[str]
     """The names in every table so far, if some fact about a column is declared."""
+    complete: bool
 
 
 class BlindSpot(NamedTuple):

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tuneaudit.workflow.events import Event, Fit
+from tuneaudit.workflow.rows import Rows
 
 
 class Contrast(NamedTuple):
@@ -94,3 +95,10 @@ class Inspection(Event):
     model: Fit
     observations: tuple[Observation, ...]
     target: str = ""
+    complete: bool = True
+    """False if only some checks could run, as on very few rows."""
+
+    def is_of(self, rows: Rows) -> bool:
+        """Rows that were changed out of sight are traced only once scored, so their size counts."""
+        untraced = self.rows.split is None and self.rows.extent.size == rows.extent.size
+        return untraced or self.rows.meets(rows)

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from tuneaudit.workflow.catalogue import Severity
-from tuneaudit.workflow.declarations import Declarations
 
 PRELUDE = """
 rng = np.random.default_rng(0)
@@ -51,8 +50,8 @@ W = np.array([series[n : n + 9] for n in range(490)])
 
 @pytest.fixture
 def findings(trace):
-    def run(source, **options):
-        report = trace(PRELUDE + textwrap.dedent(source), **options).report
+    def run(source):
+        report = trace(PRELUDE + textwrap.dedent(source)).report
         return [f.finding for f in report.findings if f.severity > Severity.NOTE]
 
     return run
@@ -205,10 +204,20 @@ def test_a_finding_gives_counts_and_names_but_no_values(trace):
         ),
     ],
 )
-def test_a_declared_fact_is_held_to_as_an_error(findings, declared, source, code):
-    found = findings(source, declared=Declarations(**declared))
+def test_a_declared_fact_is_held_to_as_an_error(findings, tmp_path, declared, source, code):
+    (tmp_path / "tuneaudit.toml").write_text("\n".join(f"{k} = '{v}'" for k, v in declared.items()))
+    found = findings(source)
     assert [(f.code, f.severity) for f in found] == [(code, Severity.ERROR)] * bool(code)
     assert code != "TUN003" or 'group = "patient_id"' in found[0].help
+
+
+def test_audit_takes_facts_as_arguments(trace):
+    source = VISITS + (
+        "with tuneaudit.audit(group='patient_id', show=False) as run:\n"
+        "    evaluate(visits[F], rng.integers(2, size=400))"
+    )
+    [found] = trace(PRELUDE + source).names["run"].report.findings
+    assert (found.code, found.severity) == ("TUN108", Severity.ERROR)
 
 
 def test_a_holdout_is_examined_once_and_the_random_state_is_left_alone(findings, monkeypatch):
@@ -266,3 +275,20 @@ def test_the_examples_of_the_rule_page(findings, code):
     page = (Path(__file__).parents[3] / "rules" / f"{code}.md").read_text("utf-8")
     bad, good = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert ([f.code for f in findings(bad)], findings(good)) == ([code], [])
+
+
+def test_a_category_that_is_one_hot_encoded_and_dropped_is_no_entity(findings):
+    source = """
+    towns = pd.Series(rng.integers(30, size=900))
+    homes = pd.DataFrame({"town": "in " + towns.astype(str), "area": rng.normal(size=900)})
+    price = homes["area"] * rng.normal(size=30)[towns] + rng.normal(size=900) * 0.1
+    X = homes.join(pd.get_dummies(homes["town"])).drop(columns="town")
+    evaluate(X, price, RandomForestRegressor(15, random_state=0))
+    """
+    assert findings(source) == []
+
+
+@pytest.mark.parametrize(("rows", "examined"), [(300, True), (40, False)])
+def test_a_verdict_says_whether_the_data_was_examined(trace, rows, examined):
+    [verdict] = trace(f"{PRELUDE}evaluate(X[:{rows}], y[:{rows}])").report.scores
+    assert verdict.examined is examined

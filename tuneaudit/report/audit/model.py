@@ -62,6 +62,8 @@ class Verdict(NamedTuple):
 
     caller: Span | None = None
     """If the score is taken in a helper that is called from several places, this call of it."""
+    examined: bool = False
+    """Whether the checks of the data looked at these rows."""
 
     @property
     def place(self) -> Span:

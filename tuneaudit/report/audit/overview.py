@@ -14,10 +14,10 @@ from tuneaudit.workflow.figures import number
 Evaluation = Sequence[Verdict]
 
 _IN_DOUBT = (Trust.DOUBTFUL, Trust.UNVERIFIED, Trust.SELECTION, Trust.TRACED)
-_SCOPE = (
-    "Checked: held-out rows in training, steps and choices that learned from them, look-ahead, "
-    "copies, shared entities and columns that give the answer away.",
-    "Cannot be checked: what was done to the data before it was read, and choices made by eye.",
+_OF_THE_CODE = "held-out rows in training, steps and choices that learned from them, look-ahead"
+_OF_THE_DATA = "copies, shared entities and columns that give the answer away"
+_BEYOND_US = (
+    "Cannot be checked: what was done to the data before it was read, and choices made by eye."
 )
 
 
@@ -64,8 +64,15 @@ def overview(report: AuditResults) -> Overview:
         worst = _worst_number(first, shown, report.title)
         where = wording.short_place(first.span, report.title)
         advice = f"Do first, at {where}: {first.finding.help or first.message}"
-    scope = _SCOPE if trust is Trust.SOUND else ()
+    scope = _scope(shown) if trust is Trust.SOUND else ()
     return Overview(trust, headline, worst, advice, scope, shown, folded)
+
+
+def _scope(shown: Sequence[Evaluation]) -> tuple[str, ...]:
+    if all(each[0].examined for each in shown if each[0].trust is Trust.SOUND):
+        return f"Checked: {_OF_THE_CODE}, {_OF_THE_DATA}.", _BEYOND_US
+    skipped = f"Not checked, as some rows were too few or out of reach: {_OF_THE_DATA}."
+    return f"Checked: {_OF_THE_CODE}.", skipped, _BEYOND_US
 
 
 def _partition(evaluations: Sequence[Evaluation]) -> tuple[list[Evaluation], list[Evaluation]]:

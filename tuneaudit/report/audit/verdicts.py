@@ -21,6 +21,7 @@ from tuneaudit.report.audit.tallies import best_score, candidates_on
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.events import Event, Fit, Score, Select, tuned_variant
 from tuneaudit.workflow.figures import number
+from tuneaudit.workflow.inspections import Inspection
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Site, Span
 from tuneaudit.workflow.rows import Answer, Role
@@ -103,6 +104,8 @@ class Judge:
         faults = self._touching(scores, scores)
         standing = _spoiled(faults) if faults else self._unspoiled(evaluation, ground, looks or 1)
         candidates = self._candidates(last.model, last)
+        inspections = self._workflow.of(Inspection)
+        examined = any(each.complete and each.is_of(rows) for each in inspections)
         valued = [series for series in evaluation if series[-1].value is not None]
         for series in valued or evaluation[:1]:
             runs = passes(series)
@@ -120,6 +123,7 @@ class Judge:
                 looks=looks,
                 span=series[-1].site.span(),
                 caller=self._caller(series[-1]),
+                examined=examined,
                 price=_price(faults, series, values),
                 cause=faults[0].finding if faults else None,
                 **standing._asdict(),

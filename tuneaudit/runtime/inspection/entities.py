@@ -134,7 +134,7 @@ def _candidates(holdout: Holdout) -> Iterator[_Candidate]:
     features = column_names(holdout.train.X)
     for column in sorted(holdout.others, key=lambda name: not names_an_entity(name)):
         train, test = holdout.others[column]
-        dropped = features and not any(is_made_from(feature, column) for feature in features)
+        dropped = features and not _is_encoded(column, test, features)
         if train.dtype.kind == "M" or not (
             names_an_entity(column) or (dropped and not names_a_time(column))
         ):
@@ -143,6 +143,13 @@ def _candidates(holdout: Holdout) -> Iterator[_Candidate]:
             yield found
         elif train.dtype.kind in "OU" and len(train) <= _MAX_PREFIXED_ROWS:
             yield from _by_prefix(column, train, test)
+
+
+def _is_encoded(column: str, values: NDArray[Any], features: list[str]) -> bool:
+    """Whether features are named after the column, or after its values, as one-hot columns are."""
+    if any(is_made_from(feature, column) for feature in features):
+        return True
+    return values.dtype.kind in "OU" and np.isin(values[:50].astype(str), features).mean() > 0.3
 
 
 def _by_prefix(column: str, train: NDArray[Any], test: NDArray[Any]) -> Iterator[_Candidate]:

@@ -27,9 +27,13 @@ class Examination:
         self._certain = list(_against(declared, holdout))
         self._possible: list[copies.Twins | entities.Recognisable | adjacency.Runs | None] = []
         self._sample: Sample | None = None
+        self.complete = False
+        """False if the rows were too few, or their labels could not be read."""
+        self.reported = False
         if min(len(holdout.train.y), len(holdout.test.y)) >= _FEWEST_ROWS:
             with np.errstate(all="ignore"), suppress(UnreadableLabels):
                 self._infer(holdout, declared)
+                self.complete = True
         if not declared.time and not any(isinstance(o, SharedWindows) for o in self._certain):
             with np.errstate(all="ignore"), suppress(UnreadableLabels):
                 self._certain.append(chronology.forecast_order(holdout))

@@ -201,9 +201,12 @@ class Inspector:
     ) -> None:
         examination, target = self._examinations[key]
         names = frozenset(self.origins.names if any(call.scope.declared) else ())
-        if (observations := examination.observations(seen)) or names:
+        if (observations := examination.observations(seen)) or not examination.reported:
+            examination.reported = True
             scored = made and (made.model, made.test.rows._replace(hashes=None))
-            call.scope.emit(Inspected(call.where, scored, observations, target, names))
+            call.scope.emit(
+                Inspected(call.where, scored, observations, target, names, examination.complete)
+            )
 
     def _may_visit(self, call: Place, width: int | None) -> bool:
         places, visits = call.where.places, self._visits

@@ -151,13 +151,19 @@ class Scoring:
             self.journal.headers[:] = [Header(call.site, record.columns)]
         uses = [(e.model, e.rows) for e in earlier if isinstance(e, Score | Apply)]
         if record.scored:
-            uses = [
-                (self._model(record.scored[0], call), self.data.resolve(record.scored[1]).rows())
-            ]
-        for model, rows in dict(uses).items() if record.observations else ():
+            by, X = record.scored
+            uses = [(self._model(by, call), self.data.resolve(X).rows())]
+        for model, rows in dict(uses).items():
             seen, target = record.observations, record.target
             self.journal.add(
-                Inspection(site=call.site, rows=rows, model=model, observations=seen, target=target)
+                Inspection(
+                    site=call.site,
+                    rows=rows,
+                    model=model,
+                    observations=seen,
+                    target=target,
+                    complete=record.complete,
+                )
             )
 
     def stopped(self, record: Stopped, call: CallContext) -> None:
