@@ -332,6 +332,14 @@ def test_coin_flips_score_as_such_once_their_rows_are_kept_together(audited, cod
     assert measured.stands_out
 
 
+def test_entities_are_kept_together_in_the_test_rows_as_well_as_in_a_search(audited):
+    search = SEARCH.replace("[1, 3, 9]", "[4, 5]") + "model = search\n"
+    _, _, report = audited(VISITS + SPLIT + search + FIT + SCORE, "TUN108")
+    test = report.scores[0]
+    assert (test.ground, test.price.stands_out) == ("test", True)
+    assert test.price.corrected < 0.7 < 0.85 < test.price.reported
+
+
 @pytest.mark.parametrize("scored", ["model.score(X_test, y_test)", "accuracy_score(y_test, p)"])
 def test_a_choice_on_the_test_rows_is_priced_without_a_refit(audited, scored):
     sweep = f"""

@@ -218,11 +218,12 @@ def _grouping(item: AuditFinding, workflow: Workflow, tape: Tape) -> Grouping | 
         return Grouping(regrouping.added_copies, added=True) if by_hand else None
     sites = {event.model.site for event in item.evidence if isinstance(event, Score)}
     inspections = (each for each in workflow.of(Inspection) if each.model.site in sites)
-    for seen in (seen for each in inspections for seen in each.observations):
-        if item.code == "TUN111" and isinstance(seen, Copies) and seen.exact:
-            return Grouping(regrouping.equal_rows)
-        if item.code == "TUN108" and isinstance(seen, SharedEntity) and seen.entity_of:
-            return Grouping(partial(regrouping.same_entity, seen.entity_of))
+    seen = [seen for each in inspections for seen in each.observations]
+    if item.code == "TUN111" and any(isinstance(s, Copies) and s.exact for s in seen):
+        return Grouping(regrouping.equal_rows)
+    entities = [s.entity_of for s in seen if isinstance(s, SharedEntity) and s.entity_of]
+    if item.code == "TUN108" and entities:
+        return Grouping(partial(regrouping.same_entity, entities))
     return None
 
 

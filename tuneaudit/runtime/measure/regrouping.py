@@ -1,6 +1,6 @@
 """Moves rows across a split, so that copies of a row, or the rows of one entity, stay together."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
@@ -13,6 +13,7 @@ from tuneaudit.runtime.observe.values import family
 from tuneaudit.runtime.records import Fitted, Positions, Resampled
 
 _MOST_EQUAL_BY_CHANCE = 0.2
+_MOST_UNKNOWN = 0.01
 _FEWEST_ROWS = 5
 _UNLIKE = "the two sides were prepared in different ways, so no row can change sides"
 
@@ -50,10 +51,14 @@ def equal_rows(X: Any, y: Any) -> Positions:
     return _numbered(tables.row_keys(X))
 
 
-def same_entity(entity_of: Mapping[int, int], X: Any, y: Any) -> Positions:
-    """`entity_of` goes by row hash. A row that it lacks is an entity of its own."""
+def same_entity(inspected: Iterable[Mapping[int, int]], X: Any, y: Any) -> Positions:
+    """Each inspected split numbers its own rows' entities, by row hash. One must know these rows.
+
+    An unknown row stays where it is, and so keeps its leak: only a few may.
+    """
     hashes = row_hashes(X).tolist()
-    if sum(row in entity_of for row in hashes) < len(hashes) / 2:
+    entity_of = max(inspected, key=lambda known: len(known.keys() & hashes))
+    if sum(row not in entity_of for row in hashes) > _MOST_UNKNOWN * len(hashes):
         raise CannotReplay("the entities of these rows are not known")
     return np.array([entity_of.get(row, -1 - n) for n, row in enumerate(hashes)])
 
