@@ -159,3 +159,17 @@ def test_messages_are_escaped_as_each_format_says():
     )
     log = json.loads(sarif.render([Tracked(finding, "f")], lambda span: span))
     assert log["runs"][0]["results"][0]["message"]["text"].startswith(r"\[a\](b) {{0}} 5%")
+
+
+def test_full_underlines_a_long_call_once_however_many_labels_it_has():
+    call = Span("a.py", None, 1, 1, 2, 7)
+    story = (Related(call, "folded"), Related(call, "scored"))
+    finding = Finding("TUN102", Severity.WARNING, "m", call._replace(row=3, end_row=3), "", story)
+    shown = full.render([finding], lambda *_: "fit(X,\n    y)\nscale(X)").splitlines()
+    assert shown[3:8] == [
+        "1 | fit(X,",
+        "  | ------",
+        "2 |     y)",
+        "  |     -- folded",
+        "  |     -- scored",
+    ]

@@ -248,3 +248,24 @@ def test_repairing_a_leak_is_no_reuse_but_tuning_afterwards_is(audit_program):
     assert codes(SCALE + SPLIT + SCORE) == ["TUN101"]
     assert codes(SPLIT + pipeline) == codes(SPLIT + pipeline) == []
     assert codes(SPLIT + SCORE) == ["TUN204"]
+
+
+WATCHED_SEARCH = """
+import lightgbm
+booster = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1)
+search = GridSearchCV(booster, {"num_leaves": [2, 3]}, cv=2)
+search.fit(X_train, y_train, eval_set=[(X_test, y_test)], callbacks=[lightgbm.early_stopping(2)])
+accuracy_score(y_test, search.predict(X_test))
+"""
+
+
+def test_a_search_that_stops_on_the_test_rows_spoils_the_test_score(audit_program):
+    test = audit_program(DATA + SPLIT + WATCHED_SEARCH).scores[0]
+    assert (test.ground, test.trust, test.codes) == ("test", "invalid", ("TUN203",))
+
+
+def test_two_mistakes_at_one_call_are_both_told_on_the_first_screen(audit_program):
+    report = audit_program(f"{DATA}X = X.assign(fee=y * (2 + df.c.abs()))\n{SPLIT}{WATCHED_SEARCH}")
+    assert len({item.span for item in report.findings if item.spoils_scores}) == 1
+    assert "error[TUN203]: the best epoch" in str(report)
+    assert "is given away by" in str(report)

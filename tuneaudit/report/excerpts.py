@@ -70,7 +70,14 @@ def _lines(marks: list[Related], cause: Related, source: Sequence[str]) -> list[
             end = span.end_column - 1 if row == span.end_row else len(text.rstrip())
             underline = Underline(start, end, mark.label * (row == last), span == cause.span)
             lines.setdefault(row, Line(row, text, [])).underlines.append(underline)
-    return [_masked(lines[row]) for row in sorted(lines)]
+    return [_masked(_without_repeats(lines[row])) for row in sorted(lines)]
+
+
+def _without_repeats(line: Line) -> Line:
+    """Code that several labels point to is underlined again only to carry another label."""
+    labelled = {underline[:2] for underline in line.underlines if underline.label}
+    kept = (u for u in line.underlines if u.label or u[:2] not in labelled)
+    return line._replace(underlines=list(dict.fromkeys(kept)))
 
 
 def _masked(line: Line) -> Line:

@@ -62,11 +62,22 @@ class Counterparts:
         )
         scores = [s for s in self._traced.of(Score) if s.rows.held_out]
         if evidence:
+            evidence |= dict.fromkeys(self._spoiled_by_choice(item))
             # Where the linter lost sight of a score, its silence about that score says nothing.
             uses = {e.rows.extent: e.rows for e in evidence if isinstance(e, Score | Apply)}
             unread = (s for s in scores if s not in self._read_scores)
             scores = [s for s in unread if any(map(s.rows.meets, uses.values()))]
         return item._replace(evidence=tuple(evidence), suspects=tuple(scores))
+
+    def _spoiled_by_choice(self, item: AuditFinding) -> Iterator[Event]:
+        """The twins of the scores that the linter knows a choice to spoil.
+
+        The choice's own twin may be another choice that the same call makes, on other rows.
+        """
+        if choices := tuple(event for event in item.evidence if isinstance(event, Select)):
+            spoiled = Descendants(item._replace(evidence=choices))
+            for score in (s for each in self._read for s in each.of(Score) if s in spoiled):
+                yield from self.of(score)
 
     @cached_property
     def _read_scores(self) -> set[Event]:

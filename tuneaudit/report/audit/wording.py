@@ -69,11 +69,16 @@ def short_place(span: Span, title: str) -> str:
 
 
 def by_cause(findings: Iterable[AuditFinding]) -> list[list[AuditFinding]]:
-    """The errors and warnings, with those of one piece of code together."""
-    grouped: dict[Span, list[AuditFinding]] = {}
+    """The errors and warnings, with those that tell of one mistake together.
+
+    A step that leaks into both a holdout and folds is one mistake. Other rules that point to the
+    same call, as they often do to a `fit`, each have their own cause and remedy.
+    """
+    grouped: dict[tuple[Span, str], list[AuditFinding]] = {}
     for item in findings:
         if item.severity > Severity.NOTE:
-            grouped.setdefault(item.span, []).append(item)
+            mistake = "TUN101" if item.code == "TUN102" else item.code
+            grouped.setdefault((item.span, mistake), []).append(item)
     return list(grouped.values())
 
 
