@@ -7,7 +7,7 @@ from tuneaudit.checks.queries import Use, can_both_run, independent_score
 from tuneaudit.workflow.events import Choice, Fit, Learn, Score, Select
 from tuneaudit.workflow.faults import Fault, Label
 from tuneaudit.workflow.log import Workflow
-from tuneaudit.workflow.rows import Role
+from tuneaudit.workflow.rows import Answer, Role
 
 _SPENT = "so they no longer give an independent score"
 _REMEDY = (
@@ -16,8 +16,10 @@ _REMEDY = (
 )
 _STOPPING_REMEDY = (
     "Watch a validation split that is cut from the training rows, "
-    "and score the test rows once training has ended. For boosted trees, a search of "
-    "`tuneaudit.search` does this with `early_stopping=True`."
+    "and score the test rows once training has ended."
+)
+_BOOSTER_REMEDY = (
+    "For boosted trees, a search of `tuneaudit.search` does this with `early_stopping=True`."
 )
 _HOW = {
     Choice.SEARCH: "a search ranks its candidates",
@@ -36,9 +38,19 @@ def choices_without_a_test(workflow: Workflow) -> Iterator[Fault]:
             continue
         final = _test_score_of_winner(workflow, selection)
         if selection.rows.role is Role.TEST or final:
-            yield _tuned_on_test(selection, final)
-        elif selection.choice is not Choice.STOPPING:
+            yield _tuned_on_test(selection, final, _remedy(workflow, selection))
+        elif selection.choice is not Choice.STOPPING and not _may_be_tested(workflow, selection):
             yield _no_estimate(selection)
+
+
+def _may_be_tested(workflow: Workflow, selection: Select) -> bool:
+    """Whether the winner is scored on rows that cannot be placed, as in a backtest cut by dates."""
+    return any(
+        selection in score.model.tuned_by
+        and score.rows.extent.overlaps(selection.rows.extent) is Answer.UNKNOWN
+        and not score.rows.meets(score.model.rows)
+        for score in workflow.of(Score)
+    )
 
 
 def _test_score_of_winner(workflow: Workflow, selection: Select) -> Score | None:
@@ -61,7 +73,14 @@ def _won(model: Fit, selection: Select) -> bool:
     return selection in model.tuned_by or (stopped and selection.rows.role is Role.VALIDATION)
 
 
-def _tuned_on_test(selection: Select, final: Score | None) -> Fault:
+def _remedy(workflow: Workflow, selection: Select) -> str:
+    if selection.choice is not Choice.STOPPING:
+        return _REMEDY
+    inside_fit = any(fit.site == selection.site for fit in workflow.of(Fit))
+    return f"{_STOPPING_REMEDY} {_BOOSTER_REMEDY}" if inside_fit else _STOPPING_REMEDY
+
+
+def _tuned_on_test(selection: Select, final: Score | None, remedy: str) -> Fault:
     rows = final.rows if final else selection.rows
     by_hand = selection.choice in (Choice.SWEEP, Choice.PICK, Choice.THRESHOLD)
     by_hand |= selection.choice is Choice.STOPPING and len(selection.scores) == 1
@@ -81,7 +100,7 @@ def _tuned_on_test(selection: Select, final: Score | None) -> Fault:
         f"{_HOW[selection.choice]} by scores on {phrases.held_out(rows)}, {_SPENT}",
         Label(site, "the test rows steer the choice"),
         tuple(story),
-        _STOPPING_REMEDY if selection.choice is Choice.STOPPING else _REMEDY,
+        remedy,
         (selection, *selection.scores),
     )
 
