@@ -39,6 +39,17 @@ CARRIERS = {
     "box = Box()\nbox.rows = table\nrest(box.rows)",
     "named tuple": "Pair = typing.NamedTuple('Pair', [('rows', list), ('n', int)])\n"
     "rest(Pair(clean(table), 1).rows)",
+    "singleton": "class One:\n    made = None\n    def __new__(cls):\n"
+    "        if cls.made is None:\n"
+    "            cls.made = super().__new__(cls)\n            cls.made.rows = clean(table)\n"
+    "        return cls.made\nOne()\nrest(One().rows)",
+    "redis": "import redis\nredis.Redis().setex('t', 60, clean(table).to_json())\n"
+    "rest(pd.read_json(io.StringIO(redis.Redis().get('t'))))",
+    "s3": "import boto3\ns3, text = boto3.client('s3'), io.StringIO()\n"
+    "clean(table).to_csv(text)\n"
+    "s3.put_object(Bucket='b', Key='t.csv', Body=text.getvalue())\n"
+    "rest(pd.read_csv(s3.get_object(Bucket='b', Key='t.csv')['Body']))",
+    "unknown columns": "import schemas\nrows = clean(table)\nrest(rows[schemas.load()['inputs']])",
     "third branch": "rows = clean(table)\nif args.n > 1:\n    rows = rows.sample(args.n)\n"
     "elif args.n:\n    rows = rows[rows.a > 0]\nrest(rows)",
 }

@@ -69,6 +69,12 @@ WAYS = {
         "class D(dict):\n    __getattr__ = dict.get\ntrain(D({'path': 'data/clean.csv'}).path)",
         {},
     ),
+    "converted by recursion": (
+        "import yaml, types\ndef boxed(d):\n    if not isinstance(d, dict):\n        return d\n"
+        "    return types.SimpleNamespace(**{k: boxed(v) for k, v in d.items()})\n"
+        "c = boxed(yaml.safe_load(open('a.yaml'))).data\ntrain(f'{c.dir}/{c.name}')",
+        {"a.yaml": YAML},
+    ),
     "pydantic": (
         "import pydantic, yaml\nclass Data(pydantic.BaseModel):\n    name: str\n"
         "    folder: str = pydantic.Field('data')\n    @property\n"

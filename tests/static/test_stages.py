@@ -179,3 +179,11 @@ def test_the_run_with_the_best_test_score_is_a_choice(key, expected, project):
     pick = f"import mlflow\nbest = mlflow.search_runs(order_by=['{key} DESC']).iloc[0]"
     found = project({"steps.py": HONEST, "a.py": HEAD + log, "b.py": pick})
     assert [finding.split()[1] for finding in found] == expected
+
+
+@pytest.mark.parametrize(("stage", "expected"), [("evaluate.py", ["a.py TUN104"]), ("app.py", [])])
+def test_evaluating_on_the_whole_table_scores_training_rows(stage, expected, project):
+    first = "from sklearn.svm import SVC\ntrain, _ = cut(load())\n"
+    first += "joblib.dump(SVC().fit(train[['a']], train['y']), 'model.pkl')"
+    second = "rows = load()\nprint(joblib.load('model.pkl').score(rows[['a']], rows['y']))"
+    assert project({"steps.py": HONEST, "a.py": HEAD + first, stage: HEAD + second}) == expected

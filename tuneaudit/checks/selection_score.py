@@ -44,6 +44,7 @@ def passed_off_as_test(workflow: Workflow) -> Iterator[Fault]:
             or _RANKED.search(label)
             or not workflow.finished
             or independent_score(workflow, selection)
+            or _tested_by_another_stage(workflow, selection)
         ):
             continue
         shown = " ".join(report.label.split()).lstrip(")]%").strip(" :=,;.-")
@@ -57,6 +58,12 @@ def passed_off_as_test(workflow: Workflow) -> Iterator[Fault]:
             "or cross-validate the whole search.",
             (report, selection),
         )
+
+
+def _tested_by_another_stage(workflow: Workflow, selection: Select) -> bool:
+    """Whether an earlier stage of a pipeline kept a test set out of the rows that chose."""
+    split = selection.rows.split
+    return not selection.rows.held_out and split is not None and workflow.order(split) < -1
 
 
 def cross_validated_again(workflow: Workflow) -> Iterator[Fault]:

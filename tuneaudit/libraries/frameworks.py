@@ -6,7 +6,19 @@ _BOXES = ("addict", "attrdict", "box", "dotmap", "easydict", "ml_collections", "
 ADAPTERS = {
     **{name: name for name in ("absl", "argparse", "click", "dvc", "fire", "hydra", "typer")},
     **{name: name for name in ("airflow", "dagster", "kedro", "metaflow", "mlflow")},
-    **{name: name for name in ("h5py", "neuro_mf", "prefect", "pycaret", "streamlit", "zenml")},
+    **{
+        name: name
+        for name in (
+            "boto3",
+            "h5py",
+            "neuro_mf",
+            "prefect",
+            "pycaret",
+            "redis",
+            "streamlit",
+            "zenml",
+        )
+    },
     **dict.fromkeys(_BOXES, "boxes"),
     **dict.fromkeys(("configparser", "json", "toml", "tomli", "tomllib"), "formats"),
     **dict.fromkeys(("oyaml", "ruamel", "yaml"), "formats"),
@@ -37,7 +49,17 @@ PYTHON_MAGICS = frozenset({"pyspark", "local"})
 DATASET = "dataset:"
 """Starts the path of a value that a framework passes between stages by name."""
 
-_WIRING = ("node(", "Node(", "asset", "log_m", "h5py", "write_table")
+_WIRING = (
+    "node(",
+    "Node(",
+    "asset",
+    "log_m",
+    "h5py",
+    "write_table",
+    "redis",
+    "upload_file",
+    "put_object",
+)
 SAVING_WORDS = (*arrays.WRITERS, "save", "dump", "Checkpoint", "shutil.", *_WIRING)
 SAVED_BY = {
     ".csv": ("_csv", "savetxt", "shutil.", "node(", "Node("),

@@ -149,6 +149,8 @@ class State(ABC):
         """Of the scores that one metric gives an ensemble's members, all but the first."""
         self.of_many_runs: set[Score] = set()
         """Scores that were fetched from a tracking server, where each run has logged one."""
+        self.promotions: set[tuple[Score, ...]] = set()
+        """The scores of each comparison of a model with one that is already deployed."""
         self.seeded_splits: dict[Hashable, tuple[State, Value | None, Hashable]] = {}
         """For some rows, the first stage to split them reproducibly, with its seed and cut."""
         self.assumed_fits: dict[tuple[Value, Region], Fit] = {}

@@ -40,6 +40,8 @@ class Loop:
     def __init__(self, site: Site, *, once: bool, folds: bool = False) -> None:
         self.site, self.folds = site, folds
         self.running = False
+        self.row: Data | None = None
+        """The loop's variable, if it goes over the rows of a table."""
         self.once = once
         """Whether one pass stands for all, as opposed to a pass for each item."""
         self.swept: list[Score] = []

@@ -140,7 +140,7 @@ def _verb(state: State, estimator: Estimator, name: str, call: Call) -> Value:
         if estimator.fit and not estimator.learned:  # a model that also projects, such as LDA
             estimator.learned = models.weights(state, estimator).taints
         return steps.transform(estimator, steps.features(call))
-    rows = steps.features(call) or call.get(None, "exog")
+    rows = steps.features(call) or call.get(None, "exog", "dataframe")
     predicted = models.predict(state, estimator, rows, call.site)
     if networks.is_network(estimator) and (data := rows_in(rows)):
         predicted.taints |= {Forward((estimator, data))}

@@ -1,5 +1,7 @@
 """Reading and writing the rows and columns of a frame or an array."""
 
+import re
+
 from tuneaudit.libraries import arrays
 from tuneaudit.static.data import reach, sliding, splitting
 from tuneaudit.static.data.column_lists import ColumnList
@@ -192,7 +194,7 @@ def _picks_rows(data: Data, key: Value) -> bool:
         case Slice() | Numbers():
             return True
     found = rows_in(key)
-    if found is None:
+    if found is None or _names_columns(data, key):
         return False
     if (
         found.region == data.region
@@ -207,6 +209,24 @@ def _picks_rows(data: Data, key: Value) -> bool:
             found.mask is not None and not column_choices(found.taints)
         )
     return True
+
+
+def _names_columns(data: Data, key: Value) -> bool:
+    """Whether the key comes from an entry of something unknown, such as `schema["numeric"]`."""
+    entries = [leaf for leaf in leaves(key) if isinstance(leaf, Data)]
+    return (
+        data.rank is Rank.SOLID
+        and bool(entries)
+        and all(
+            entry.rank is Rank.OPAQUE
+            and entry.column is not None
+            and entry.region.last.cut is None
+            and entry.region.last is not data.region.parts[0][0]
+            and not entry.mask
+            and not re.search("(?i)ind|idx|mask|row|ids?$", entry.column)
+            for entry in entries
+        )
+    )
 
 
 def _rows(state: State, data: Data, key: Value, site: Site) -> Data:

@@ -10,6 +10,7 @@ from tuneaudit.static.values import Scalar, Value, string
 from tuneaudit.workflow.events import Report
 from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.rows import Role
 
 
 def labelled(state: State, label: str, value: Value, site: Site, variable: bool = False) -> None:
@@ -44,7 +45,13 @@ def shown(state: State, parts: Sequence[str | Value], site: Site) -> None:
             # "0.93 test accuracy" has its label behind it.
             before, after = labels[position], labels[position + 1]
             has_words = any(character.isalpha() for character in before)
-            labelled(state, before if has_words or len(values) > 1 else after, value, site)
+            label = before if has_words or len(values) > 1 else after
+            on_test = any(
+                won.about.rows.role is Role.TEST for won in of(WinningScore, value.taints)
+            )
+            if on_test and position and "best" in words(labels[0]):
+                label = f"{labels[0]} {label}"  # "Best model: {name} (accuracy: {score})"
+            labelled(state, label, value, site)
 
 
 def display(state: State, call: Call) -> Scalar:

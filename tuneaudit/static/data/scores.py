@@ -1,5 +1,6 @@
 """Predictions meeting their labels."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +22,7 @@ from tuneaudit.static.taints import (
 )
 from tuneaudit.static.values import Data, Rank, Scalar, Value, taints_of
 from tuneaudit.workflow.events import Apply, Fit, Score
-from tuneaudit.workflow.naming import words
+from tuneaudit.workflow.naming import means_training, words
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Role, Rows
 
@@ -123,7 +124,24 @@ def _scored_rows(state: State, apply: Apply, predictions: Data | None) -> Rows:
     if predictions and not rows.held_out and rows.extent.covers(predictions.region) is Answer.YES:
         # Everything was predicted, and only some of the predictions are scored.
         rows = replace(rows, extent=predictions.region)
-    return with_role(state, rows, apply.model.rows, scored=True)
+    rows = with_role(state, rows, apply.model.rows, scored=True)
+    return replace(rows, role=Role.TEST) if _evaluates_on_all(state, apply, rows) else rows
+
+
+def _evaluates_on_all(state: State, apply: Apply, rows: Rows) -> bool:
+    """Whether a stage for evaluation scores the table that the training stage had split."""
+    trained = apply.model.rows
+    if (
+        rows.role is not Role.UNKNOWN
+        or not trained.split
+        or state.workflow.order(apply.model) >= -1
+    ):
+        return False
+    stage = words(os.path.basename(apply.site.span().filename))
+    named = any(word.startswith(("eval", "test")) for word in stage) and not means_training(
+        rows.name
+    )
+    return named and trained.within(rows) and not rows.within(trained)
 
 
 def _rows_of_labels(state: State, values: Sequence[Value], apply: Apply) -> Rows | None:

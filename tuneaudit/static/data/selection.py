@@ -320,7 +320,16 @@ def best_epoch_shown(state: State, taints: Taints, site: Site) -> None:
 
 def _score_test(state: State, left: Value, right: Value) -> Taints:
     scores = [s for s in deciding_scores(state, left.taints | right.taints) if not _is_curve(s)]
+    sides = [[score for score in scores if score in side.taints] for side in (left, right)]
+    if all(sides) and _against_deployed(state, *sides):
+        state.promotions.add(tuple(scores))
     return frozenset({ScoreTest(tuple(scores))}) if scores else NO_TAINTS
+
+
+def _against_deployed(state: State, left: list[Score], right: list[Score]) -> bool:
+    deployed = set(state.assumed_fits.values())
+    loaded = [any(score.model in deployed for score in side) for side in (left, right)]
+    return loaded[0] != loaded[1] or not state.of_many_runs.isdisjoint((*left, *right))
 
 
 def pending_choice(state: State, condition: Value, site: Site) -> Select | None:
@@ -338,6 +347,8 @@ def pending_choice(state: State, condition: Value, site: Site) -> Select | None:
                 return choice
     for comparison in of(ScoreTest, condition.taints):
         scores = comparison.about
+        if comparison.about in state.promotions:  # whatever the branch does, it acts on the winner
+            return select(state, scores, site, Choice.PICK)
         if choice := _in_loop(state, scores, site):
             return choice
         if _several(state, scores) and (state.loops or len(scores) > 1):

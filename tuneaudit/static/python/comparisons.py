@@ -12,7 +12,7 @@ from tuneaudit.static.data import api
 from tuneaudit.static.python import containers
 from tuneaudit.static.python.definitions import Instance
 from tuneaudit.static.python.machine import Machine, evaluates
-from tuneaudit.static.taints import NO_TAINTS
+from tuneaudit.static.taints import NO_TAINTS, ScoreTest, of
 from tuneaudit.static.values import (
     NONE,
     Const,
@@ -64,7 +64,12 @@ def _comparison(machine: Machine, node: cst.Comparison) -> Value:
         known = _decided(left, symbol, compute, right)
     if known is not None:
         return _answer(known, left, symbol, right)
-    return api.comparison(machine, left, symbol, right, machine.site(node))
+    result = api.comparison(machine, left, symbol, right, machine.site(node))
+    is_gap = left.formula is not None and left.formula.operator == "-"
+    if type(target.comparator) is cst.Integer and literal(right) == 0 and not is_gap:
+        if of(ScoreTest, result.taints):  # a guard against dividing by zero chooses nothing
+            return Scalar()
+    return result
 
 
 def _answer(holds: bool, left: Value, symbol: str, right: Value) -> Const:

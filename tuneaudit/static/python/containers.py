@@ -8,7 +8,7 @@ from tuneaudit.static.python.definitions import Class, Instance
 from tuneaudit.static.python.joins import is_alternative, join, join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.taints import Loop, SortedByScore, only, without
+from tuneaudit.static.taints import NO_TAINTS, Loop, SortedByScore, only, without
 from tuneaudit.static.values import (
     NONE,
     Config,
@@ -184,11 +184,25 @@ def _certain(machine: Machine) -> bool:
     return not machine.frame.undecided and not any(loop.once for loop in machine.loops)
 
 
+def _of_this_row(machine: Machine, record: Value) -> Value:
+    """A record that is collected for each row is that row, though we lost sight of its values."""
+    row = machine.loops[-1].row if machine.loops else None
+    if not (row and isinstance(record, Dict)) or without(record.all_taints(), Loop):
+        return record
+    if (known := api.rows_in(record)) and known.rank:
+        return record
+    result, bare = merged(Dict(), record), row.derived()
+    bare.taints, bare.columns = NO_TAINTS, {}
+    result.others.append((Scalar(), bare))
+    return result
+
+
 def seq_method(machine: Machine, seq: Seq, name: str, call: Call) -> Value:
     first = call.get(0) or NONE
     match name:
         case "append" | "add" | "insert":
             added = [api.collected(machine, value) for value in call.args[-1:]]
+            added = [_of_this_row(machine, item) for item in added]
             extend(seq, added, exact=name != "insert" and _certain(machine))
             seq.taints |= machine.control
         case "extend" | "update":

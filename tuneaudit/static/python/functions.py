@@ -16,6 +16,7 @@ from tuneaudit.static.state import Call
 from tuneaudit.static.taints import Loop, only
 from tuneaudit.static.values import (
     NONE,
+    Config,
     Const,
     Data,
     Dict,
@@ -59,6 +60,8 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
         if function.owner:
             call = Call(call.site, call.args[1:], call.kwargs, call.open)
         return api.perform(machine, function.name, entry, call)
+    if node in machine.running and (part := _part_of_settings(machine, function, call)):
+        return part
     repeat = _repeat_of(machine, node, call)
     if repeat and len(results := machine.plain_results.get(repeat, [])) >= MAX_PLAIN_REPEATS:
         return results[-1].tainted(call.taints())
@@ -101,6 +104,14 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     if repeat and (result is NONE or type(result) is Scalar):
         machine.plain_results.setdefault(repeat, []).append(result)
     return api.returned(machine, parameters, result, events)
+
+
+def _part_of_settings(machine: Machine, function: Function, call: Call) -> Value | None:
+    """A function that calls itself on a part of the settings converts it, and keeps its meaning."""
+    part = call.get(function.owner is not None and "staticmethod" not in function.decorators)
+    if function.name == "__init__" or not machine.configured or api.rows_in(part):
+        return None
+    return default(part, object()) if isinstance(part, Config | Const | Seq) else None
 
 
 def _repeat_of(machine: Machine, node: cst.CSTNode, call: Call) -> object:
@@ -217,6 +228,9 @@ def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
                 # A dictionary with attribute access, written by hand.
                 return configs.as_config(machine.invoke(External("builtins.dict"), call))
     instance = Instance(cls)
+    if isinstance(maker := cls.find("__new__"), Function):
+        made = machine.invoke(Partial(maker, [cls], {}), call)
+        instance = made if isinstance(made, Instance) else instance
     for base in cls.library_bases():
         api.inherit(machine, instance, base.dotted, call)
         if base.dotted.endswith("NamedTuple"):
@@ -225,7 +239,8 @@ def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
         machine.invoke(instance.bound(initialiser), call)
         api.constructed(machine, instance, call.site)
         return instance
-    records.fill(machine, instance, call)
+    if maker is None:
+        records.fill(machine, instance, call)
     for base in cls.library_bases():
         if handler := registered(HANDLERS, f"{base.dotted}.__init__"):
             handler(machine, "__init__", call.passing(instance))

@@ -93,6 +93,7 @@ def _as_loop_variable(item: Value, loop: Loop, depth: int = 3) -> Value:
         return result
     if isinstance(item, Data) and item.form is Form.ROW:
         row = item.copy() if item.rank is Rank.SOLID else item.tainted(taints)
+        loop.row = row if item.rank is Rank.SOLID else loop.row
         row.row_of = item.row_of if item.row_of and item.row_of.running else loop
         return row
     settings = isinstance(item, Object) and not (item.estimator or item.defines("fit"))

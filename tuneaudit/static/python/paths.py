@@ -30,7 +30,7 @@ CONSTANTS.update({f"{module}.sep": lambda _: Const("/") for module in ("os", "os
 CONSTANTS.update({f"{module}.pardir": lambda _: Const("..") for module in ("os", "os.path")})
 
 _UNCHANGED = frozenset({"resolve", "absolute", "expanduser", "as_posix", "open", "__str__"})
-_CONTENT = frozenset({"read", "read_text", "read_bytes"})
+_CONTENT = frozenset({"read", "read_text", "read_bytes", "getvalue", "decode"})
 """An open file and its content stand for its path, which is what a loader is asked about."""
 METHODS = _UNCHANGED | _CONTENT | {"joinpath", "with_suffix", "with_name", "with_stem"}
 
@@ -126,8 +126,7 @@ def _part(machine: Machine, name: str, call: Call) -> Value:
 @handles("shutil", "copy copy2 copyfile move")
 @handles("os", "rename replace")
 def _copy(machine: Machine, name: str, call: Call) -> Value:
-    content = api.saved_at(machine, call.get(0, "src")) or Unknown()
-    return api.save(machine, call.get(1, "dst"), content)
+    return api.save(machine, call.get(1, "dst"), content_of(machine, call.get(0, "src")))
 
 
 def edited(text: Value, call: Call) -> Value | None:
@@ -143,3 +142,10 @@ def edited(text: Value, call: Call) -> Value | None:
 def exists(machine: Machine, name: str, call: Call) -> Value:
     """Known only for a file that the program has written."""
     return Const(True) if path_of(call.get(0, "path")) in machine.files else Scalar()
+
+
+def content_of(machine: Machine, value: Value | None) -> Value:
+    """What a buffer or a file holds, or the value itself if it stands for its own bytes."""
+    if isinstance(value, Const | Scalar):
+        return api.saved_at(machine, value) or Unknown()
+    return value or Unknown()

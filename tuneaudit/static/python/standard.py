@@ -6,7 +6,7 @@ from itertools import product
 from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers, loops, strings
-from tuneaudit.static.python.definitions import Instance, Super
+from tuneaudit.static.python.definitions import Class, Instance, Super
 from tuneaudit.static.python.handlers import first_argument, handles
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
@@ -174,6 +174,8 @@ def _super(machine: Machine, name: str, call: Call) -> Value:
     frame = machine.frame
     if isinstance(frame.receiver, Instance) and frame.function:
         return Super(frame.receiver, frame.function.owner)
+    if isinstance(frame.receiver, Class):
+        return Object({"__new__": External("builtins.object.__new__")})
     return Scalar()
 
 
@@ -195,3 +197,8 @@ def _map(machine: Machine, name: str, call: Call) -> Value:
 def _slice(machine: Machine, name: str, call: Call) -> Value:
     bounds = [None if value is NONE else value for value in call.args]
     return Slice(*bounds[:3]) if len(bounds) > 1 else Slice(None, call.get(0))
+
+
+@handles("builtins.object", "__new__")
+def _blank_instance(machine: Machine, name: str, call: Call) -> Value:
+    return Instance(cls) if isinstance(cls := call.get(0), Class) else Scalar()

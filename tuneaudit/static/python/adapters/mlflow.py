@@ -4,11 +4,13 @@ import re
 
 from tuneaudit.libraries.frameworks import DATASET
 from tuneaudit.static.data import api
+from tuneaudit.static.python.definitions import Builtin
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
 from tuneaudit.static.taints import NO_TAINTS
 from tuneaudit.static.values import (
+    NONE,
     Const,
     Dict,
     Estimator,
@@ -52,7 +54,7 @@ def _log_metrics(machine: Machine, name: str, call: Call) -> Value:
 
 @handles("mlflow", "MlflowClient")
 def _client(machine: Machine, name: str, call: Call) -> Value:
-    return Object({"search_runs": External("mlflow.search_runs")})
+    return Object({name: External(f"mlflow.{name}") for name in ("search_runs", "get_run")})
 
 
 @handles("mlflow", "search_runs")
@@ -72,3 +74,14 @@ def _evaluate(machine: Machine, name: str, call: Call) -> Value:
     if not isinstance(model, Estimator | Object):  # an address
         model = _load_model(machine, name, call)
     return machine.send(model, "score", call.passing(call.get(1, "data")))
+
+
+@handles("mlflow", "get_run")
+def _get_run(machine: Machine, name: str, call: Call) -> Value:
+    def metric(call: Call) -> Value:
+        key = string(call.get(0))
+        logged = api.saved_at(machine, Const(f"{DATASET}metrics.{key}")) if key else None
+        return Scalar(api.of_many_runs(machine, logged or NONE))
+
+    metrics = Object(dict.fromkeys(("get", "__getitem__"), Builtin(metric)))
+    return Object({"data": Object({"metrics": metrics})})
