@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuneaudit.runtime.inspection.columns import column_names, is_among, is_missing, row_hashes
+from tuneaudit.runtime.inspection.dates import possible_orders
 from tuneaudit.runtime.inspection.entities import kept_apart
 from tuneaudit.runtime.inspection.holdout import Holdout, Order
 from tuneaudit.runtime.inspection.names import names_a_lag
@@ -34,8 +35,12 @@ def forecast_order(holdout: Holdout) -> LaterTraining | None:
 
 def _later_training(column: str, train: NDArray[Any], test: NDArray[Any]) -> LaterTraining:
     train, test = train[~is_missing(train)], test[~is_missing(test)]
-    earlier = int((test < train.max()).sum()) if len(train) else 0
-    return LaterTraining(column, earlier, len(test))
+    times = np.concatenate([train, test])
+    # Text counts only as far as every way to read it agrees.
+    orders = possible_orders(times) if len(times) and isinstance(times[0], str) else [times]
+    cut = len(train)
+    earlier = (int((order[cut:] < order[:cut].max()).sum()) for order in orders if cut)
+    return LaterTraining(column, min(earlier, default=0), len(test))
 
 
 def _is_forecast(holdout: Holdout) -> bool:

@@ -5,7 +5,6 @@ in its variables. A table counts only if one of its columns rises and falls with
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuneaudit.runtime.inspection.columns import array_of, column_names, row_hashes
+from tuneaudit.runtime.inspection.dates import from_iso
 from tuneaudit.runtime.inspection.inputs import LARGE, SMALL, held
 from tuneaudit.runtime.inspection.names import names_a_time, names_an_entity
 from tuneaudit.runtime.observe.fingerprints import varied
@@ -201,7 +201,7 @@ def _ids_and_dates(
         elif named or (whole and len(frame) <= _MANY_ROWS):
             found[name] = np.asarray(column)[rows]
             if found[name].dtype.kind == "O" and (names_a_time(name) or name in wanted):
-                found[name] = _as_dates(found[name])
+                found[name] = from_iso(found[name])
     return found
 
 
@@ -221,11 +221,3 @@ def _dtype(column: Any) -> tuple[bool, bool]:
     if family(column) == "polars series":
         return str(column.dtype).startswith("Date"), not column.dtype.is_float()
     return column.dtype.kind == "M", column.dtype.kind in "iuOU"
-
-
-def _as_dates(values: NDArray[Any]) -> NDArray[Any]:
-    """Text in ISO 8601 as dates. Any other order of day and month would be a guess."""
-    if isinstance(values[0], str) and values[0][4:5] == "-":
-        with suppress(ValueError, TypeError):
-            return values.astype("M8[us]")
-    return values
