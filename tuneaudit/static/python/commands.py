@@ -28,6 +28,7 @@ from tuneaudit.static.values import (
     string,
     text_of,
 )
+from tuneaudit.workflow.secrets import is_secret_name
 
 _OPERATORS = frozenset({"&&", "||", ";", "|", ">", ">>", "2>&1"})
 
@@ -101,6 +102,10 @@ def word_value(word: str) -> Value:
     return default(paths.like(word), object())
 
 
+def _argument(name: str, word: str) -> Value:
+    return configs.secret(name, word) if is_secret_name(name) else word_value(word)
+
+
 def parsed(machine: Machine, parameters: Sequence[Parameter]) -> dict[str, Value]:
     """The value of each parameter: as the recorded command gives it, or else its default."""
     values: dict[str, Value] = {}
@@ -118,9 +123,9 @@ def parsed(machine: Machine, parameters: Sequence[Parameter]) -> dict[str, Value
         if (option := options.get(flag)) and option.is_switch:
             values[option.name] = default(Const(not literal(option.default)), object())
         elif option:
-            values[option.name] = word_value(text if equals else next(words, ""))
+            values[option.name] = _argument(option.name, text if equals else next(words, ""))
         elif not word.startswith("-") and (argument := next(positional, None)):
-            values[argument.name] = word_value(word)
+            values[argument.name] = _argument(argument.name, word)
     return values
 
 

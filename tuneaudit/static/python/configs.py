@@ -26,6 +26,7 @@ from tuneaudit.static.values import (
     wildcards,
 )
 from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.secrets import is_secret_name
 
 _SETTINGS_NAME = re.compile(r"conf|cfg|param|setting|option|schema|args", re.IGNORECASE)
 _USUAL_FOLDERS = (".", "config", "configs", "conf")
@@ -35,16 +36,20 @@ MAX_REFERENCES = 20
 """How many `${...}` references are followed for one value."""
 
 
-def as_value(content: object, *, fixed: bool = True) -> Value:
+def as_value(content: object, *, fixed: bool = True, key: object = None) -> Value:
     """Plain data as a value. Unless it is `fixed`, a run may override each part."""
     match content:
         case dict():
-            return Config({key: as_value(item, fixed=fixed) for key, item in content.items()})
+            return Config({k: as_value(item, fixed=fixed, key=k) for k, item in content.items()})
         case list():
             items = Seq([])
             shown = content[: containers.MAX_ITEMS + 1]
-            containers.extend(items, [as_value(item, fixed=fixed) for item in shown], exact=True)
+            containers.extend(
+                items, [as_value(item, fixed=fixed, key=key) for item in shown], exact=True
+            )
             return items
+        case str() if isinstance(key, str) and is_secret_name(key):
+            return secret(key, content)
         case str() | bool() | None:
             found = Const(content[: strings.MAX_TEXT] if isinstance(content, str) else content)
         case int() | float() if abs(content) < 1e100:
@@ -52,6 +57,13 @@ def as_value(content: object, *, fixed: bool = True) -> Value:
         case _:
             return Option()
     return found if fixed else default(found, object())
+
+
+def secret(name: str, text: str) -> Option:
+    """A password or key, which no finding can quote. It is unknown, but equal to its copies."""
+    hidden = Option(name)
+    hidden.token = ("secret", hash(text))
+    return hidden
 
 
 def names_settings(path: str) -> bool:
