@@ -16,6 +16,10 @@ FLAGS = "flags = df[['a', 'b']] > 0\nmask = np.random.default_rng(0).random(300)
 
 HONEST = {
     "a mask": ("test", "train, test = df[df.c < 1], df[df.c >= 1]\n" + SCORE),
+    "a flag that is called train": (
+        "test",
+        "train = df.c < 1\nTree().fit(X[train], y[train]).score(X[~train], y[~train])",
+    ),
     "two files": (
         "test",
         "df[:200].to_csv(tmp / 'a.csv'), df[200:].to_csv(tmp / 'b.csv')\n"
@@ -176,6 +180,11 @@ def test_honest_work_gets_one_clean_verdict(trace, name):
 def test_leak_is_found(trace, name):
     traced = trace(LEAKY[name])
     assert traced.found == traced.expected != set()
+
+
+def test_a_statistic_of_the_target_is_an_error(trace):
+    [finding] = trace(LEAKY["a target encoding"]).report.findings
+    assert finding.severity.name == "ERROR"
 
 
 def test_a_backtest_is_the_mean_of_its_periods(trace):

@@ -73,3 +73,15 @@ def test_cross_validation(boost):
     honest = boost("validate(rows(df))")
     assert (honest.verdicts, honest.report.fits) == ([("folds", "traced")], 3)
     assert codes(boost("df[F] = scale(df[F])\nvalidate(rows(df))")) == {"TUN102"}
+
+
+def test_a_search_passes_the_test_rows_on_to_early_stopping(trace):
+    pytest.importorskip("lightgbm")
+    traced = trace("""
+        from lightgbm import LGBMClassifier
+        p, X_test, r, y_test = train_test_split(X, y, random_state=0)
+        model = LGBMClassifier(n_estimators=3, early_stopping_rounds=2, verbose=-1, n_jobs=1)
+        search = GridSearchCV(model, {"num_leaves": [2, 3]}, cv=2)
+        search.fit(p, r, eval_set=[(X_test, y_test)]).score(X_test, y_test)
+    """)
+    assert "TUN203" in codes(traced)

@@ -7,6 +7,7 @@ pytest.importorskip("statsmodels")
 PRELUDE = """
 import statsmodels.api as sm, statsmodels.formula.api as smf
 from statsmodels.tsa.api import ARIMA, AutoReg
+from statsmodels.tsa.forecasting.theta import ThetaModel
 series = df.a.cumsum().set_axis(pd.date_range("2020", periods=300))
 train, test = series[:-20], series[-20:]
 fitting, held = df[:200], df[200:]
@@ -27,6 +28,7 @@ HONEST = {
         "steps = [AutoReg(series.values[:n], 2).fit().forecast(1)[0] for n in range(290, 300)]\n"
         "r2_score(series[290:], steps)",
     ),
+    "the theta method": ("test", "r2_score(test, ThetaModel(train, period=7).fit().forecast(20))"),
     "a formula": ("test", "r2_score(held.a, smf.ols('a ~ b + c', fitting).fit().predict(held))"),
     "arrays": (
         "test",

@@ -57,6 +57,24 @@ HONEST = {
         "pairs = list(zip(*tensors()))\nepoch(pairs[:200])\nright(pairs[200:])",
         [("test", "traced")],
     ),
+    "users and items": (
+        """
+class Pairs(torch.nn.Linear):
+    def forward(self, user, item): return super().forward(torch.stack([user, item], 1).float())
+net, users, items = Pairs(2, 2), torch.randint(40, (300,)), torch.randint(30, (300,))
+optimiser, b = torch.optim.SGD(net.parameters(), 0.01), tensors()[1]
+for user, item, label in DataLoader(TensorDataset(users[:200], items[:200], b[:200]), 50):
+    torch.nn.functional.cross_entropy(net(user, item), label).backward()
+    optimiser.step()
+(net(users[200:], items[200:]).argmax(1) == b[200:]).sum()
+""",
+        [("test", "traced")],
+    ),
+    "no optimiser": (
+        "A, b = tensors()\nfor _ in range(3):\n    net(A[:200]).sum().backward()\n"
+        "(net(A[200:]).argmax(1) == b[200:]).sum()",
+        [("test", "traced")],
+    ),
     "saved and loaded": (
         PARTS + "epoch(train)\ntorch.save(net, tmp / 'net.pt')\n"
         "net = torch.load(tmp / 'net.pt', weights_only=False)\nright(test)",

@@ -18,9 +18,13 @@ from tuneaudit.runtime.observe.fingerprints import (
 from tuneaudit.runtime.observe.fitted import FITTED, StateReader
 from tuneaudit.runtime.observe.targets import Steps, Target, Targets
 from tuneaudit.runtime.observe.values import length
+from tuneaudit.runtime.recent import ByIdentity
 from tuneaudit.runtime.records import Fingerprint, FitSignature, Fitted, Predicted
 
-_RESULTS = frozenset({"Results", "VARResults"})
+_RESULTS = frozenset({"Results", "VARResults", "ThetaModelResults", "STLForecastResults"})
+_FORECASTERS = frozenset({"ThetaModel", "STLForecast"})
+"""Models of a series that share no base class with the rest."""
+_FORECASTER_OF: ByIdentity[Any] = ByIdentity()
 
 
 def _inner(results: Any) -> Any:
@@ -39,7 +43,13 @@ def _parameters(results: Any) -> bytes | None:
 
 
 def _is_series_model(model: Any) -> bool:
-    return "TimeSeriesModel" in ancestry(type(model))
+    return not ancestry(type(model)).isdisjoint({"TimeSeriesModel", *_FORECASTERS})
+
+
+def _target(model: Any) -> Any:
+    if hasattr(model, "data"):
+        return model.data.orig_endog
+    return model.endog_orig if hasattr(model, "endog_orig") else model._endog
 
 
 def _settings(model: Any) -> dict[str, Any]:
@@ -52,18 +62,21 @@ def _settings(model: Any) -> dict[str, Any]:
 def _fit(call: ObservedCall) -> Steps:
     model = call.values[0]
     call.hide()
-    data, series = model.data, _is_series_model(model)
+    data, series = getattr(model, "data", None), _is_series_model(model)
+    y, exog = _target(model), getattr(data, "orig_exog", None)
     frame = getattr(data, "frame", None)  # A formula picks its columns from it.
-    X = data.orig_endog if series or data.orig_exog is None else data.orig_exog
+    X = y if series or exog is None else exog
     rows = call.fingerprint(X if frame is None or series else frame, whole=True)
-    labels = None if series else sample_hash(data.orig_endog)
+    labels = None if series else sample_hash(y)
     results = yield
     spec = estimators.describe_settings(type(model).__name__, _settings(model))
     token = models.register(call, results)
-    leak = models.target_leak(call, rows, labels, X, data.orig_endog)
+    if not hasattr(model, "data"):
+        _FORECASTER_OF.put(results, model)
+    leak = models.target_leak(call, rows, labels, X, y)
     call.emit(Fitted(call.where, spec, token, rows, labels, target_leak=leak))
     if rows and not series and frame is None:
-        call.scope.state(Inspector).fitted(token, rows, X, data.orig_endog)
+        call.scope.state(Inspector).fitted(token, rows, X, y)
     # `append`, `apply` and `filter` carry the parameters over to other rows.
     call.emit(FitSignature(token, FITTED.signature(results)))
 
@@ -71,7 +84,8 @@ def _fit(call: ObservedCall) -> Steps:
 def _predict(call: ObservedCall) -> Steps:
     results, options = call.values[0], call.named()
     call.hide()
-    known, model = FITTED.known(results), results.model
+    known = FITTED.known(results)
+    model = _FORECASTER_OF.get(results) or results.model
     made = yield
     made = getattr(made, "predicted_mean", made)
     if not length(made):
@@ -93,11 +107,11 @@ def _periods(
     call: ObservedCall, model: Any, options: dict[str, Any] | None, count: int
 ) -> Fingerprint | None:
     """The rows that `count` predictions are of: some of the model's own, or those after them."""
-    series = call.fingerprint(model.data.orig_endog, whole=True)
+    series = call.fingerprint(_target(model), whole=True)
     if series is None or series.hashes is None:
         return None
     first = series.size
-    if options is not None:
+    if options is not None and hasattr(model, "data"):
         start = 0 if options.get("start") is None else options["start"]
         first = model._get_prediction_index(start, options.get("end"))[0]
     known = series.hashes[first : first + count]
@@ -114,7 +128,11 @@ def methods_of(kind: type) -> Targets:
     names = {base.__name__ for base in kind.__mro__}
     if names & _RESULTS:
         return dict.fromkeys(("predict", "forecast", "get_prediction", "get_forecast"), _PREDICT)
-    return dict.fromkeys(("fit", "fit_regularized"), _FIT) if "Model" in names else {}
+    return (
+        dict.fromkeys(("fit", "fit_regularized"), _FIT)
+        if "Model" in names or names & _FORECASTERS
+        else {}
+    )
 
 
 FITTED.readers["statsmodels"] = StateReader(_parameters, _inner)

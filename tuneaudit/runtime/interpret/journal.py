@@ -87,7 +87,9 @@ class Journal:
     def scores_by_hand(self) -> dict[Apply, ByHand]:
         scored = {(s.model, s.rows.extent) for s in self.score_facts} if self.unscored else set()
         open_ = (a for a in self.unscored if (a.model, a.rows.extent) not in scored)
-        return {apply: found for apply in open_ if (found := self.unscored[apply]())}
+        by_hand = {apply: found for apply in open_ if (found := self.unscored[apply]())}
+        metrics = {score.site for score in self.score_facts} if by_hand else set()
+        return {apply: found for apply, found in by_hand.items() if found.score.site not in metrics}
 
     def blind_spots_of(self, *rows: Rows) -> tuple[str, ...]:
         steps = (step for each in rows if self.unseen_steps for step in each.learned)

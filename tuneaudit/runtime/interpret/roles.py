@@ -28,9 +28,10 @@ def of_sides(
 
 def when_scored(rows: Rows, training: Rows, named: Role | None) -> Role:
     """The role of rows that a model is scored on, when no observed split held them out."""
-    if means_training(rows.name):
-        return Role.UNKNOWN
     overlap = rows.extent.overlaps(training.extent)
+    # A part of a table that is called `train` may well be held out of it.
+    if means_training(rows.name) and not ("[" in rows.name and overlap is Answer.NO):
+        return Role.UNKNOWN
     if rows.split is not None:  # A training side, which is held out only from some other model.
         if overlap is not Answer.NO:
             return Role.UNKNOWN

@@ -13,7 +13,7 @@ from tuneaudit.runtime.cells import Code, cell_code, later_cells
 from tuneaudit.runtime.interpret.usage import Follower
 from tuneaudit.runtime.records import CallStack, CodePosition
 from tuneaudit.workflow.events import Context
-from tuneaudit.workflow.naming import role_of
+from tuneaudit.workflow.naming import means_training, role_of
 from tuneaudit.workflow.places import Span
 from tuneaudit.workflow.rows import Role
 
@@ -101,6 +101,8 @@ class Sources:
         named = [s.roles for s in sites]
         if where.network:
             name, data = site.callee, _name(_iterated(site.batches)) or first[0]
+            passed = (a for s in sites[:-1] for a in s.arguments)
+            data = next((a for a in passed if role_of(a) or means_training(a)), data)
             named += [_roles([site.batches])] if site.batches else []
         call = CallContext(
             site.span,
@@ -241,6 +243,8 @@ def _read(code: Code, tree: ast.AST | None, place: CodePosition) -> CallSite:
     given = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg != "cv")]
     roles = _roles(given)
     site = site._replace(arguments=tuple(map(_name, given)), roles=roles, callee=_name(node.func))
+    if site.callee.endswith("forecast"):  # Its arguments are a horizon, or the rows before it.
+        site = site._replace(arguments=())
     if isinstance(node.func, ast.Attribute) and node.func.attr in ("train", "cv"):
         # A booster's function takes its settings first, and gives the model.
         return site._replace(receiver="".join(targets[:1]), arguments=site.arguments[1:])

@@ -20,7 +20,17 @@ from tuneaudit.runtime.records import (
     Validated,
 )
 from tuneaudit.runtime.rowsets import NO_ROWS, GroupedRows, joined_rows
-from tuneaudit.workflow.events import Apply, Choice, Fit, Score, Select, Split, Step, tuned_variant
+from tuneaudit.workflow.events import (
+    Apply,
+    Choice,
+    Fit,
+    Learn,
+    Score,
+    Select,
+    Split,
+    Step,
+    tuned_variant,
+)
 from tuneaudit.workflow.rows import Role, Rows
 from tuneaudit.workflow.searches import Search
 
@@ -34,6 +44,7 @@ class Training:
     def __init__(self, data: DataFlow, scoring: Scoring) -> None:
         self.data, self.scoring = data, scoring
         self.journal, self.models = data.journal, data.models
+        self._encodings: dict[Learn, Learn] = {}
 
     def fitted(self, record: Fitted, call: CallContext) -> None:
         if record.spec.function:
@@ -50,6 +61,7 @@ class Training:
         if table and record.groups is not None:
             ids = table.ids_at(slice(None))
             rows = replace(rows, extent=GroupedRows(table.extent, ids, record.groups))
+        rows = self._with_encoded_target(rows, record.target_leak.target)
         chosen = self._searches(record.searches, call, rows)
         if base := record.adjusts and self.models.find(record.adjusts):
             rows, chosen = self._adjusted(base.fit, rows, call)
@@ -66,6 +78,20 @@ class Training:
             self._log(fit, facts)
         else:
             model.learned(self.journal)
+
+    def _with_encoded_target(self, rows: Rows, target: str) -> Rows:
+        """Only a fit tells that the column of an earlier group statistic is the target."""
+        steps = [s for s in rows.learned if target and s.column == target]
+        steps = [s for s in steps if isinstance(s.rows.extent, GroupedRows)]
+        for step in steps:
+            if step not in self._encodings:
+                self._encodings[step] = self.journal.add(replace(step, sees_target=True))
+        encodings = map(self._encodings.__getitem__, steps)
+        return (
+            replace(rows, learned=rows.learned.difference(steps).union(encodings))
+            if steps
+            else rows
+        )
 
     def _adjusted(
         self, base: Fit, rows: Rows, call: CallContext

@@ -96,6 +96,11 @@ class Follower:
                 operands = [ratio.left, ratio.right]
             case ast.BinOp(left=left, op=ast.Sub(), right=right):
                 operands = [left, right]
+            case (
+                ast.Attribute(value=table, attr=key)
+                | ast.Subscript(value=table, slice=ast.Constant(value=str(key)))
+            ) if key == self._target:
+                return self._holds(table)  # The labels of the rows that the predictions picked.
             case ast.BinOp(left=left, right=right) | ast.Subscript(value=left, slice=right):
                 # As in a ratio, a count of true positives, or the labels of the top ranks.
                 return any(

@@ -14,6 +14,7 @@ from tuneaudit.runtime.observe import estimators, models, splits
 from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.observe.fingerprints import CONTAINERS, Contents, sample_hash
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
+from tuneaudit.runtime.observe.stopping import early_stopping
 from tuneaudit.runtime.observe.targets import Steps, Target, Targets
 from tuneaudit.runtime.observe.validation import folds_from
 from tuneaudit.runtime.records import (
@@ -69,7 +70,7 @@ def _train(entry: Entry, call: ObservedCall) -> Steps:
     call.emit(Fitted(call.where, spec, token, rows, labels, target_leak=leak))
     if rows:
         call.scope.state(Inspector).fitted(token, rows, data, None)
-    models.early_stopping(call, token, entry, arguments, {})
+    early_stopping(call, token, entry, arguments, {})
 
 
 def _cross_validate(entry: Entry, call: ObservedCall) -> Steps:

@@ -239,7 +239,7 @@ def _all_classes() -> dict[int, type]:
     found: dict[int, type] = {}
     level: list[type] = [object]
     while level:
-        below = list(chain.from_iterable(map(type.__subclasses__, level)))
+        below: list[type] = list(chain.from_iterable(map(type.__subclasses__, level)))
         by_address = dict(zip(map(id, below), below, strict=True))
         level = list(map(by_address.__getitem__, by_address.keys() - found.keys()))
         found |= by_address

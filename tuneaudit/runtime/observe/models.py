@@ -1,13 +1,10 @@
 """Handlers for the methods of estimators, and for metrics."""
 
-from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from tuneaudit.libraries.signatures import Arguments
-from tuneaudit.libraries.stopping import real_evaluation_sets
 from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.runtime.adapters.baselines import baseline, labels_of
 from tuneaudit.runtime.inspection.inspector import Inspector
@@ -26,6 +23,7 @@ from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.frames import called_by_user, is_library_internal, is_users
 from tuneaudit.runtime.observe.keeping import keep, with_result
 from tuneaudit.runtime.observe.relations import telling_features
+from tuneaudit.runtime.observe.stopping import early_stopping
 from tuneaudit.runtime.observe.targets import Steps
 from tuneaudit.runtime.observe.validation import refit, searches_in
 from tuneaudit.runtime.observe.values import length
@@ -42,7 +40,6 @@ from tuneaudit.runtime.records import (
     MetricValue,
     Predicted,
     Scored,
-    Stopped,
     TargetLeak,
     Transformed,
 )
@@ -162,21 +159,6 @@ def target_leak(
         return known[key]
     contents = CONTAINERS.get(X)
     return known.put(key, contents.target_leak if contents else telling_features(X, y))
-
-
-def early_stopping(
-    call: ObservedCall,
-    token: int,
-    entry: Entry,
-    arguments: Arguments[Any],
-    settings: Mapping[str, Any],
-) -> None:
-    """Records the evaluation sets that decided when a fit stopped."""
-    fingerprints = call.scope.fingerprints
-    for watched in real_evaluation_sets(entry, arguments, settings):
-        if watched.decides and (rows := call.fingerprint(watched.data)):
-            labels = fingerprints.labels(watched.data, watched.target)
-            call.emit(Stopped(call.where, token, rows, labels))
 
 
 def register(call: ObservedCall, estimator: Any) -> int:

@@ -17,6 +17,7 @@ from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep
 from tuneaudit.runtime.observe.spaces import grids_of
 from tuneaudit.runtime.observe.splits import is_seeded, split_input, split_spec
+from tuneaudit.runtime.observe.stopping import early_stopping
 from tuneaudit.runtime.observe.targets import Steps
 from tuneaudit.runtime.observe.validation import (
     folds_from,
@@ -91,6 +92,20 @@ def search(call: ObservedCall) -> Steps:
             live,
         )
     )
+    if best is not None and not call.outer and options.keys() - {"self", "X", "y", "groups"}:
+        # Parameters for the model's own `fit`, which may name evaluation sets.
+        final = estimators.final_step(best)
+        entry, given = (
+            estimators.entry_of(type(final)),
+            {k.rpartition("__")[2]: v for k, v in options.items()},
+        )
+        early_stopping(
+            call,
+            token,
+            entry,
+            entry.fit_signature.bind((), given),
+            estimators.parameters(final) or {},
+        )
     if parent and finished:
         inspector = call.scope.state(Inspector)
         inspector.fitted(token, parent.X, X, y)
