@@ -35,7 +35,7 @@ def experiment_of(actions, run):
             case "fit" | "fit on all rows":
                 model = run.fit(n, run.train if action == "fit" else run.all, tuned_by=tuned_by)
             case "fit with the target":
-                model = run.fit(n, target="y", telling_features=("y",))
+                model = run.fit(n, target="y", leaking_features=("y",))
             case "predict":
                 run.workflow.add(Apply(site=run.site("predict"), rows=run.test, model=model))
             case "segment":
@@ -86,13 +86,13 @@ def test_no_score_is_sound_while_a_fault_touches_its_model_rows_or_predictions(
 
 def test_the_target_among_the_features_spoils_that_model_alone(experiment):
     experiment.split()
-    for model in [experiment.fit("a", target="y", telling_features=("y",)), experiment.fit("b")]:
+    for model in [experiment.fit("a", target="y", leaking_features=("y",)), experiment.fit("b")]:
         experiment.score(model)
     assert [verdict.trust for verdict in experiment.report().scores] == [Trust.INVALID, Trust.SOUND]
 
 
 def test_a_blend_is_spoiled_with_any_of_its_members(experiment):
     experiment.split()
-    leaky, honest = experiment.fit("a", target="y", telling_features=("y",)), experiment.fit("b")
+    leaky, honest = experiment.fit("a", target="y", leaking_features=("y",)), experiment.fit("b")
     experiment.score(replace(honest, variant="blend", members=(leaky, honest)))
     assert [verdict.codes for verdict in experiment.report().scores] == [("TUN106",)]

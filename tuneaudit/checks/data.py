@@ -66,7 +66,7 @@ def _fault(
     reused = bool(fit.rows.copied & held.copied) or fit.rows.meets(held)
     apart = held.split is not None and held.split.groups is Groups.KEPT_APART
     match observation:
-        case Proxy() if not fit.telling_features:
+        case Proxy() if not fit.leaking_features:
             return _proxy(observation, target, scores)
         case Copies() if not reused:
             return _copies(observation, rows, scores)

@@ -13,9 +13,11 @@ from tuneaudit.workflow.rows import Role
 
 def target_in_features(workflow: Workflow) -> Iterator[Fault]:
     for fit in workflow.of(Fit):
+        if fit.dummy:
+            continue  # it reads no features
         target = f"the target `{fit.target}`" if fit.target else "the target"
-        names = [name for name in fit.telling_features if name]
-        if fit.telling_features and names in ([], [fit.target]):
+        names = [name for name in fit.leaking_features if name]
+        if fit.leaking_features and names in ([], [fit.target]):
             what, columns = target, f"`{names[0]}`" if names else "that column"
         elif names:
             columns = ", ".join(f"`{name}`" for name in names)

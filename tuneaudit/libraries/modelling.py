@@ -1,5 +1,7 @@
 """scikit-learn, and the libraries that follow its conventions."""
 
+from collections.abc import Iterable
+
 CALLS = {
     "sklearn.model_selection": {
         "split": "train_test_split",
@@ -225,3 +227,9 @@ _REGRESSORS = ("Regressor", "LinearRegression", "SVR", "OLS", "Ridge", "Lasso", 
 def is_regressor(kind: str) -> bool:
     """Whether a model of this class takes only numbers as labels."""
     return kind.removesuffix("CV").endswith(_REGRESSORS)
+
+
+def task_settings(texts: Iterable[str | None]) -> frozenset[str]:
+    """The settings that say what is predicted, for a model with these texts among its settings."""
+    by_quantile = any("quantile" in text.lower() for text in texts if text)
+    return frozenset({"quantile", "quantile_alpha", *(["alpha"] if by_quantile else [])})

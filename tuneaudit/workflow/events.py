@@ -136,7 +136,7 @@ class Fit(Event):
     steps_beside_features: frozenset[Learn] = frozenset()
     """The steps in `rows.learned` that act on the target alone, or inside the model."""
     target: str = ""
-    telling_features: tuple[str, ...] = ()
+    leaking_features: tuple[str, ...] = ()
     """The features that are the target, or that go with it row by row."""
     labels: TargetLineage | None = None
     members: tuple[Fit, ...] = ()

@@ -251,7 +251,7 @@ def _fit(
         variant=tuned_variant(described) if described and chosen else described,
         dummy=spec.dummy,
         tuned_by=chosen,
-        telling_features=features,
+        leaking_features=features,
         target=target,
     )
 

@@ -22,7 +22,7 @@ from tuneaudit.runtime.observe.fingerprints import (
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.frames import called_by_user, is_library_internal, is_users
 from tuneaudit.runtime.observe.keeping import keep, with_result
-from tuneaudit.runtime.observe.relations import telling_features
+from tuneaudit.runtime.observe.relations import leaking_features
 from tuneaudit.runtime.observe.stopping import early_stopping
 from tuneaudit.runtime.observe.targets import Steps
 from tuneaudit.runtime.observe.validation import refit, searches_in
@@ -158,7 +158,7 @@ def target_leak(
     if key in known:
         return known[key]
     contents = CONTAINERS.get(X)
-    return known.put(key, contents.target_leak if contents else telling_features(X, y))
+    return known.put(key, contents.target_leak if contents else leaking_features(X, y))
 
 
 def register(call: ObservedCall, estimator: Any) -> int:

@@ -20,7 +20,7 @@ def _readable(data: Any) -> bool:
     return length(data) >= _FEWEST_ROWS and family(data) != "sparse"
 
 
-def telling_features(X: Any, y: Any) -> TargetLeak:
+def leaking_features(X: Any, y: Any) -> TargetLeak:
     """The columns that are the target, up to a change of scale."""
     name = str(getattr(y, "name", None) or "")
     if not (_readable(X) and _readable(y) and is_table(X)) or is_table(y) or length(X) != length(y):

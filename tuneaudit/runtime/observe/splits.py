@@ -25,7 +25,7 @@ from tuneaudit.runtime.observe.fingerprints import (
 from tuneaudit.runtime.observe.fitted import new_token
 from tuneaudit.runtime.observe.frames import called_by_user, is_library_internal
 from tuneaudit.runtime.observe.keeping import keep, with_result
-from tuneaudit.runtime.observe.relations import grouping, is_time_series, telling_features
+from tuneaudit.runtime.observe.relations import grouping, is_time_series, leaking_features
 from tuneaudit.runtime.observe.targets import Nested, Steps
 from tuneaudit.runtime.observe.values import family, is_table, length
 from tuneaudit.runtime.records import (
@@ -50,7 +50,7 @@ def split_input(
         return None
     key, parents = (rows.key, sample_hash(y)), call.scope.fingerprints.parents
     if key not in parents:
-        ties = telling_features(X, y), is_time_series(X, y)
+        ties = leaking_features(X, y), is_time_series(X, y)
         parents.put(key, SplitInput(rows._replace(hashes=None), key[1], *ties))
     return parents[key]._replace(X=rows)
 

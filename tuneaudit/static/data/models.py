@@ -154,7 +154,7 @@ def train(
             else None,
             steps_beside_features=steps_beside_features,
             target=name,
-            telling_features=leaking,
+            leaking_features=leaking,
             labels=target,
             dummy="dummy" in model.entry.flags,
             tuned_by=tuple(sorted(choices, key=state.workflow.order)),

@@ -15,6 +15,7 @@ from tuneaudit.static.values import (
     Seq,
     Value,
     leaves,
+    string,
     taints_of,
 )
 from tuneaudit.workflow.events import Learn
@@ -25,7 +26,8 @@ STOPS = frozenset({Stops(stopping.USUAL_SET)})
 
 def setting_taints(call: Call) -> Taints:
     """What arguments say about a model: the loops and winners behind them, and early stopping."""
-    named = (value for name, value in call.kwargs.items() if name not in modelling.NOT_SETTINGS)
+    ignored = modelling.NOT_SETTINGS | modelling.task_settings(map(string, call.kwargs.values()))
+    named = (value for name, value in call.kwargs.items() if name not in ignored)
     taints = only(taints_of([*call.args, *named]), Loop, Tuned, Stops, Adapted)
     taints |= only(taints_of(call.kwargs.values()), Stops)
     if stopping.settings_request(call.kwargs, ABSTRACT):

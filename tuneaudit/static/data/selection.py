@@ -97,12 +97,8 @@ def select(state: State, scores: Sequence[Score], site: Site, choice: Choice) ->
 
 
 def end_of_loop(state: State, loop: Loop) -> None:
-    # Test scores are only shown beside validation scores, unless those only stop a booster.
-    rivals = (
-        score
-        for score in loop.swept
-        if score.model.variant is None or not _stopped(state.selections.get(score))
-    )
+    # Test scores are only shown beside validation scores, unless those serve each pass alone.
+    rivals = (score for score in loop.swept if not _within_a_pass(state, score))
     scores = [s for s in deciding_scores(state, frozenset(rivals)) if s not in state.selections]
     if not loop.once:
         # Different classes in turn are a line-up, and different rows are different experiments.
@@ -111,8 +107,13 @@ def end_of_loop(state: State, loop: Loop) -> None:
         select(state, scores, loop.site, Choice.SWEEP)
 
 
-def _stopped(choice: Select | None) -> bool:
-    return choice is not None and choice.choice is Choice.STOPPING
+def _within_a_pass(state: State, score: Score) -> bool:
+    """Whether the score only stops a booster, or ranks the candidates of an inner search."""
+    choice = state.selections.get(score)
+    if choice is None:
+        return False
+    stops_booster = choice.choice is Choice.STOPPING and score.model.variant is not None
+    return stops_booster or choice.choice is Choice.SEARCH
 
 
 def _variants(a: Score, b: Score) -> bool:

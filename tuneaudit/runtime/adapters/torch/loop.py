@@ -16,7 +16,7 @@ from tuneaudit.runtime.observe.calls import TraceScope
 from tuneaudit.runtime.observe.fingerprints import predictions_of
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.frames import is_users
-from tuneaudit.runtime.observe.relations import telling_features
+from tuneaudit.runtime.observe.relations import leaking_features
 from tuneaudit.runtime.observe.values import family, length
 from tuneaudit.runtime.recent import ByIdentity
 from tuneaudit.runtime.records import (
@@ -142,7 +142,7 @@ class TrainingLoop:
                 network.spec = estimators.describe_settings(type(module).__name__, described)
             network.where, network.known = where, True
             if network.target_leak is None:
-                network.target_leak = telling_features(batch, labels)
+                network.target_leak = leaking_features(batch, labels)
             if loader is not None:
                 network.loaders[loader], loader.trains = None, True
             else:
