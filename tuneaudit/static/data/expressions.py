@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tuneaudit.libraries import arrays
-from tuneaudit.static.data import indexing
+from tuneaudit.static.data import indexing, writing
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.values import (
@@ -82,9 +82,9 @@ def assigned(state: State, frame: Data, call: Call, onto: Data) -> Data:
     listed = [item for v in call.args for item in (v.items if isinstance(v, Seq) else [v])]
     for value in listed:
         if isinstance(value, Expression):
-            indexing.write(state, onto, value.output or Scalar(), value.on(frame))
+            writing.write(state, onto, value.output or Scalar(), value.on(frame))
         elif isinstance(value, Data) and value.form is Form.COLUMN and value.column:
-            indexing.write(state, onto, Const(value.column), value)
+            writing.write(state, onto, Const(value.column), value)
         elif string(value) is None:
             onto.taints |= value.all_taints()
     return onto

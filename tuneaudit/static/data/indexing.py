@@ -1,4 +1,4 @@
-"""Reading and writing the rows and columns of a frame or an array."""
+"""Reading the rows and columns of a frame or an array."""
 
 import re
 
@@ -6,9 +6,9 @@ from tuneaudit.libraries import arrays
 from tuneaudit.static.data import reach, sliding, splitting
 from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.holdouts import is_part_name, named_part, role_named
-from tuneaudit.static.data.mixing import over_all_passes, rows_in
+from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS, ColumnOrigin
-from tuneaudit.static.regions import Cut, How
+from tuneaudit.static.regions import How
 from tuneaudit.static.state import State
 from tuneaudit.static.taints import (
     NO_TAINTS,
@@ -36,13 +36,11 @@ from tuneaudit.static.values import (
     Value,
     absent,
     leaves,
-    literal,
     number,
     string,
     strings,
     tuple_of,
 )
-from tuneaudit.workflow.dependence import Reach
 from tuneaudit.workflow.events import Learn, Resample, Step
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Role
@@ -61,13 +59,13 @@ def column_choices(taints: Taints) -> Taints:
     )
 
 
-def _view(data: Data, form: Form) -> Data:
-    view = data.derived(form=form)
-    view.view_of = data
-    return view
+def view(data: Data, form: Form) -> Data:
+    result = data.derived(form=form)
+    result.view_of = data
+    return result
 
 
-def _owner(data: Data) -> Data:
+def located(data: Data) -> Data:
     return data.view_of if data.form is Form.LOCATOR and data.view_of else data
 
 
@@ -75,7 +73,7 @@ def attribute(state: State, data: Data, name: str) -> Value:
     if name in arrays.LOCATORS or name in ("values", "shape", "columns", "index"):
         data.use_as_table()
     if name in arrays.LOCATORS:
-        return _view(data, Form.LOCATOR)
+        return view(data, Form.LOCATOR)
     if name == "dataset" and data.whole:
         return data.whole.derived()
     if name in arrays.SAME_DATA:
@@ -106,7 +104,7 @@ def attribute(state: State, data: Data, name: str) -> Value:
             return labels
         case "index":
             return data.derived()
-    return _column(state, data, name)
+    return named_column(state, data, name)
 
 
 def size(data: Data) -> Scalar:
@@ -137,12 +135,12 @@ def key_columns(data: Data, keys: Value | None) -> tuple[ColumnOrigin, ...]:
     return tuple(found)
 
 
-def _column(state: State, data: Data, name: str) -> Data:
+def named_column(state: State, data: Data, name: str) -> Data:
     if is_part_name(name) and (part := named_part(state, data, name)):
         return part
     schema = data.schema if isinstance(data, Unknown) and not data.tabular else data.known_schema()
     data.region.note_columns((name,))
-    result = _view(data, _form_of_part(data, Form.COLUMN))
+    result = view(data, _form_of_part(data, Form.COLUMN))
     result.taints = data.taints | _own_taints(data, name)
     if data.form is Form.INDEX:
         result.taints = without(result.taints, Timed)  # the hour, say, is a column like any other
@@ -155,7 +153,7 @@ def _column(state: State, data: Data, name: str) -> Data:
 def read(state: State, data: Data, key: Value, site: Site) -> Data:
     """`data[key]`."""
     by_label = data.form is Form.LOCATOR
-    data = _owner(data)
+    data = located(data)
     if isinstance(key, Seq) and key.is_tuple and key.items:
         rows = _rows(state, data, key.items[0], site)
         if len(key.items) > 2 and any(number(getattr(k, "step", None)) == -1 for k in key.items):
@@ -173,7 +171,7 @@ def read(state: State, data: Data, key: Value, site: Site) -> Data:
         return result
     if isinstance(key, Expression):
         key = key.on(data)
-    if by_label or _picks_rows(data, key):
+    if by_label or picks_rows(data, key):
         return _rows(state, data, key, site)
     return columns(state, data, key)
 
@@ -185,7 +183,7 @@ def _any(key: Value) -> Value:
     return key if isinstance(key, Data) else unknown
 
 
-def _picks_rows(data: Data, key: Value) -> bool:
+def picks_rows(data: Data, key: Value) -> bool:
     match key:
         case Const(value=value):
             return isinstance(value, int)
@@ -284,17 +282,17 @@ def _some(state: State, data: Data, key: Value) -> Data:
 def columns(state: State, data: Data, key: Value) -> Data:
     chosen_by = column_choices(key.all_taints())
     if (name := string(key)) is not None:
-        result = _column(state, data, name)
+        result = named_column(state, data, name)
     elif (names := strings(key)) is not None:
         schema = data.known_schema()
         data.region.note_columns(names)
-        result = _view(data, _form_of_part(data, Form.TABLE))
+        result = view(data, _form_of_part(data, Form.TABLE))
         result.columns = {name: _own_taints(data, name) for name in names}
         result.schema = schema and schema.keeping(names)
     else:
         single = isinstance(key, Const) or (isinstance(key, Scalar) and key.element)
         single |= isinstance(key, Data) and key.form is Form.ROW
-        result = _view(data, _form_of_part(data, Form.COLUMN) if single else data.form)
+        result = view(data, _form_of_part(data, Form.COLUMN) if single else data.form)
         result.column = result.schema = None
         _narrow(result, data, key)
     result.taints |= chosen_by
@@ -320,78 +318,6 @@ def _narrow(result: Data, data: Data, key: Value) -> None:
             if (start is None) == absent(key.lower) and (stop is None) == absent(key.upper):
                 result.schema = schema.between(start or 0, stop)
     reach.keep_certain(result, reach.named_by(leaves(key)))
-
-
-def write(state: State, data: Data, key: Value, value: Value) -> None:
-    """`data[key] = value`."""
-    by_label = data.form is Form.LOCATOR
-    data = _owner(data)
-    taints = without(value.all_taints(), Resample)
-    rows: Value | None = None
-    names: Value | None = key
-    if isinstance(key, Seq) and key.is_tuple and len(key.items) > 1:
-        rows, names = key.items[:2]
-    elif by_label or _picks_rows(data, key):
-        rows, names = key, None
-    everywhere = rows is None or (isinstance(rows, Slice) and not (rows.lower or rows.upper))
-    if isinstance(rows, Data) and rows.mask:
-        taints |= only(rows.all_taints(), Learn)
-    if isinstance(literal(value), bool) and isinstance(rows, Data) and data.rank is Rank.SUMMARY:
-        rest = splitting.left_over(data, rows)  # `mask[positions] = True`
-        data.mask = rest.opposite if literal(value) else rest
-    source = rows_in(value)
-    if data.rank is Rank.SUMMARY and source and source.rank > data.rank:
-        # An empty frame or array takes its rows from what it is filled with.
-        data.rank = source.rank
-        sized_by_it = data.region.parts[0][0] is source.region.parts[0][0]
-        if everywhere or (sized_by_it and source.form is Form.ROW):
-            data.region = source.region
-        elif not sized_by_it:  # piece by piece, and perhaps not with all of it
-            data.region = over_all_passes(source.region).narrowed(Cut(How.OTHER).sides[0])
-    listed = strings(names)
-    if listed is None:
-        if names is not None and everywhere:
-            taints = _write_unnamed(data, names, taints)
-            if isinstance(names, Const) and isinstance(value, Const):
-                data.schema = None  # the column at a position is blanked
-        change(data, taints)
-        return
-    data.region.note_columns(listed)
-    schema = data.known_schema()
-    for name in listed:
-        own, inputs = taints, (source.origins or UNKNOWN_ORIGINS) if source else frozenset()
-        if source and name in source.columns and len(listed) > 1:
-            own = without(taints, Reach) | only(source.taints | source.columns[name], Reach)
-        if schema and not everywhere:
-            # Gaps that are filled class by class; a test of the class alone makes data up.
-            mixed = isinstance(rows, Data) and len(rows.origins) > 1
-            chosen_by = rows.origins if mixed and isinstance(rows, Data) else frozenset()
-            inputs |= {schema.origin(name), *chosen_by, *UNKNOWN_ORIGINS}
-        old = NO_TAINTS if everywhere else data.columns.get(name, NO_TAINTS)
-        data.columns = {**data.columns, name: old | own}
-        schema = data.schema = schema and schema.assigning(name, inputs)
-
-
-def _write_unnamed(data: Data, key: Value, taints: Taints) -> Taints:
-    """File the reach of a column under what is known of its name. Gives the other taints."""
-    if own := reach.local(taints):
-        name = reach.column_key(key)
-        if reach.named_by([key]) is None:
-            name = reach.UNNAMED
-            reach.keep_certain(data)  # it may be any column that is lagged in place
-        data.columns = {**data.columns, name: data.columns.get(name, NO_TAINTS) | own}
-    return taints - own
-
-
-def change(data: Data, taints: Taints) -> None:
-    """Add taints in place, to the frame too if `data` is a view of one."""
-    data.taints |= taints
-    if owner := data.view_of:
-        if data.column:
-            old = owner.columns.get(data.column, NO_TAINTS)
-            owner.columns = {**owner.columns, data.column: old | taints}
-        else:
-            owner.taints |= taints
 
 
 def dropped(state: State, data: Data, names: Value) -> Data:

@@ -14,6 +14,7 @@ from tuneaudit.static.data import (
     selection,
     splitting,
     stacking,
+    writing,
 )
 from tuneaudit.static.data.adapters import frames
 from tuneaudit.static.data.column_lists import ColumnList
@@ -74,7 +75,7 @@ def set_attribute(state: State, owner: Value, name: str, value: Value, site: Sit
         case Data() if name == "index":
             owner.taints |= {Timed(site)} if of(Dates, value.taints) else set()
         case Data():
-            indexing.write(state, owner, Const(name), value)
+            writing.write(state, owner, Const(name), value)
 
 
 def item(state: State, owner: Value, key: Value, site: Site) -> Value:
@@ -132,7 +133,7 @@ def set_item(state: State, owner: Value, key: Value, value: Value, site: Site) -
     if isinstance(owner, Data):
         if (label := string(key)) and value.taints:
             reports.labelled(state, label, value, site)
-        indexing.write(state, owner, key, value)
+        writing.write(state, owner, key, value)
     elif isinstance(owner, Scalar):
         owner.taints |= value.all_taints()
 
@@ -150,7 +151,7 @@ def delete_item(state: State, owner: Data | Scalar, key: Value) -> None:
 def changed_in_place(old: Value, new: Value) -> None:
     """`old += ...` gave `new`. An array changes under all its names."""
     if isinstance(old, Data) and old.rank is Rank.SOLID:
-        indexing.change(old, new.taints)
+        writing.change(old, new.taints)
 
 
 def size(value: Value) -> Value:

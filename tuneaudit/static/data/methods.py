@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tuneaudit.libraries import arrays
-from tuneaudit.static.data import expressions, indexing, reach, statistics
+from tuneaudit.static.data import expressions, reach, statistics, writing
 from tuneaudit.static.data.mixing import mix_as_data, rows_in
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS
 from tuneaudit.static.state import Call, State
@@ -55,7 +55,7 @@ def call_method(state: State, data: Data, name: str, call: Call) -> Value:
         result.group_by = ()
     if not given(call.kwargs.get("inplace")):
         return result
-    indexing.change(data, result.taints - data.taints)
+    writing.change(data, result.taints - data.taints)
     data.region, data.columns, data.seam = result.region, result.columns, result.seam
     data.renumbered, data.schema = result.renumbered, result.schema
     data.arrangement = result.arrangement

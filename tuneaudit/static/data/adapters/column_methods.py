@@ -9,6 +9,7 @@ from tuneaudit.static.data import (
     splitting,
     stacking,
     statistics,
+    writing,
 )
 from tuneaudit.static.data.column_lists import means_numbers
 from tuneaudit.static.data.methods import handles, row_wise
@@ -43,7 +44,7 @@ def _fill(state: State, data: Data, name: str, call: Call) -> Value:
     result = data.derived()
     for column, value in values.entries.items():
         old = indexing.columns(state, result, Const(str(column)))
-        indexing.change(old, value.all_taints())
+        writing.change(old, value.all_taints())
     return result
 
 
@@ -54,14 +55,14 @@ def _assign(state: State, data: Data, name: str, call: Call) -> Value:
         if isinstance(value, UserCode):
             value = state.invoke(value, call.passing(result))
         value = expressions.evaluated(data, value)
-        indexing.write(state, result, Scalar() if column == "**" else Const(column), value)
+        writing.write(state, result, Scalar() if column == "**" else Const(column), value)
     return result
 
 
 @handles("insert")
 def _insert(state: State, data: Data, name: str, call: Call) -> Value:
     if (column := call.get(1, "column")) and (value := call.get(2, "value")):
-        indexing.write(state, data, column, value)
+        writing.write(state, data, column, value)
     return NONE
 
 
