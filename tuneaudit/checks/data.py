@@ -35,6 +35,8 @@ def leaks_in_the_data(workflow: Workflow) -> Iterator[Fault]:
             scores_of[score.model.site, score.model.rows].append(score)
     faults: dict[tuple[str, object], list[Fault]] = {}
     for inspection in sorted(inspections, key=lambda each: each.rows.role is Role.FOLD):
+        if inspection.rows.meets(inspection.model.rows):
+            continue  # A prediction for all the rows, and no holdout.
         of_model = scores_of[inspection.model.site, inspection.model.rows]
         if scores := [score for score in of_model if inspection.is_of(score.rows)]:
             for observation in inspection.observations:

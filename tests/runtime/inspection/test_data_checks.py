@@ -292,3 +292,13 @@ def test_a_category_that_is_one_hot_encoded_and_dropped_is_no_entity(findings):
 def test_a_verdict_says_whether_the_data_was_examined(trace, rows, examined):
     [verdict] = trace(f"{PRELUDE}evaluate(X[:{rows}], y[:{rows}])").report.scores
     assert verdict.examined is examined
+
+
+def test_predicting_every_row_at_the_end_is_no_holdout(findings):
+    source = COINS + (
+        "X_train, X_test, y_train, y_test = train_test_split(rows[[*'abc']], rows['y'], random_state=0)\n"
+        "model = forest().fit(X_train, y_train)\n"
+        "model.score(X_test, y_test)\n"
+        "rows['risk'] = model.predict_proba(rows[[*'abc']])[:, 1]"
+    )
+    assert findings(source) == []
