@@ -58,7 +58,8 @@ def limits_of(metric: str) -> Limits:
 
 
 def higher_is_better(metric: str) -> bool:
-    return metric.startswith("neg_") or not metric.endswith(("error", "loss", "deviance"))
+    # D² is the share of an error that is explained, and is named after that error.
+    return metric.startswith(("neg_", "d2_")) or not metric.endswith(("error", "loss", "deviance"))
 
 
 def needs_large_folds(metric: str) -> bool:
