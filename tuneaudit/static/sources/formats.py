@@ -12,7 +12,10 @@ from typing import NamedTuple
 from tuneaudit.static.sources.limits import check_depth
 from tuneaudit.static.sources.problems import Unreadable
 
-_FENCE = re.compile(r"^[ \t]*(`{3,})([^`\n]*)\n(.*?)^[ \t]*\1`*[ \t]*$", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(
+    r"^[ \t]*(`{3,})([^`\n]*)\n(.*?)(?:^[ \t]*\1`*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL
+)
+"""As in CommonMark, a fence that is not closed runs to the end."""
 _NOT_RUN = re.compile(r"(?i)^[ \t]*#\|[ \t]*eval:[ \t]*false", re.MULTILINE)
 _DATABRICKS_RUN = re.compile(r"^# MAGIC (%run)\b(?:[ \t]*\n# MAGIC)?(.*)", re.MULTILINE)
 _DATABRICKS_CELL = re.compile(r"^(?=# COMMAND -{10})", re.MULTILINE)
