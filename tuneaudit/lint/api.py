@@ -1,6 +1,6 @@
 """The linter's services to code that observes a running program."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ class LintedSource(NamedTuple):
     findings: list[Finding]
     workflow: Workflow
     """What the findings were drawn from."""
+    files: Collection[Path] = ()
+    """Those whose content, or absence, the findings rest on."""
 
 
 def audit_faults(
@@ -63,11 +65,12 @@ def lint_source(
     if cells is not None:
         given[path] = Source(path, tuple(Cell(n, text.replace("\r\n", "\n")) for n, text in cells))
     workflows: list[Workflow] = []
-    result = check_program(Task.under(settings, path, insist=True), Project(given), workflows)
+    project = Project(given)
+    result = check_program(Task.under(settings, path, insist=True), project, workflows)
     if result.crash:
         raise RuntimeError(f"The analysis of {path} failed:\n{result.crash}")
     findings = [f for f in result.findings if settings.enabled(f.code, f.span.filename)]
-    return LintedSource(findings, workflows[0] if workflows else Workflow())
+    return LintedSource(findings, workflows[0] if workflows else Workflow(), project.files_read())
 
 
 def _silencer(text_of: TextOf | None) -> Silencer:

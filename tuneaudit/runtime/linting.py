@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +10,7 @@ from tuneaudit.lint.settings import Settings
 from tuneaudit.runtime import cells
 from tuneaudit.runtime.interpret.journal import Journal
 from tuneaudit.runtime.recent import Recent
+from tuneaudit.static.sources.reading import Stamps, stamps
 from tuneaudit.workflow.events import Fit
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ _MOST_FILES = 4
 class _Linted(NamedTuple):
     source: LintedSource
     settings: object
-    stamps: dict[str, tuple[int, int] | None]
-    """When each file that it tells of was last changed."""
+    stamps: Stamps
+    """Of the code and the settings files that it rests on."""
 
 
 _linted: Recent[Path, _Linted] = Recent(16)
@@ -64,21 +64,12 @@ def _lint(path: Path, settings: Settings) -> Iterator[LintedSource]:
         yield lint_source(path, ran, settings)
     elif path.is_file():
         known, key = _linted.get(path), _key(settings, path)
-        stale = known and any(_stamp(file) != stamp for file, stamp in known.stamps.items())
+        stale = known and stamps(known.stamps) != known.stamps
         if known is None or stale or known.settings != key:
             source = lint_source(path, None, settings)
-            files = {str(path), *(e.site.span().filename for e in source.workflow.events)}
-            known = _linted.put(path, _Linted(source, key, {file: _stamp(file) for file in files}))
+            known = _linted.put(path, _Linted(source, key, stamps({path, *source.files})))
         yield known.source
 
 
 def _key(settings: Settings, path: Path) -> object:
     return settings.codes, settings.max_fits, settings.functions, settings.declared_for(path)
-
-
-def _stamp(file: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size

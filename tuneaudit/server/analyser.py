@@ -1,6 +1,5 @@
 """Checks the open documents. One thread uses it, and it knows nothing of the protocol."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from tuneaudit.report.excerpts import TextOf
 from tuneaudit.server.documents import Document
 from tuneaudit.server.trees import Trees
 from tuneaudit.static.sources.limits import MAX_CODE_BYTES
-from tuneaudit.static.sources.reading import Cell, Source
+from tuneaudit.static.sources.reading import Cell, Source, Stamps, stamps
 from tuneaudit.workflow.findings import Finding
 
 
@@ -38,7 +37,7 @@ class Analyser:
         self.workspace.cache = Cache(None)
         self._parsed: dict[str, str] = {}
         """By URI, the last code that parsed."""
-        self._stamps: dict[Path, object] = {}
+        self._stamps: Stamps = {}
 
     def diagnose(self, documents: Mapping[Path, Document], stale: Callable[[], bool]) -> Diagnosis:
         """Raises `Superseded` as soon as `stale` says so."""
@@ -54,24 +53,24 @@ class Analyser:
         workspace, unparsed = self.workspace, self._update(documents)
         findings: list[Finding] = []
         watched = {folder / name for folder in _folders(documents) for name in SETTINGS_FILES}
-        self._stamps = _stamps(watched)
+        self._stamps = stamps(watched)
         try:
             paths = [path for path in documents if not is_excluded(path, workspace.settings)]
             outcome = workspace.check(paths, watch)
             failures = [f"tuneaudit failed on {p}:\n{text}" for p, text in outcome.crashes.items()]
             for top, found in self._by_project(outcome.findings).items():
-                self._stamps |= _stamps([workspace.baseline(top)])
+                self._stamps |= stamps([workspace.baseline(top)])
                 new = workspace.new(found, top, workspace.project.text)
                 findings += (f for f in new if workspace.shows(f, top) and not _is_syntax(f))
         except SettingsError as error:
             failures = [f"tuneaudit: {error}"]
         read = workspace.project.files_read() - documents.keys()
-        self._stamps |= _stamps({*read, *(path.parent for path in (*read, *documents))})
+        self._stamps |= stamps({*read, *(path.parent for path in (*read, *documents))})
         return Diagnosis(documents, findings, unparsed, workspace.project.text, failures)
 
     def files_changed(self) -> bool:
         """Whether a file or folder that the last diagnosis rests on has changed on disk."""
-        return _stamps(self._stamps) != self._stamps
+        return stamps(self._stamps) != self._stamps
 
     def _update(self, documents: Mapping[Path, Document]) -> set[str]:
         """A text that does not parse is read as it last did. Gives the URIs of those."""
@@ -114,14 +113,3 @@ def _is_syntax(finding: Finding) -> bool:
 
 def _folders(paths: Iterable[Path]) -> set[Path]:
     return {folder for path in paths for folder in path.parents}
-
-
-def _stamps(paths: Iterable[Path]) -> dict[Path, object]:
-    stamps: dict[Path, object] = {}
-    for path in paths:
-        try:
-            status = os.stat(path)
-            stamps[path] = status.st_mtime_ns, status.st_size
-        except OSError:
-            stamps[path] = None
-    return stamps

@@ -12,7 +12,7 @@ from tokenize import detect_encoding
 from tuneaudit.fixes import Refusal, require
 from tuneaudit.fixes.editing.patch import NodeEdit
 from tuneaudit.fixes.editing.splice import LINE, spliced
-from tuneaudit.static.sources.reading import Cell, Source
+from tuneaudit.static.sources.reading import Cell, Source, is_notebook
 from tuneaudit.static.sources.stored import stored_lines
 
 _ESCAPED_LINE = re.compile(r"(?:[^\\]|\\[^n])*+\\n|.+")
@@ -33,7 +33,7 @@ def edited_source(source: Source, edits: Iterable[NodeEdit]) -> Source:
 
 def edited_file(path: Path, data: bytes, edits: Iterable[NodeEdit]) -> bytes:
     """Every byte outside an edit is kept."""
-    by_cell, notebook = _by_cell(edits), path.suffix == ".ipynb"
+    by_cell, notebook = _by_cell(edits), is_notebook(path)
     codec = json.detect_encoding(data) if notebook else detect_encoding(BytesIO(data).readline)[0]
     try:
         text = data.decode(codec)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from importlib.util import decode_source
 from pathlib import Path
 from stat import S_ISREG
@@ -13,6 +14,8 @@ from tuneaudit.static.sources.problems import Unreadable
 SUFFIXES = (".py", ".ipynb", ".qmd")
 MERGE_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
 _RESAVE = "Restore the file, or save it again from Jupyter."
+
+Stamps = dict[Path, tuple[int, int] | None]
 
 
 class Cell(NamedTuple):
@@ -52,6 +55,18 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise cannot_open(error) from error
+
+
+def stamps(paths: Iterable[Path]) -> Stamps:
+    """Equal for as long as none of these files or folders is changed, made or removed."""
+    found: Stamps = {}
+    for path in paths:
+        try:
+            status = path.stat()
+            found[path] = status.st_mtime_ns, status.st_size
+        except OSError:
+            found[path] = None
+    return found
 
 
 def cannot_open(error: OSError) -> Unreadable:
