@@ -196,6 +196,13 @@ class TestWatch:
             result["test_score"], cross_validate(grid(), self.X, self.y)["test_score"]
         )
 
+    def test_it_watches_our_own_searches(self):
+        from tuneaudit import search
+
+        ours = search.GridSearchCV(DecisionTreeClassifier(), {"max_depth": [1, 2, 3]}, cv=2)
+        watched = tuneaudit.watch(ours).fit(self.X, self.y)
+        assert watched.report.fits == watched.n_fits_ == 7
+
     def test_it_refuses_what_is_no_search(self):
         with pytest.raises(TypeError, match="takes a search object"):
             tuneaudit.watch(DecisionTreeClassifier())

@@ -23,16 +23,19 @@ _LIMIT = "`watch` traces only this search's `fit` and `score`. What came before 
 
 
 class Watched:
-    """Mixed into a search's class. It adds no parameter, so the search clones as before."""
+    """Mixed into a search's class. It adds no parameter, so the search clones as before.
+
+    Its helpers are functions, since a private method could hide one of the search's own.
+    """
 
     _plain: type
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Any:
-        with self._watching():
+        with _watching(self):
             return cast(Any, super()).fit(X, y, **params)
 
     def score(self, X: Any, y: Any = None, **params: Any) -> Any:
-        with self._watching():
+        with _watching(self):
             return cast(Any, super()).score(X, y, **params)
 
     @property
@@ -48,35 +51,37 @@ class Watched:
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         return _blank, (self._plain,), self.__getstate__()
 
-    @contextmanager
-    def _watching(self) -> Iterator[None]:
-        outer = OBSERVER.scope
-        records: list[Record] = []
-        # In a worker, no frame may be the user's.
-        where = outer.where(sys._getframe())
-        base = where if where.places else CallStack((CodePosition("<worker>", 1, 0, 1, 0),))
-        scope = TraceScope(records.append, base=base, bottom=sys._getframe())
-        scope.measuring, scope.declared = outer.measuring, outer.declared
-        try:
-            with OBSERVER.within(scope):
-                yield
-        finally:
-            self._keep(records)
-            if outer.inside is None or outer.inside.observes:
-                for record in records:
-                    outer.emit(record)
 
-    def _keep(self, records: list[Record]) -> None:
-        kept: list[Record] = list(vars(self).get(_RECORDS, ()))
-        for record in records:
-            if isinstance(record, Scored):
-                # A pickled search has lost its token, but it is still the last fit.
-                token = next((r.token for r in reversed(kept) if isinstance(r, Searched)), None)
-                record = record._replace(by=record.by._replace(token=token, signature=None))
-            if isinstance(record, Scored | Searched):
-                record = record._replace(live=None)
-            kept.append(record)
-        setattr(self, _RECORDS, tuple(kept))
+@contextmanager
+def _watching(search: Watched) -> Iterator[None]:
+    outer = OBSERVER.scope
+    records: list[Record] = []
+    # In a worker, no frame may be the user's.
+    where = outer.where(sys._getframe())
+    base = where if where.places else CallStack((CodePosition("<worker>", 1, 0, 1, 0),))
+    scope = TraceScope(records.append, base=base, bottom=sys._getframe())
+    scope.measuring, scope.declared = outer.measuring, outer.declared
+    try:
+        with OBSERVER.within(scope):
+            yield
+    finally:
+        _keep(search, records)
+        if outer.inside is None or outer.inside.observes:
+            for record in records:
+                outer.emit(record)
+
+
+def _keep(search: Watched, records: list[Record]) -> None:
+    kept: list[Record] = list(vars(search).get(_RECORDS, ()))
+    for record in records:
+        if isinstance(record, Scored):
+            # A pickled search has lost its token, but it is still the last fit.
+            token = next((r.token for r in reversed(kept) if isinstance(r, Searched)), None)
+            record = record._replace(by=record.by._replace(token=token, signature=None))
+        if isinstance(record, Scored | Searched):
+            record = record._replace(live=None)
+        kept.append(record)
+    setattr(search, _RECORDS, tuple(kept))
 
 
 @Memo
