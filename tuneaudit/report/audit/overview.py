@@ -38,7 +38,9 @@ class Overview(NamedTuple):
     def reasons(self) -> list[str]:
         """For the verdicts of doubt that no finding explains."""
         firsts = (evaluation[0] for evaluation in self.shown)
-        unexplained = (v for v in firsts if v.trust in _IN_DOUBT and v.cause is None)
+        # Beside a clean test score, a validation score is doing its job and needs no remark.
+        doubts = () if self.trust is Trust.SOUND else _IN_DOUBT
+        unexplained = (v for v in firsts if v.trust in doubts and v.cause is None)
         return list(dict.fromkeys(f"{wording.TRUST[v.trust]}: {v.reason}" for v in unexplained))
 
     @property
@@ -84,7 +86,7 @@ def _partition(evaluations: Sequence[Evaluation]) -> tuple[list[Evaluation], lis
     folded: list[Evaluation] = []
     for each in evaluations:
         ground, cause = each[0].ground, each[0].cause
-        wanted = ground not in minor or cause not in told or (ground is minor[1] and not held_out)
+        wanted = ground not in minor or cause not in told or not held_out
         (shown if wanted else folded).append(each)
     return (shown, folded) if shown else (folded, [])
 

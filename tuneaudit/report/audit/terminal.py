@@ -114,7 +114,10 @@ def _score_lines(evaluations: Sequence[Evaluation], title: str, width: int) -> T
     """One line each. Where they are too wide, the model's variable gives way, then the rows."""
     for brevity in range(4):
         lines = [_score_cells(each, title, brevity) for each in evaluations]
-        widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
+        # A table gives an empty column one character.
+        widths = [
+            max(1, *(cell.cell_len for cell in column)) for column in zip(*lines, strict=True)
+        ]
         spare = width - sum(widths) - 2 * (len(widths) - 1)
         if spare >= 0 or (brevity > 1 and widths[2] + spare >= 18):
             break
