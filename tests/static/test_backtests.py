@@ -16,8 +16,8 @@ search.fit(history[["promo"]], history["sales"])
 """
 BACKTEST = """
 for origin in pd.date_range(cutoff, periods=3, freq="30D"):
-    past = df[df["date"] <= origin]
-    month = df[(df["date"] > origin) & (df["date"] <= origin + pd.Timedelta(days=30))]
+    past = df.query("date <= @origin")
+    month = df.query("date > @origin").head(30)
     model = Ridge(**search.best_params_).fit(past[["promo"]], past["sales"])
     print(model.score(month[["promo"]], month["sales"]))
 """

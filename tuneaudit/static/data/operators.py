@@ -7,7 +7,7 @@ from tuneaudit.static.data.column_lists import ColumnList, not_among
 from tuneaudit.static.data.mixing import mix, rows_in
 from tuneaudit.static.data.ordering import describe_mask
 from tuneaudit.static.data.splitting import as_rows, mask_side
-from tuneaudit.static.regions import How, Region
+from tuneaudit.static.regions import How, Region, Side
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, Loop, Threshold, WinningScore, of, only, without
 from tuneaudit.static.values import (
@@ -57,6 +57,9 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
         result.taints |= sliding.normalised(left, right.taints)
         if symbol == "-":
             reach.take_out_own_row(left, right, result)
+    elif symbol == "&" and isinstance(left, Data) and isinstance(right, Data):
+        assert isinstance(result, Data)
+        result.mask = _both(state, left.mask, right.mask)
     if result.taints:
         if of(Score, left.taints) and of(Score, right.taints):
             result.taints = without(
@@ -68,6 +71,20 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
             weights = (side.taints for side in (left, right) if not isinstance(side, Data))
             result.taints |= {Threshold(loop) for taints in weights for loop in of(Loop, taints)}
     return result
+
+
+def _both(state: State, left: Side | None, right: Side | None) -> Side | None:
+    """The rows that pass two masks, as those of a month pass a test of each of its ends."""
+    if not (left and left.cut and right and right.cut):
+        return None
+    cut = state.cut(("both", frozenset((left, right))), How.OTHER)
+    cut.loops = left.cut.loops | right.cut.loops
+    if left.cut.signature and right.cut.signature:
+        cut.signature = frozenset(
+            (side.cut.signature, side.cut.sides.index(side)) for side in (left, right) if side.cut
+        )
+    cut.sides[0].implies = tuple(dict.fromkeys((*left.implies, left, *right.implies, right)))
+    return cut.sides[0]
 
 
 def _is_list_of_rows(value: Value) -> bool:

@@ -323,7 +323,7 @@ def mask_side(state: State, mask: Data) -> Side:
 def masked(state: State, data: Data, side: Side, site: Site) -> Data:
     if side.cut:
         by_hand(state, side.cut, data, site)
-    return data.on(data.region.narrowed(side, *side.implies))
+    return data.on(data.region.narrowed(*side.implies, side))
 
 
 def taken(data: Data, positions: Data) -> Data:

@@ -40,6 +40,7 @@ _OPERATORS: dict[str, tuple[str, Callable[[Any, Any], Any] | None]] = {
     "FloorDivide": ("//", operator.floordiv),
     "Modulo": ("%", operator.mod),
     "Power": ("**", lambda base, exponent: float(base) ** exponent),
+    "BitAnd": ("&", None),
     "BitOr": ("|", None),
 }
 MAX_NUMBER = 1e100

@@ -85,6 +85,22 @@ def _isin(state: State, data: Data, name: str, call: Call) -> Value:
     return result
 
 
+@handles("between", "is_between")
+def _between(state: State, data: Data, name: str, call: Call) -> Value:
+    start, end = call.get(0, "left", "lower_bound"), call.get(1, "right", "upper_bound")
+    included = call.get(2, "inclusive", "closed")
+    ends = "both" if included is None else string(included)
+    if start is None or end is None or ends is None:
+        return row_wise(state, data, name, call)
+    after = operators.comparison(
+        state, data, ">" + "=" * (ends in ("both", "left")), start, call.site
+    )
+    before = operators.comparison(
+        state, data, "<" + "=" * (ends in ("both", "right")), end, call.site
+    )
+    return operators.arithmetic(state, after, "&", before, call.site)
+
+
 @handles("isnull", "isna", "notnull", "notna", "is_null", "is_not_null")
 def _missing(state: State, data: Data, name: str, call: Call) -> Value:
     result = data.derived()
