@@ -29,7 +29,7 @@ _SEPARATOR = r"[_\-./\\ :#]"
 _LAST_PART = re.compile(rf"{_SEPARATOR}+[^_\-./\\ :#]*$")
 
 
-class _Candidate(NamedTuple):
+class _EntityColumn(NamedTuple):
     column: str
     by_prefix: bool
     train: Positions
@@ -57,7 +57,7 @@ def declared_entity(holdout: Holdout, column: str) -> SharedEntity | None:
     return SharedEntity(column, shared, len(found.test), entity_of=entity_of) if shared else None
 
 
-def _entity_of(holdout: Holdout, found: _Candidate) -> dict[int, int] | None:
+def _entity_of(holdout: Holdout, found: _EntityColumn) -> dict[int, int] | None:
     if not holdout.measuring:
         return None
     hashes = np.concatenate([row_hashes(holdout.train.X), row_hashes(holdout.test.X)])
@@ -129,7 +129,7 @@ def _steady_points(sample: Sample, keys: Positions) -> Points | None:
     return np.hstack(steady) if 0 < len(steady) < len(blocks) else None
 
 
-def _candidates(holdout: Holdout) -> Iterator[_Candidate]:
+def _candidates(holdout: Holdout) -> Iterator[_EntityColumn]:
     """Columns that are named as ids, then others that were left out of the features."""
     features = column_names(holdout.train.X)
     for column in sorted(holdout.others, key=lambda name: not names_an_entity(name)):
@@ -152,7 +152,7 @@ def _is_encoded(column: str, values: NDArray[Any], features: list[str]) -> bool:
     return values.dtype.kind in "OU" and np.isin(values[:50].astype(str), features).mean() > 0.3
 
 
-def _by_prefix(column: str, train: NDArray[Any], test: NDArray[Any]) -> Iterator[_Candidate]:
+def _by_prefix(column: str, train: NDArray[Any], test: NDArray[Any]) -> Iterator[_EntityColumn]:
     """For a name that is unique to its row, such as `scans/p07_slice3.png`."""
     for _ in range(3):
         if not any(_LAST_PART.search(str(value)) for value in test[:5]):
@@ -166,14 +166,14 @@ def _by_prefix(column: str, train: NDArray[Any], test: NDArray[Any]) -> Iterator
             return
 
 
-def _candidate(column: str, train: NDArray[Any], test: NDArray[Any]) -> _Candidate:
+def _candidate(column: str, train: NDArray[Any], test: NDArray[Any]) -> _EntityColumn:
     values = np.concatenate([train, test])
     codes, gaps = codes_of(values), np.flatnonzero(is_missing(values))
     codes[gaps] = codes.max() + 1 + np.arange(len(gaps))
-    return _Candidate(column, False, codes[: len(train)], codes[len(train) :])
+    return _EntityColumn(column, False, codes[: len(train)], codes[len(train) :])
 
 
-def _straddles(candidate: _Candidate) -> bool:
+def _straddles(candidate: _EntityColumn) -> bool:
     sizes = np.bincount(candidate.train, minlength=candidate.test.max() + 1)
     return bool(
         (sizes > 1).sum() >= _FEWEST_ENTITIES // 2

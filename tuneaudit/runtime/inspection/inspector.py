@@ -13,7 +13,7 @@ from tuneaudit.runtime.inspection.examination import Examination
 from tuneaudit.runtime.inspection.holdout import Holdout, HoldoutSide, Order
 from tuneaudit.runtime.inspection.inputs import LARGE, ModelInput, ModelInputs, cells_in
 from tuneaudit.runtime.inspection.labels import ModelResult
-from tuneaudit.runtime.inspection.origins import Origin, Origins
+from tuneaudit.runtime.inspection.origins import Origins, RowSource
 from tuneaudit.runtime.observe.calls import TraceScope
 from tuneaudit.runtime.observe.frames import user_variables
 from tuneaudit.runtime.observe.values import family, length
@@ -32,7 +32,7 @@ _VISITS = 2
 _MAX_VISITS = 6
 
 
-class Place(Protocol):
+class CallInScope(Protocol):
     """An observed call, as far as it matters here."""
 
     @property
@@ -41,7 +41,7 @@ class Place(Protocol):
     def where(self) -> CallStack: ...
 
 
-class _Prediction(NamedTuple):
+class _HeldOutPrediction(NamedTuple):
     model: FitReference
     train: ModelInput
     test: ModelInput
@@ -57,7 +57,7 @@ class Inspector:
         self.origins = Origins()
         self._inputs = ModelInputs()
         self._trained_on: Recent[int, int] = Recent(256)
-        self._unlabelled: Recent[int, _Prediction] = Recent(4)
+        self._unlabelled: Recent[int, _HeldOutPrediction] = Recent(4)
         self._examinations: Recent[object, tuple[Examination, str]] = Recent(4)
         self._visits: Counter[object] = Counter()
 
@@ -66,7 +66,7 @@ class Inspector:
         if family(X):
             self._inputs.put(ModelInput(rows, X, y))
 
-    def split(self, call: Place, X: Any, y: Any, sides: Sequence[Positions]) -> None:
+    def split(self, call: CallInScope, X: Any, y: Any, sides: Sequence[Positions]) -> None:
         if family(X) and self._may_visit(call, None):
             self.origins.add_split(X, y, sides, user_variables(), self._wanted(call, y))
 
@@ -75,7 +75,7 @@ class Inspector:
         self._trained_on.put(token, rows.key)
 
     def predicted(
-        self, call: Place, model: FitReference, rows: Fingerprint, X: Any, result: Any
+        self, call: CallInScope, model: FitReference, rows: Fingerprint, X: Any, result: Any
     ) -> None:
         """Examined now if the labels are known, since they may never reach a metric."""
         if (made := self._prediction(call, model, rows, X, result)) is None:
@@ -84,7 +84,7 @@ class Inspector:
             if cells_in(made.train) + cells_in(made.test) <= LARGE:
                 self._unlabelled.put(id(result), made)
 
-    def compared(self, call: Place, y: Any, predictions: Any) -> None:
+    def compared(self, call: CallInScope, y: Any, predictions: Any) -> None:
         alike = (key for key, made in self._unlabelled.items() if made.test.rows.size == length(y))
         key = id(predictions) if id(predictions) in self._unlabelled else [None, *alike][-1]
         if key is not None:
@@ -93,7 +93,7 @@ class Inspector:
 
     def scored(
         self,
-        call: Place,
+        call: CallInScope,
         model: FitReference,
         held: tuple[Fingerprint, Any, Any],
         seen: ModelResult,
@@ -104,7 +104,7 @@ class Inspector:
 
     def validated(
         self,
-        call: Place,
+        call: CallInScope,
         whole: tuple[Fingerprint, Any, Any],
         folds: Sequence[FoldResult],
         seen: ModelResult,
@@ -139,8 +139,8 @@ class Inspector:
         self._report(call, key, seen)
 
     def _prediction(
-        self, call: Place, model: FitReference, rows: Fingerprint, X: Any, result: Any
-    ) -> _Prediction | None:
+        self, call: CallInScope, model: FitReference, rows: Fingerprint, X: Any, result: Any
+    ) -> _HeldOutPrediction | None:
         """None if there is nothing to examine, or this line has been examined enough."""
         train = self._inputs.get(self._trained_on.get(model.token or 0, 0))
         test = ModelInput(rows, X, None) if family(X) else self._inputs.get(rows.key)
@@ -152,13 +152,15 @@ class Inspector:
             train.y
         ) == "sparse":
             return None
-        made = _Prediction(model, train, test, result)
+        made = _HeldOutPrediction(model, train, test, result)
         if made.key in self._examinations or self._may_visit(call, rows.width):
             return made
         self._inputs.examined()
         return None
 
-    def _examine(self, call: Place, made: _Prediction, y: Any, seen: ModelResult) -> bool:
+    def _examine(
+        self, call: CallInScope, made: _HeldOutPrediction, y: Any, seen: ModelResult
+    ) -> bool:
         """False if the held-out labels are not known."""
         train, test, key = made.train, made.test, made.key
         if seen.predicted is not None and len(seen.predicted) != test.rows.size:
@@ -197,7 +199,11 @@ class Inspector:
         return True
 
     def _report(
-        self, call: Place, key: object, seen: ModelResult, made: _Prediction | None = None
+        self,
+        call: CallInScope,
+        key: object,
+        seen: ModelResult,
+        made: _HeldOutPrediction | None = None,
     ) -> None:
         examination, target = self._examinations[key]
         names = frozenset(self.origins.names if any(call.scope.declared) else ())
@@ -208,7 +214,7 @@ class Inspector:
                 Inspected(call.where, scored, observations, target, names, examination.complete)
             )
 
-    def _may_visit(self, call: Place, width: int | None) -> bool:
+    def _may_visit(self, call: CallInScope, width: int | None) -> bool:
         places, visits = call.where.places, self._visits
         if visits[places] >= _MAX_VISITS or call.scope.inside is not None:
             return False
@@ -216,7 +222,7 @@ class Inspector:
         visits[places, width] += 1
         return visits[places, width] <= _VISITS
 
-    def _wanted(self, call: Place, y: Any) -> set[str]:
+    def _wanted(self, call: CallInScope, y: Any) -> set[str]:
         return {name for name in (*call.scope.declared, _name(y)) if name}
 
 
@@ -229,7 +235,7 @@ def _name(y: Any) -> str:
     return name if isinstance(name, str) else ""
 
 
-def _labels(y: Any, trained: Origin, held: Origin) -> NDArray[Any] | None:
+def _labels(y: Any, trained: RowSource, held: RowSource) -> NDArray[Any] | None:
     """The held-out labels, from wherever the training labels `y` stand unchanged."""
     for known, sought in (
         (trained.labels, held.labels),

@@ -29,7 +29,7 @@ _MAX_TABLES = 12
 _MAX_PROBED_COLUMNS = 64
 
 
-class Origin(NamedTuple):
+class RowSource(NamedTuple):
     """What is known of some rows beyond the model's input."""
 
     columns: Columns
@@ -40,7 +40,7 @@ class Origin(NamedTuple):
 
 class _KnownSide(NamedTuple):
     shapes: set[bytes]
-    whole: Origin
+    whole: RowSource
     positions: Positions
 
 
@@ -80,7 +80,7 @@ class Origins:
             shapes = _shapes([X, y], positions[_probes(len(positions))])
             self._sides.put(self._count, _KnownSide(shapes, whole, positions))
 
-    def find(self, X: Any, y: Any, scope: Mapping[str, Any], wanted: set[str]) -> Origin:
+    def find(self, X: Any, y: Any, scope: Mapping[str, Any], wanted: set[str]) -> RowSource:
         """`scope` holds the program's variables, and `wanted` names columns to keep in any case."""
         size = length(X)
         shapes = _shapes([X, y], _probes(size))
@@ -106,7 +106,7 @@ class Origins:
                 labels = None if whole.labels is None else whole.labels[positions]
                 break
         self.names.update(columns, column_names(X), column_names(y))
-        return Origin(columns, positions, labels)
+        return RowSource(columns, positions, labels)
 
     def _tables(self, scope: Mapping[str, Any], size: int) -> list[Any]:
         kept = (frame() for frame in reversed(self._frames.values()))

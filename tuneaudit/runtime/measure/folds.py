@@ -19,7 +19,7 @@ from tuneaudit.runtime.measure.lineage import ReplayTable
 from tuneaudit.runtime.measure.noise import ReplayedScore
 from tuneaudit.runtime.measure.rebuild import RefittedSteps
 from tuneaudit.runtime.measure.refusals import CHANGED_PREDICTIONS, CannotReplay
-from tuneaudit.runtime.measure.regrouping import Grouping, RowGroups
+from tuneaudit.runtime.measure.regrouping import RowGrouper, RowGroups
 from tuneaudit.runtime.measure.tape import live, restore_random_state
 from tuneaudit.runtime.observe.values import length
 from tuneaudit.runtime.records import (
@@ -35,7 +35,7 @@ def out_of_fold(
     table: ReplayTable,
     compared: LiveObjects,
     search: LiveObjects | None,
-    grouping: Grouping | None,
+    grouping: RowGrouper | None,
 ) -> ReplayedScore:
     """A metric of pooled out-of-fold predictions."""
     call = live(record)
@@ -58,7 +58,7 @@ def cross_validated(
     table: ReplayTable,
     metric: str,
     search: LiveObjects | None,
-    grouping: Grouping | None,
+    grouping: RowGrouper | None,
 ) -> ReplayedScore:
     """The score of each fold. For a search, those of the candidate that now wins."""
     return ReplayedScore(_winner(record, table, metric, search, grouping)[1])
@@ -84,7 +84,7 @@ def _winner(
     table: ReplayTable,
     metric: str,
     search: LiveObjects | None,
-    grouping: Grouping | None,
+    grouping: RowGrouper | None,
 ) -> tuple[dict[str, Any], Sequence[float]]:
     call = live(record)
     options: Mapping[str, Any] = call.options
@@ -133,7 +133,7 @@ def _rebuilt_folds(
     table: ReplayTable,
     options: Mapping[str, Any],
     model: Any,
-    grouping: Grouping | None,
+    grouping: RowGrouper | None,
 ) -> Iterator[_RebuiltFold]:
     if options.get("params"):
         raise CannotReplay(f"the folds were fitted with `{min(options['params'])}`")

@@ -16,7 +16,7 @@ from tuneaudit.runtime.measure.lineage import Lineage, ReplayTable, StepOutput
 from tuneaudit.runtime.measure.noise import ReplayedScore, RowScorer
 from tuneaudit.runtime.measure.rebuild import RefittedSteps
 from tuneaudit.runtime.measure.refusals import CHANGED_PREDICTIONS, UNREPEATABLE, CannotReplay
-from tuneaudit.runtime.measure.regrouping import Grouping, RowGroups, pooled
+from tuneaudit.runtime.measure.regrouping import RowGrouper, RowGroups, pooled
 from tuneaudit.runtime.measure.tape import Tape, live, unfitted_copy
 from tuneaudit.runtime.observe.estimators import default_metric
 from tuneaudit.runtime.observe.values import length
@@ -45,7 +45,7 @@ class HoldoutReplay:
     score_model: ModelScorer
 
     def replayed(
-        self, search: LiveObjects | None, changes: Mapping[str, Any], grouping: Grouping | None
+        self, search: LiveObjects | None, changes: Mapping[str, Any], grouping: RowGrouper | None
     ) -> ReplayedScore:
         steps, options = RefittedSteps(), fit_options(self.fit)
         if options and (grouping or self.train.labels is not None):

@@ -16,7 +16,7 @@ from tuneaudit.runtime.interpret.journal import KeptCall
 from tuneaudit.runtime.measure import choices, noise, regrouping
 from tuneaudit.runtime.measure.noise import Difference
 from tuneaudit.runtime.measure.refusals import CannotReplay
-from tuneaudit.runtime.measure.regrouping import Grouping
+from tuneaudit.runtime.measure.regrouping import RowGrouper
 from tuneaudit.runtime.measure.replay import Leak, Removal, Replay, is_sampler
 from tuneaudit.runtime.measure.tape import Tape, random_state_kept
 from tuneaudit.runtime.observe.observer import OBSERVER
@@ -45,12 +45,12 @@ _CHOICE = "TUN203"
 _SCORES_TRIED = 3
 
 
-class _Fault(NamedTuple):
+class _Spoiler(NamedTuple):
     """A finding that spoils scores, and what a replay can do about it."""
 
     item: AuditFinding
     spoiled: Descendants
-    grouping: Grouping | None
+    grouping: RowGrouper | None
 
     @property
     def key(self) -> Hashable:
@@ -75,7 +75,7 @@ class _Pricing:
     ) -> None:
         self._scores, self._tape, self._known = workflow.of(Score), tape, known
         self._faults = [
-            _Fault(item, Descendants(item), _grouping(item, workflow, tape))
+            _Spoiler(item, Descendants(item), _grouping(item, workflow, tape))
             for item in findings
             if item.spoils_scores
         ]
@@ -97,7 +97,7 @@ class _Pricing:
         clearest = max((price for _, price in prices), key=_clarity)
         return item._replace(measured=clearest, prices=tuple(prices))
 
-    def _choice(self, fault: _Fault, spoiled: list[Score]) -> Iterator[tuple[Score, Measured]]:
+    def _choice(self, fault: _Spoiler, spoiled: list[Score]) -> Iterator[tuple[Score, Measured]]:
         rivals = choices.candidates(e for e in fault.item.evidence if isinstance(e, Score))
         key = tuple(map(self._tape.made_at.get, rivals))
         winner, luck = self._remembered(key, lambda: choices.optimism(self._tape, rivals))
@@ -111,7 +111,7 @@ class _Pricing:
                 figures = best, best - luck.value, luck.standard_error, luck.stands_out
                 yield score, Measured(score.metric, *figures, method, remaining)
 
-    def _replayed(self, fault: _Fault, spoiled: list[Score]) -> list[tuple[Score, Measured]]:
+    def _replayed(self, fault: _Spoiler, spoiled: list[Score]) -> list[tuple[Score, Measured]]:
         if not fault.grouping and fault.item.code != _NESTED:
             _check_replayable(fault.item)
         refusals: list[CannotReplay] = []
@@ -134,7 +134,7 @@ class _Pricing:
             raise next(iter(refusals), CannotReplay("no score that it spoils could be replayed"))
         return prices
 
-    def _measure(self, scores: list[Score], faults: list[_Fault]) -> dict[Hashable, Measured]:
+    def _measure(self, scores: list[Score], faults: list[_Spoiler]) -> dict[Hashable, Measured]:
         """Takes the faults out one by one, the last first. Each has the change that it makes."""
         replay = Replay(self._tape, scores)
         stages = _stages(replay.leaks(), faults)
@@ -188,7 +188,7 @@ class _Pricing:
         return cast(T, result)
 
 
-def _stages(leaks: list[Leak], faults: list[_Fault]) -> list[tuple[_Fault, Removal]]:
+def _stages(leaks: list[Leak], faults: list[_Spoiler]) -> list[tuple[_Spoiler, Removal]]:
     """Each fault that can be taken out, with the removal of it and of all that were before."""
     stages, removal = [], Removal(leaks)
     for fault in [fault for fault in faults if fault.item.code == _NESTED][:1]:
@@ -211,23 +211,23 @@ def _is_leak(event: Event) -> bool:
     return isinstance(event, Learn | Resample)
 
 
-def _grouping(item: AuditFinding, workflow: Workflow, tape: Tape) -> Grouping | None:
+def _grouping(item: AuditFinding, workflow: Workflow, tape: Tape) -> RowGrouper | None:
     if item.code == "TUN103":
         causes = (event for event in item.evidence if isinstance(event, Resample))
         by_hand = not any(is_sampler(tape, cause) for cause in causes)
-        return Grouping(regrouping.added_copies, added=True) if by_hand else None
+        return RowGrouper(regrouping.added_copies, added=True) if by_hand else None
     sites = {event.model.site for event in item.evidence if isinstance(event, Score)}
     inspections = (each for each in workflow.of(Inspection) if each.model.site in sites)
     seen = [seen for each in inspections for seen in each.observations]
     if item.code == "TUN111" and any(isinstance(s, Copies) and s.exact for s in seen):
-        return Grouping(regrouping.equal_rows)
+        return RowGrouper(regrouping.equal_rows)
     entities = [s.entity_of for s in seen if isinstance(s, SharedEntity) and s.entity_of]
     if item.code == "TUN108" and entities:
-        return Grouping(partial(regrouping.same_entity, entities))
+        return RowGrouper(partial(regrouping.same_entity, entities))
     return None
 
 
-def _method(fault: _Fault) -> str:
+def _method(fault: _Spoiler) -> str:
     if fault.item.code == _NESTED:
         return "the search repeated inside each fold"
     return (_GROUP_METHODS if fault.grouping else _STEP_METHODS)[fault.item.code]
@@ -245,7 +245,7 @@ def _check_replayable(item: AuditFinding) -> None:
         raise CannotReplay(f"{phrases.step(steps[0])} is the program's own code, not an estimator")
 
 
-def _codes(faults: Iterable[_Fault]) -> tuple[str, ...]:
+def _codes(faults: Iterable[_Spoiler]) -> tuple[str, ...]:
     return tuple(sorted({fault.item.code for fault in faults}))
 
 

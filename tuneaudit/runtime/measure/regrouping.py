@@ -18,7 +18,7 @@ _FEWEST_ROWS = 5
 _UNLIKE = "the two sides were prepared in different ways, so no row can change sides"
 
 
-class Grouping(NamedTuple):
+class RowGrouper(NamedTuple):
     """What ties rows together."""
 
     of: Callable[[Any, Any], Positions]
@@ -30,7 +30,7 @@ class Grouping(NamedTuple):
 class RowGroups:
     """Each group follows one of its rows, drawn at random. A row on its own stays where it is."""
 
-    def __init__(self, grouping: Grouping, X: Any, y: Any) -> None:
+    def __init__(self, grouping: RowGrouper, X: Any, y: Any) -> None:
         _, groups = np.unique(grouping.of(X, y), return_inverse=True)
         order = np.random.default_rng(0).permutation(len(groups))
         _, first = np.unique(groups[order], return_index=True)

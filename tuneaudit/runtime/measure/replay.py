@@ -8,7 +8,7 @@ from tuneaudit.runtime.measure import folds, holdouts
 from tuneaudit.runtime.measure.lineage import Assembly, Lineage, ReplayTable, StepOutput
 from tuneaudit.runtime.measure.noise import ReplayedScore
 from tuneaudit.runtime.measure.refusals import UNREPEATABLE, CannotReplay
-from tuneaudit.runtime.measure.regrouping import Grouping
+from tuneaudit.runtime.measure.regrouping import RowGrouper
 from tuneaudit.runtime.measure.tape import Tape, live
 from tuneaudit.runtime.records import Fitted, LiveObjects, Searched, Validated
 from tuneaudit.workflow.events import Learn, Resample, Score, Step
@@ -24,7 +24,7 @@ class Removal(NamedTuple):
     """The leaks that stay. They come before the others, whose inputs they are."""
     nested: bool = False
     """Whether the search that chose the settings is repeated inside each fold."""
-    grouping: Grouping | None = None
+    grouping: RowGrouper | None = None
 
 
 class Replay:
