@@ -1,6 +1,7 @@
 """Making, copying and recognising the objects of libraries."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from tuneaudit.libraries import modelling, stopping
 from tuneaudit.libraries.signatures import Arguments
@@ -9,6 +10,7 @@ from tuneaudit.static.state import ABSTRACT, Call
 from tuneaudit.static.taints import NO_TAINTS, Adapted, Loop, Stops, Taints, Tuned, only, without
 from tuneaudit.static.values import (
     Data,
+    Dict,
     Estimator,
     Form,
     Object,
@@ -26,12 +28,22 @@ STOPS = frozenset({Stops(stopping.USUAL_SET)})
 
 def setting_taints(call: Call) -> Taints:
     """What arguments say about a model: the loops and winners behind them, and early stopping."""
-    ignored = modelling.NOT_SETTINGS | modelling.task_settings(map(string, call.kwargs.values()))
-    named = (value for name, value in call.kwargs.items() if name not in ignored)
-    taints = only(taints_of([*call.args, *named]), Loop, Tuned, Stops, Adapted)
+    taints = only(taints_of(call.args) | _tuning(call.kwargs), Loop, Tuned, Stops, Adapted)
     taints |= only(taints_of(call.kwargs.values()), Stops)
     if stopping.settings_request(call.kwargs, ABSTRACT):
         taints |= STOPS
+    return taints
+
+
+def _tuning(settings: Mapping[Any, Value], depth: int = 1) -> Taints:
+    """The taints of the settings that make one model differ from another for the same task."""
+    ignored = modelling.NOT_SETTINGS | modelling.task_settings(map(string, settings.values()))
+    taints = NO_TAINTS
+    for name, value in settings.items():
+        if isinstance(value, Dict) and not value.others and depth:
+            taints |= value.taints | _tuning(value.entries, depth - 1)
+        elif name not in ignored:
+            taints |= value.all_taints()
     return taints
 
 
