@@ -67,7 +67,9 @@ def _commonest(metric: str, labels: Floats) -> float | None:
         case "log_loss":
             return float(-(counts * np.log(counts / len(labels))).sum() / len(labels))
     name, _, average = metric.partition("_")
-    own = {"precision": share, "recall": 1.0, "f1": 2 * share / (1 + share)}[name]
+    own = {"precision": share, "recall": 1.0, "f1": 2 * share / (1 + share)}.get(name)
+    if own is None:  # The user's own metric, such as `accuracy_at_5`.
+        return None
     binary = None if 1 not in classes else own * float(classes[counts.argmax()] == 1)
     averages = {"": binary, "micro": share, "macro": own / len(classes), "weighted": own * share}
     return averages.get(average)
