@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import tuneaudit
-from tuneaudit.libraries import arrays, objects
+from tuneaudit.libraries import arrays, frameworks, objects
 from tuneaudit.libraries.table import entries
 
 ROOT = Path(tuneaudit.__file__).parent
@@ -14,7 +14,10 @@ ROOT = Path(tuneaudit.__file__).parent
 ALLOWED_FOLDERS = {"libraries", "adapters", "search", "stats"}
 
 # numpy is what the tracer itself computes with, and so has to wait for.
-PACKAGES = {dotted.partition(".")[0] for dotted in entries()} | set(arrays.LOOKALIKES)
+PACKAGES = {dotted.partition(".")[0] for dotted in entries()} | {
+    *arrays.LOOKALIKES,
+    *frameworks.ADAPTERS,
+}
 PACKAGES -= {"tuneaudit", "numpy", *sys.stdlib_module_names}
 FAMILIES = set(objects.CONTAINERS.values())  # the model's own words, such as "polars frame"
 # A plain word, such as `mean` or `split`, is no library's own.
@@ -31,17 +34,16 @@ def spelled(code):
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             words = [] if node.value in FAMILIES else node.value.split()
-            if all(re.fullmatch(r"[\w.]+", word) for word in words) and not node.value.endswith(
-                "."
-            ):
+            is_sentence = len(words) > 1 and node.value.endswith(".")
+            if all(re.fullmatch(r"[\w.]+", word) for word in words) and not is_sentence:
                 for word in words:
                     if word.partition(".")[0] in PACKAGES or word.rpartition(".")[2] in NAMES:
                         yield node.lineno, word
 
 
 def test_names_are_found_in_code_but_not_in_prose():
-    code = 'if kind == "KFold" or module.startswith("sklearn.svm"):\n    say("Use `KFold` here.")'
-    assert [word for _, word in spelled(code)] == ["KFold", "sklearn.svm"]
+    code = 'if kind == "KFold" or module.startswith("sklearn."):\n    say("Use `KFold` here.")'
+    assert [word for _, word in spelled(code)] == ["KFold", "sklearn."]
 
 
 def test_no_other_module_spells_a_library_name():

@@ -28,14 +28,22 @@ ADAPTERS = {
     **dict.fromkeys(("from_root", "pyprojroot", "pyrootutils", "rootutils"), "roots"),
     "configargparse": "argparse",
     "omegaconf": "hydra",
+    "tqdm": "tqdm",
 }
 """For each package, its module in `static/python/adapters`."""
 
-INDIRECT_WORDS = (
-    *("sys.path.", "import_module", "__import__", "instantiate("),
-    *("kedro", "dagster", "search_runs"),
-)
+PROGRESS_BARS = ("tqdm",)
+"""Functions that give the items of their first argument."""
+
+_HAND_OVER = ("kedro", "dagster", "search_runs")
+INDIRECT_WORDS = ("sys.path.", "import_module", "__import__", "instantiate(", *_HAND_OVER)
 """A file with one of these may reach code that its imports do not show."""
+
+READING_WORDS = ("read_", "load", "scan_", *_HAND_OVER)
+"""Without one of these a program reads nothing that another has saved."""
+
+PROGRAM_WORDS = ("__main__", "kedro")
+"""A file with one of these can be started by itself, even if others import it."""
 
 SETTINGS_WORDS = (
     *("yaml", "toml", "json.load", "configparser", "hydra", "OmegaConf", "dvc"),
@@ -43,8 +51,10 @@ SETTINGS_WORDS = (
 )
 """A program with one of these may take its paths from outside its code."""
 
-PYTHON_MAGICS = frozenset({"pyspark", "local"})
-"""Cell magics of other notebook systems whose body is Python."""
+PYTHON_MAGICS = frozenset(
+    {"time", "timeit", "capture", "prun", "debug", "memit", "px", "snakeviz", "pyspark", "local"}
+)
+"""Magics, of IPython and of other notebook systems, that run the Python they are given."""
 
 DATASET = "dataset:"
 """Starts the path of a value that a framework passes between stages by name."""

@@ -24,9 +24,15 @@ PARTS = ("steps", "transformers", "transformer_list")
 
 CALLERS = ("sklearn", "joblib", "pandas", "scipy", "imblearn", "optuna", "IPython")
 """Packages that call watched functions for their own ends."""
+SELF_CONTAINED = ("sklearn.", "skopt.", "optuna.", "seaborn.", "tuneaudit.search.")
+"""A fit that one of these modules makes for itself is no part of the user's experiment."""
 
 SPARSE_MODULE = "scipy.sparse"
 WORKERS_MODULE = "joblib.parallel"
+LOCAL_BACKENDS = ("LokyBackend", "ThreadingBackend", "MultiprocessingBackend", "SequentialBackend")
+"""Those whose workers share the program's installation."""
+WORKER_STARTERS = ("joblib.", "distributed.")
+"""The processes that these modules start are traced through their tasks."""
 STUDY_KIND = "optuna"
 
 ESTIMATES = ("cross_validate", "cross_val_predict", "nested_cv")

@@ -15,11 +15,11 @@ from tuneaudit.fixes.reading.syntax import Node, called, keywords, names_in, rec
 from tuneaudit.fixes.reading.tables import method_keeps_rows
 from tuneaudit.libraries import rewrites
 from tuneaudit.libraries.table import Does
+from tuneaudit.static.python.statements import EXITS
 from tuneaudit.workflow.events import Event
 
 _HANDS_ON = (cst.Expr, cst.Return, cst.Element, cst.DictElement, cst.FormattedStringExpression)
 _SHOWS = ("builtins.print", "builtins.len", "builtins.type", "display", "collections.Counter")
-_EXITS = ("sys.exit", "builtins.exit", "builtins.quit")
 
 
 def check_uses(facts: Facts, causes: Collection[Event], effect: Effect, start: Statement) -> None:
@@ -75,7 +75,7 @@ def _tests(facts: Facts, start: Statement) -> Iterator[Node]:
             yield node.test
         elif value and called(value).startswith("assert"):
             yield value
-        elif type(node) is cst.Raise or flow.function(value) in _EXITS:
+        elif type(node) is cst.Raise or flow.function(value) in EXITS:
             yield from (s.node.test for s in statement.around if type(s.node) is cst.If)
 
 

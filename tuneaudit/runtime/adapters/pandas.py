@@ -8,12 +8,11 @@ from tuneaudit.runtime.observe import splits, summaries
 from tuneaudit.runtime.observe.calls import ObservedCall, TraceScope
 from tuneaudit.runtime.observe.frames import is_users_call
 from tuneaudit.runtime.observe.stack_levels import stack_level
-from tuneaudit.runtime.observe.summaries import Statistic, Summaries
+from tuneaudit.runtime.observe.summaries import STATISTICS, Statistic, Summaries
 from tuneaudit.runtime.observe.targets import HotTarget, Steps, Target, Targets
 from tuneaudit.runtime.observe.values import family, length, numbers
 
-_STATISTICS = ("mean", "median", "std", "var", "min", "max", "quantile")
-_OF_GROUPS = (*_STATISTICS, "sum", "count")
+_OF_GROUPS = (*STATISTICS, "sum", "count")
 _USES = ("fillna", "clip", "replace", "sub", "div", "truediv")
 _OPERATORS = ("__sub__", "__truediv__")
 
@@ -89,7 +88,7 @@ _TABLES = "pandas:Series pandas:DataFrame"
 _GROUPS = "pandas.core.groupby:SeriesGroupBy"
 _TAKEN, _USED = Target(summaries.taken, direct=True), Target(summaries.used, direct=True)
 TARGETS: Targets = {
-    **_methods(_TABLES, _STATISTICS, _TAKEN),
+    **_methods(_TABLES, STATISTICS, _TAKEN),
     **_methods(_TABLES, _USES, _USED),
     **_methods(_TABLES, (*_OPERATORS, "__isub__", "__itruediv__"), _USED._replace(outermost=True)),
     **_methods(_GROUPS, (*_OF_GROUPS, "transform", "aggregate"), Target(_of_groups, direct=True)),

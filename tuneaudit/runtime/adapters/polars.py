@@ -7,10 +7,9 @@ from typing import Any
 from tuneaudit.runtime.observe import splits, summaries
 from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.observe.stack_levels import stack_level
-from tuneaudit.runtime.observe.summaries import Statistic, Summaries
+from tuneaudit.runtime.observe.summaries import STATISTICS, Statistic, Summaries
 from tuneaudit.runtime.observe.targets import Steps, Target, Targets
 
-_STATISTICS = ("mean", "median", "std", "var", "min", "max", "quantile")
 _IN_EXPRESSION = re.compile(r"\)\.(mean|median|std|var|max|quantile)\(")
 _WITHIN_GROUPS = re.compile(r"\.(over|rolling|filter|head|slice)\(")
 
@@ -74,7 +73,7 @@ def _concat(call: ObservedCall) -> Steps:
 
 
 TARGETS: Targets = {
-    **{f"polars:Series.{name}": Target(summaries.taken, direct=True) for name in _STATISTICS},
+    **{f"polars:Series.{name}": Target(summaries.taken, direct=True) for name in STATISTICS},
     "polars:Series.__sub__": Target(summaries.used, direct=True),
     "polars:Series.__truediv__": Target(summaries.used, direct=True),
     "polars:Series.fill_null": Target(_fill_null, direct=True),

@@ -9,10 +9,10 @@ from tuneaudit.runtime.inspection.columns import column_names, is_among, is_miss
 from tuneaudit.runtime.inspection.dates import possible_orders
 from tuneaudit.runtime.inspection.entities import kept_apart
 from tuneaudit.runtime.inspection.holdout import Holdout, Order
-from tuneaudit.runtime.inspection.names import names_a_lag
 from tuneaudit.runtime.observe.values import family, numbers
 from tuneaudit.runtime.records import Floats, Hashes
 from tuneaudit.workflow.inspections import LaterTraining, SharedWindows
+from tuneaudit.workflow.naming import means_lag
 
 _RUN = 3
 """So many readings in a row identify a stretch of a series."""
@@ -46,7 +46,7 @@ def _later_training(column: str, train: NDArray[Any], test: NDArray[Any]) -> Lat
 def _is_forecast(holdout: Holdout) -> bool:
     if holdout.order is Order.ROLLING:
         return True
-    lagged = any(map(names_a_lag, column_names(holdout.train.X)))
+    lagged = any(map(means_lag, column_names(holdout.train.X)))
     if holdout.order is Order.UNKNOWN:
         return lagged and not kept_apart(holdout)  # New entities are not forecast.
     if lagged or (labels := holdout.sample.labels).classes:

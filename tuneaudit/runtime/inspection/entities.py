@@ -17,10 +17,10 @@ from tuneaudit.runtime.inspection.columns import (
 )
 from tuneaudit.runtime.inspection.holdout import Holdout, Sample
 from tuneaudit.runtime.inspection.labels import ModelResult
-from tuneaudit.runtime.inspection.names import is_made_from, names_a_time, names_an_entity
 from tuneaudit.runtime.inspection.neighbours import Dependence, Neighbours, NeighboursCache
 from tuneaudit.runtime.records import Positions
 from tuneaudit.workflow.inspections import SharedEntity
+from tuneaudit.workflow.naming import is_named_after, may_mean_entity, may_mean_time
 
 _FEWEST_ENTITIES = 8
 _MAX_CANDIDATES = 6
@@ -67,7 +67,7 @@ def _entity_of(holdout: Holdout, found: _EntityColumn) -> dict[int, int] | None:
 def kept_apart(holdout: Holdout, *, ids_only: bool = False) -> bool:
     """Whether some repeated id or category has no value on both sides."""
     for column, (train, test) in holdout.others.items():
-        named = names_an_entity(column) if ids_only else not names_a_time(column)
+        named = may_mean_entity(column) if ids_only else not may_mean_time(column)
         if named and train.dtype.kind != "M":
             sample = holdout.sample
             found = _candidate(column, train[sample.train], test[sample.test])
@@ -85,7 +85,7 @@ def shared_entity(holdout: Holdout, cache: NeighboursCache) -> Recognisable | No
         keys = sample.pick(candidate.train, candidate.test)
         if not _looks_like_an_entity(sample, keys) or _forecasts(holdout, sample, keys):
             continue
-        named = names_an_entity(candidate.column)
+        named = may_mean_entity(candidate.column)
         found = _dependence(cache.of(sample), keys, named=named)
         if not found and named and (steady := _steady_points(sample, keys)) is not None:
             found = _dependence(Neighbours(sample, steady), keys, named=named)
@@ -132,11 +132,11 @@ def _steady_points(sample: Sample, keys: Positions) -> Points | None:
 def _candidates(holdout: Holdout) -> Iterator[_EntityColumn]:
     """Columns that are named as ids, then others that were left out of the features."""
     features = column_names(holdout.train.X)
-    for column in sorted(holdout.others, key=lambda name: not names_an_entity(name)):
+    for column in sorted(holdout.others, key=lambda name: not may_mean_entity(name)):
         train, test = holdout.others[column]
         dropped = features and not _is_encoded(column, test, features)
         if train.dtype.kind == "M" or not (
-            names_an_entity(column) or (dropped and not names_a_time(column))
+            may_mean_entity(column) or (dropped and not may_mean_time(column))
         ):
             continue
         if _straddles(found := _candidate(column, train, test)):
@@ -147,7 +147,7 @@ def _candidates(holdout: Holdout) -> Iterator[_EntityColumn]:
 
 def _is_encoded(column: str, values: NDArray[Any], features: list[str]) -> bool:
     """Whether features are named after the column, or after its values, as one-hot columns are."""
-    if any(is_made_from(feature, column) for feature in features):
+    if any(is_named_after(feature, column) for feature in features):
         return True
     return values.dtype.kind in "OU" and np.isin(values[:50].astype(str), features).mean() > 0.3
 

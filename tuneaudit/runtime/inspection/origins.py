@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from tuneaudit.runtime.inspection.columns import array_of, column_names, row_hashes
 from tuneaudit.runtime.inspection.dates import from_iso
 from tuneaudit.runtime.inspection.inputs import LARGE, SMALL, held
-from tuneaudit.runtime.inspection.names import names_a_time, names_an_entity
 from tuneaudit.runtime.observe.fingerprints import varied
 from tuneaudit.runtime.observe.values import family, is_table, length, numbers
 from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import Positions
+from tuneaudit.workflow.naming import may_mean_entity, may_mean_time
 
 Columns = dict[str, NDArray[Any]]
 
@@ -179,7 +179,7 @@ def _named_arrays(scope: Mapping[str, Any], size: int, wanted: set[str]) -> Colu
         for name, value in scope.items()
         if family(value) in ("array", "series", "list", "polars series")
         and length(value) == size
-        and (name in wanted or names_an_entity(name))
+        and (name in wanted or may_mean_entity(name))
         and not is_table(value)
         and np.ndim(value) == 1
     }
@@ -193,14 +193,14 @@ def _ids_and_dates(
         if name in known:
             continue
         dated, whole = _dtype(column)
-        named = name in wanted or names_an_entity(name)
+        named = name in wanted or may_mean_entity(name)
         if family(column) != "polars series" and "period" in str(column.dtype):
             column, dated = column.array.to_timestamp(), True
         if dated:
             found[name] = numbers(column, rows)[:, 0].astype(np.int64).view("M8[us]")
         elif named or (whole and len(frame) <= _MANY_ROWS):
             found[name] = np.asarray(column)[rows]
-            if found[name].dtype.kind == "O" and (names_a_time(name) or name in wanted):
+            if found[name].dtype.kind == "O" and (may_mean_time(name) or name in wanted):
                 found[name] = from_iso(found[name])
     return found
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from tuneaudit.runtime.inspection.holdout import Sample
 from tuneaudit.runtime.inspection.labels import Labels
-from tuneaudit.runtime.inspection.names import names_a_time, names_the_past
 from tuneaudit.runtime.inspection.neighbours import Neighbours
 from tuneaudit.runtime.records import Floats, Mask, Positions
 from tuneaudit.workflow.inspections import Giveaway, Proxy
+from tuneaudit.workflow.naming import may_mean_past, may_mean_time
 
 _FEWEST_ROWS = 50
 _FEWEST_OF_A_CLASS = 12
@@ -111,7 +111,7 @@ def _in_step(column: Floats, target: Floats) -> bool:
 def _is_forecast(sample: Sample, suspects: Positions, skill: float) -> bool:
     """A slow series is nearly given by its own past, or by the date, and that is no leak."""
     features, target = sample.features, sample.labels.values[:, 0]
-    if any(names_the_past(name) or names_a_time(name) for name in map(features.name, suspects)):
+    if any(may_mean_past(name) or may_mean_time(name) for name in map(features.name, suspects)):
         return True
     if np.mean(np.diff(target[sample.cut :]) ** 2) < min(0.5, 20 * (1 - skill)):
         return True

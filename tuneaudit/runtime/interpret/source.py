@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from tuneaudit.libraries.frameworks import PROGRESS_BARS
 from tuneaudit.libraries.modelling import FITS, PREDICTS, RESAMPLES
 from tuneaudit.runtime.cells import Code, cell_code, later_cells
 from tuneaudit.runtime.interpret.usage import Follower
@@ -25,6 +26,7 @@ _METHODS = (
 )
 _LOOPS = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_ITERATES = frozenset({"enumerate", "list", "tuple", "next", "iter", *PROGRESS_BARS})
 _LONGEST_NAME = 32
 
 
@@ -263,9 +265,6 @@ def _references(argument: ast.expr) -> Iterator[str]:
                 yield word
             case ast.Constant(value=str(key)) if key.isidentifier():
                 yield key
-
-
-_ITERATES = frozenset({"enumerate", "list", "tuple", "next", "iter", "tqdm"})
 
 
 def _targets(statement: ast.stmt) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ import sysconfig
 from itertools import islice
 from types import CodeType, FrameType
 
-from tuneaudit.libraries.objects import CALLERS
+from tuneaudit.libraries.objects import CALLERS, SELF_CONTAINED
 from tuneaudit.runtime.observe.trampoline import PREFIX
 from tuneaudit.runtime.recent import Memo, Recent
 from tuneaudit.runtime.records import CodePosition
@@ -22,7 +22,6 @@ _LIBRARY_ROOTS = (
 )
 _WRAPPERS = frozenset({"wrapper", "wrapped", "inner_f", "__call__", "split", "_split"})
 _DECORATORS = frozenset({"wrapper", "inner_f"})
-_SELF_CONTAINED = ("sklearn.", "skopt.", "optuna.", "seaborn.", "tuneaudit.search.")
 
 
 _claimed: list[str] = []
@@ -122,7 +121,7 @@ def is_library_internal(frame: FrameType) -> bool:
         forwards = (
             code.co_name in _WRAPPERS or name in code.co_name or "Pipeline." in code.co_qualname
         )
-        if not forwards and module_of(caller).startswith(_SELF_CONTAINED):
+        if not forwards and module_of(caller).startswith(SELF_CONTAINED):
             return True
         caller = caller.f_back
     return False

@@ -30,6 +30,8 @@ from tuneaudit.runtime.records import (
 )
 from tuneaudit.workflow.events import Step
 
+STATISTICS = ("mean", "median", "std", "var", "min", "max", "quantile")
+"""The methods of a frame or a column that are watched."""
 FEWEST_ROWS = 20
 _MOST_VISITS = 32
 """A line that takes more statistics than this works on windows or groups, and is left alone."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tuneaudit.libraries.objects import WORKERS_MODULE
+from tuneaudit.libraries.objects import LOCAL_BACKENDS, WORKER_STARTERS, WORKERS_MODULE
 from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, TraceScope
 from tuneaudit.runtime.observe.frames import module_of
 from tuneaudit.runtime.observe.targets import Nested, Steps
@@ -17,7 +17,6 @@ from tuneaudit.runtime.records import BlindSpot, CallStack, Record, internal_err
 if TYPE_CHECKING:
     from tuneaudit.runtime.observe.observer import Observer
 
-_LOCAL_BACKENDS = ("LokyBackend", "ThreadingBackend", "MultiprocessingBackend", "SequentialBackend")
 _patched: list[tuple[Any, Any, Any]] = []
 
 
@@ -119,7 +118,7 @@ def attach(observer: Observer) -> None:
             dispatch = Dispatch(where, inside.observes if inside else None, os.getpid())
             if inside is None:
                 _sign(scope, None)
-            local = type(getattr(self, "_backend", None)).__name__ in _LOCAL_BACKENDS
+            local = type(getattr(self, "_backend", None)).__name__ in LOCAL_BACKENDS
             wrap = TracedTask if local else _portable
             tasks = (
                 (wrap(function, dispatch), args, kwargs) for function, args, kwargs in iterable
@@ -142,7 +141,7 @@ def detach() -> None:
 def process_started(call: ObservedCall) -> Steps:
     frame = call.frame.f_back
     while frame is not None:
-        if module_of(frame).startswith(("joblib.", "distributed.")):
+        if module_of(frame).startswith(WORKER_STARTERS):
             return
         frame = frame.f_back
     yield

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import libcst as cst
 
+from tuneaudit.libraries.frameworks import PYTHON_MAGICS
 from tuneaudit.libraries.table import is_library
 from tuneaudit.static.python.definitions import Cursor, Module
 from tuneaudit.static.python.handlers import adapted_names, external
@@ -25,7 +26,6 @@ from tuneaudit.static.values import (
 )
 
 MAX_IMPORT_DEPTH = 100
-_CODE_MAGICS = frozenset({"time", "timeit", "capture", "prun"})
 
 
 def run_file(machine: Machine, file: ParsedFile) -> None:
@@ -165,7 +165,7 @@ def magic(machine: Machine, name: str, call: Call) -> Value:
         rest = [line]
     if command == "run" and rest:
         _run(machine, rest[0])
-    elif command in _CODE_MAGICS and rest and (statements := parse_snippet(rest[-1])):
+    elif command in PYTHON_MAGICS and rest and (statements := parse_snippet(rest[-1])):
         cursor = machine.cursor
         machine.cursor = cursor._replace(pinned=call.site)
         machine.execute(statements)

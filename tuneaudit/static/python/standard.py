@@ -55,8 +55,7 @@ def _len(machine: Machine, name: str, call: Call) -> Value:
 
 
 @handles("builtins", "range")
-@handles("tqdm", "trange")
-def _range(machine: Machine, name: str, call: Call) -> Value:
+def numbers(machine: Machine, name: str, call: Call) -> Value:
     return api.perform(machine, "range", Entry(Does.NUMBERS), call)
 
 
@@ -157,10 +156,7 @@ def _numeric(machine: Machine, name: str, call: Call) -> Value:
 @handles("io", "open")
 @handles("gzip", "open")
 @handles("codecs", "open")
-@handles("tqdm", "tqdm tqdm_notebook")
-@handles("tqdm.auto", "tqdm")
-@handles("tqdm.notebook", "tqdm")
-def _unchanged(machine: Machine, name: str, call: Call) -> Value:
+def unchanged(machine: Machine, name: str, call: Call) -> Value:
     return call.get(0, "iterable", "file") or Scalar()
 
 

@@ -14,7 +14,7 @@ from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import NONE, Const, Data, External, Scalar, Seq, UserCode, Value
 
-_EXITS = frozenset({"sys.exit", "builtins.exit", "builtins.quit"})
+EXITS = frozenset({"sys.exit", "builtins.exit", "builtins.quit"})
 
 
 @executes(cst.SimpleStatementLine)
@@ -29,7 +29,7 @@ def _expression(machine: Machine, node: cst.Expr) -> Jump | None:
     if type(node.value) is cst.SimpleString:
         return None
     value = machine.evaluate(node.value)
-    return Jump.RETURN if isinstance(value, External) and value.dotted in _EXITS else None
+    return Jump.RETURN if isinstance(value, External) and value.dotted in EXITS else None
 
 
 @executes(cst.Assign)

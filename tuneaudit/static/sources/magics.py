@@ -8,8 +8,6 @@ from typing import NamedTuple
 from tuneaudit.libraries.frameworks import PYTHON_MAGICS
 from tuneaudit.static.sources.lexing import line_end, logical_line_end
 
-_RUN_THEIR_CODE = {"time", "timeit", "capture", "prun", "debug", "memit", "px", "snakeviz"}
-_RUN_THEIR_CODE |= PYTHON_MAGICS
 _AUTOMAGICS = (
     "autoreload|cat|cd|conda|config|cp|env|history|load|load_ext|ls|mamba|matplotlib|mkdir|more|mv"
     "|pip|pip3|pwd|pylab|reload_ext|reset|rm|rmdir|run|store|time|timeit|uv|who|whos"
@@ -50,7 +48,7 @@ def plain_python(code: str) -> PlainCode:
             piece = code[start:end]
             if special:
                 piece = f"{special['indent']}print({code[special.end() : close]})"
-        elif special["cell_magic"] is not None and special["cell_magic"] not in _RUN_THEIR_CODE:
+        elif special["cell_magic"] is not None and special["cell_magic"] not in PYTHON_MAGICS:
             break  # The rest of the cell is in another language, or is not run.
         else:
             piece, end, shift = _line_magic(code, special)
@@ -70,7 +68,7 @@ def _line_magic(code: str, special: re.Match[str]) -> tuple[str, int, int]:
         end = line_end(code, end + 1)
     options = _OPTIONS.match(code, special.end(), end)
     begin = options.end() if options else special.end()
-    if name in _RUN_THEIR_CODE and begin < end and code[begin] not in "!%#":
+    if name in PYTHON_MAGICS and begin < end and code[begin] not in "!%#":
         end = line_end(code, logical_line_end(code, begin))
         if special["target"]:
             return lead.ljust(begin - special.start()) + code[begin:end], end, 0

@@ -7,7 +7,13 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
-from tuneaudit.libraries.frameworks import SAVED_BY, SAVING_WORDS, SETTINGS_WORDS
+from tuneaudit.libraries.frameworks import (
+    PROGRAM_WORDS,
+    READING_WORDS,
+    SAVED_BY,
+    SAVING_WORDS,
+    SETTINGS_WORDS,
+)
 from tuneaudit.static.sources.layout import Layout
 from tuneaudit.static.sources.outline import imported_files, imports_only, reachable
 from tuneaudit.static.sources.reading import Source
@@ -20,7 +26,6 @@ _FILE_NAME = (
 )
 _INPUTS = r"""(?:read_|load)\w*\([^)\n]*|open\((?![^\n]*['"][wax]b?['"])[^\n]*|(?m:^[ \t]*#.*)"""
 _WRITING = re.compile("|".join(map(re.escape, (*SAVING_WORDS, '"w', "'w"))))
-_READING_WORDS = ("read_", "load", "scan_", "kedro", "dagster", "search_runs")
 
 
 class Writers:
@@ -64,12 +69,12 @@ class Writers:
         found, waiting = {path}, {path}
         while waiting := self._with_importers(waiting) & self._using(SAVING_WORDS):
             if waiting & self._using(SETTINGS_WORDS) or any(self._imports[p] for p in waiting):
-                return sorted(self._using(_READING_WORDS) - {path})
+                return sorted(self._using(READING_WORDS) - {path})
             written = "\n".join(_without_inputs(self._code[p]) for p in waiting)
             names = {*re.findall(_FILE_NAME, written), *re.findall(r"\}(\.\w+)['\"]", written)}
             waiting = {p for p, code in self._code.items() if any(n in code for n in names)} - found
             found |= self._with_importers(waiting)
-        return sorted((found & self._using(_READING_WORDS)) - {path})
+        return sorted((found & self._using(READING_WORDS)) - {path})
 
     @cached_property
     def _imports(self) -> dict[Path, set[Path]]:
@@ -98,7 +103,7 @@ class Writers:
         if _is_unit_test(path) and "pytest" in self._code[path]:
             return False
         code, callers = self._code[path], self._importers[path]
-        return "__main__" in code or "kedro" in code or all(map(_is_unit_test, callers))
+        return any(word in code for word in PROGRAM_WORDS) or all(map(_is_unit_test, callers))
 
 
 def _is_unit_test(path: Path) -> bool:
