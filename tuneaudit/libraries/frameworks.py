@@ -56,6 +56,8 @@ PYTHON_MAGICS = frozenset(
 )
 """Magics, of IPython and of other notebook systems, that run the Python they are given."""
 
+DVC_STAGES, DVC_PARAMETERS = "dvc.yaml", "params.yaml"
+
 DATASET = "dataset:"
 """Starts the path of a value that a framework passes between stages by name."""
 

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
+from tuneaudit.libraries.frameworks import DVC_PARAMETERS, DVC_STAGES
 from tuneaudit.static.python import configs, paths
 from tuneaudit.static.python.definitions import Parameter
 from tuneaudit.static.python.handlers import CONSTANTS
@@ -70,10 +71,10 @@ def _commands(machine: Machine, folder: Path) -> list[tuple[Path, list[str]]]:
 
 
 def _dvc_commands(machine: Machine, folder: Path) -> list[tuple[Path, str]]:
-    plan = configs.as_value(configs.content(machine, folder / "dvc.yaml", None))
+    plan = configs.as_value(configs.content(machine, folder / DVC_STAGES, None))
     if (stages := configs.select(plan, "stages")) is None:
         return []
-    names = configs.as_value(configs.content(machine, folder / "params.yaml", None) or {})
+    names = configs.as_value(configs.content(machine, folder / DVC_PARAMETERS, None) or {})
     for extra in (configs.select(plan, "vars") or NONE).members():
         if file := string(extra):
             place = absolute(folder / file.partition(":")[0])
