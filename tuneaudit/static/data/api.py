@@ -25,6 +25,7 @@ from tuneaudit.static.data.instances import (
     inherit,
     returned,
 )
+from tuneaudit.static.data.maxima import extreme, looked_up, lookup_of_best, sorted_by, winner_by
 from tuneaudit.static.data.members import (
     attribute,
     changed_in_place,
@@ -41,15 +42,7 @@ from tuneaudit.static.data.members import (
 from tuneaudit.static.data.mixing import mix, rows_in
 from tuneaudit.static.data.operators import arithmetic, comparison, inverse
 from tuneaudit.static.data.reports import as_text, display, shown, stored
-from tuneaudit.static.data.selection import (
-    end_of_loop,
-    extreme,
-    looked_up,
-    lookup_of_best,
-    of_many_runs,
-    sorted_by,
-    winner_by,
-)
+from tuneaudit.static.data.selection import end_of_loop, of_many_runs
 from tuneaudit.static.data.stacking import stacked
 from tuneaudit.static.data.unlisted import call_unknown
 

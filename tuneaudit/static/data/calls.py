@@ -8,14 +8,15 @@ from tuneaudit.static.data import (
     datasets,
     expressions,
     files,
-    indexing,
+    maxima,
     models,
     objects,
     ordering,
+    projection,
     reports,
+    score_tests,
     scores,
     searches,
-    selection,
     series,
     sliding,
     spaces,
@@ -175,7 +176,7 @@ def _metric(state: State, name: str, flags: frozenset[str], call: Call) -> Value
     model = call.get(0, "estimator")
     if model and objects.estimator_in(model):  # a display made `from_estimator`
         values = [state.send(model, "predict", call.passing(call.get(1, "X")))]
-    selection.thresholds_used(state, call.taints(), call.site)
+    score_tests.thresholds_used(state, call.taints(), call.site)
     found = scores.metric(state, values, call.site, name)
     if "curve" not in flags:
         return found
@@ -189,7 +190,7 @@ def reduce(state: State, name: str, value: Value, call: Call) -> Value:
 
 
 def _reduce(state: State, name: str, value: Value, axis: Value | None, site: Site) -> Value:
-    if name.endswith(("max", "min")) and (best := selection.best_score(state, value, site)):
+    if name.endswith(("max", "min")) and (best := maxima.best_score(state, value, site)):
         return best
     return statistics.statistic(state, value, name, axis, site)
 
@@ -216,7 +217,7 @@ def _except(state: State, arguments: Arguments[Value], call: Call) -> Value:
     data = splitting.as_rows(arguments.get("data") or NONE)
     removed = arguments.get("indices") or NONE
     if arguments.constant("axis"):
-        return indexing.dropped(state, data, removed)
+        return projection.dropped(state, data, removed)
     if data.rank is Rank.SUMMARY:
         return mix(call.values())
     return splitting.masked(state, data, splitting.left_over(data, removed), call.site)

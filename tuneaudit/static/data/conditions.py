@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tuneaudit.static.data import indexing, selection, splitting
+from tuneaudit.static.data import projection, score_tests, selection, splitting
 from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.regions import How, Side
 from tuneaudit.static.state import RowTest, State
@@ -18,7 +18,9 @@ def under_condition(state: State, condition: Value, site: Site) -> Iterator[None
     """Read code that depends on a condition which cannot be decided."""
     saved = state.control, state.pending_choice, state.decided_by, state.row_tests
     state.control |= filtered_by(condition)
-    state.pending_choice = selection.pending_choice(state, condition, site) or state.pending_choice
+    state.pending_choice = (
+        score_tests.pending_choice(state, condition, site) or state.pending_choice
+    )
     if isinstance(condition, Data) and condition.rank is not Rank.SUMMARY:
         state.decided_by |= only(condition.taints, Learn, Apply, Threshold)
         if not only(condition.taints, Ordered, ScoreTest):  # hits that are counted one by one
@@ -39,7 +41,7 @@ def conditioned(state: State, value: Value) -> Value:
     if state.decided_by and isinstance(value, Const | Scalar):
         value = value.tainted(state.decided_by)
     choice = state.pending_choice
-    return selection.kept_by_choice(state, choice, value) if choice else value
+    return score_tests.kept_by_choice(state, choice, value) if choice else value
 
 
 def _is_a_row(value: Value) -> bool:
@@ -88,7 +90,7 @@ def _dealt(state: State, value: Value, side: Side) -> Value:
 
 def filtered_by(condition: Value) -> Taints:
     """The taints of a list whose items had to pass `condition`."""
-    return indexing.rankings(condition.taints)
+    return projection.rankings(condition.taints)
 
 
 def leave_loop(state: State) -> None:
@@ -99,5 +101,5 @@ def leave_loop(state: State) -> None:
 
 def end_of_pass(state: State, condition: Value, site: Site) -> None:
     """A `while` loop tests its condition again. One on scores makes a choice."""
-    if choice := selection.pending_choice(state, condition, site):
+    if choice := score_tests.pending_choice(state, condition, site):
         selection.decide(state, choice)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tuneaudit.libraries import arrays
-from tuneaudit.static.data import indexing, writing
+from tuneaudit.static.data import projection, writing
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.values import (
@@ -40,10 +40,10 @@ def made(state: State, flags: frozenset[str], call: Call) -> Expression:
     """A function that starts an expression."""
     key = Seq(call.args) if len(call.args) > 1 else call.get(0) or Scalar()
     if "except" in flags:
-        return Expression(lambda frame: indexing.dropped(state, frame, key), None)
+        return Expression(lambda frame: projection.dropped(state, frame, key), None)
     if "column" not in flags:
         return combined(call.values(), lambda *values: mix(values))
-    return Expression(lambda frame: indexing.columns(state, frame, key), key)
+    return Expression(lambda frame: projection.columns(state, frame, key), key)
 
 
 def call_method(state: State, expression: Expression, name: str, call: Call) -> Value:
@@ -69,7 +69,7 @@ def call_method(state: State, expression: Expression, name: str, call: Call) -> 
 
 def _within_groups(expression: Expression, frame: Data, keys: Value) -> Value:
     grouped = frame.derived()
-    grouped.group_by = indexing.key_columns(frame, keys)
+    grouped.group_by = projection.key_columns(frame, keys)
     result = expression.on(grouped)
     if isinstance(result, Data):
         result = result.derived()

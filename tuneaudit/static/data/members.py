@@ -8,10 +8,11 @@ from tuneaudit.static.data import (
     estimators,
     expressions,
     indexing,
+    maxima,
     networks,
+    projection,
     reach,
     reports,
-    selection,
     splitting,
     stacking,
     writing,
@@ -51,7 +52,7 @@ def attribute(state: State, owner: Value, name: str, site: Site) -> Value:
             found = indexing.attribute(state, owner, name)
             if not found.taints:
                 return found
-            return selection.looked_up(state, owner, Const(name), found, site)
+            return maxima.looked_up(state, owner, Const(name), found, site)
         case Estimator():
             return estimators.attribute(state, owner, name)
         case Expression():
@@ -108,7 +109,7 @@ def item(state: State, owner: Value, key: Value, site: Site) -> Value:
         case Scalar(as_data=Data()) if isinstance(key, Data) and key.form is Form.INDEX:
             return indexing.read(state, as_data(owner), key, site)
     if isinstance(key, Data) and (key.mask or key.rank is Rank.SUMMARY):  # `names[scores > 0.1]`
-        return Scalar(owner.taints | indexing.column_choices(key.all_taints()))
+        return Scalar(owner.taints | projection.column_choices(key.all_taints()))
     result = mix([owner, key])
     if isinstance(result, Scalar):
         result.element = isinstance(key, Const) or getattr(key, "number", False)
@@ -144,7 +145,7 @@ def delete_item(state: State, owner: Data | Scalar, key: Value) -> None:
         owner.forget()
     if not isinstance(owner, Data):
         return
-    rest = indexing.dropped(state, owner, key)
+    rest = projection.dropped(state, owner, key)
     owner.taints, owner.columns, owner.schema = rest.taints, rest.columns, rest.schema
 
 

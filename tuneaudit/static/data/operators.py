@@ -2,7 +2,15 @@
 
 import math
 
-from tuneaudit.static.data import expressions, reach, scores, selection, sliding, stacking
+from tuneaudit.static.data import (
+    expressions,
+    maxima,
+    reach,
+    score_tests,
+    scores,
+    sliding,
+    stacking,
+)
 from tuneaudit.static.data.column_lists import ColumnList, not_among
 from tuneaudit.static.data.mixing import mix, rows_in
 from tuneaudit.static.data.ordering import describe_mask
@@ -116,10 +124,10 @@ def comparison(state: State, left: Value, symbol: str, right: Value, site: Site)
         taints = result.taints
         result.taints = without(taints, WinningScore, BestScore)
         if symbol not in _ORDERINGS:
-            result.taints |= selection.lookup_of_best(state, taints, site)
+            result.taints |= maxima.lookup_of_best(state, taints, site)
             _against_labels(state, left, right, result, site)
         else:
-            result.taints |= selection.ordering(state, left, right)
+            result.taints |= score_tests.ordering(state, left, right)
     if isinstance(result, Scalar) and isinstance(right, Const):
         result.compared = left
     if symbol == "==" and isinstance(right, Const):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tuneaudit.static.data import evaluations, selection
+from tuneaudit.static.data import evaluations, maxima
 from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, WinningScore, of, without
@@ -40,7 +40,7 @@ def shown(state: State, parts: Sequence[str | Value], site: Site) -> None:
     values = [part for part in parts if not isinstance(part, str) and string(part) is None]
     for position, value in enumerate(values):
         if any(labels):
-            selection.best_epoch_shown(state, value.taints, site)
+            maxima.best_epoch_shown(state, value.taints, site)
         if of(WinningScore, value.taints):
             # "0.93 test accuracy" has its label behind it.
             before, after = labels[position], labels[position + 1]
@@ -79,7 +79,7 @@ def stored(state: State, value: Value, name: str, site: Site, *, key: bool = Fal
     bind_name(state, value, name, keep_name=key)
     evaluations.result_named(state, value, name)
     if value.taints and "best" in words(name):
-        selection.best_epoch_shown(state, value.taints, site)
+        maxima.best_epoch_shown(state, value.taints, site)
     # A variable called just `accuracy` claims nothing yet: its label may follow.
     if value.taints and (key or len(words(name)) > 1):
         labelled(state, name, value, site, variable=not key)

@@ -1,6 +1,6 @@
 """Methods of unknown values that are not rows: scores, lists of names, trials, expressions."""
 
-from tuneaudit.static.data import column_lists, expressions, methods, networks, plans, selection
+from tuneaudit.static.data import column_lists, expressions, maxima, methods, networks, plans
 from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.state import Call, State
@@ -26,7 +26,7 @@ def call_method(state: State, value: Value, name: str, call: Call) -> Value:
     if name in _RANKERS and of(Score, value.taints):
         return methods.call_method(state, summary(value.taints), name, call)
     if name == "index" and call.args:
-        return Scalar(selection.lookup_of_best(state, call.args[0].taints, call.site))
+        return Scalar(maxima.lookup_of_best(state, call.args[0].taints, call.site))
     if name in _EDITS:
         value.taints |= state.control | call.taints()
     if name in ("open", "resolve", "copy"):

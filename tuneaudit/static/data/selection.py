@@ -1,23 +1,14 @@
-"""Choices that code makes by scores: sweeps, maxima, sorted tables and `if score > best`."""
+"""Which scores compete, and the choice among them that a sweep or a pick makes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tuneaudit.libraries.table import look_up
-from tuneaudit.static.data import evaluations, indexing
-from tuneaudit.static.data.mixing import mix
-from tuneaudit.static.data.scores import is_prediction
+from tuneaudit.static.data import evaluations
 from tuneaudit.static.state import State
 from tuneaudit.static.taints import (
-    NO_TAINTS,
-    BestScore,
-    CurveThresholds,
-    Cutoff,
     Loop,
-    Ordered,
-    ScoreTest,
     SortedByScore,
     Taints,
-    Threshold,
     Tuned,
     WinningScore,
     of,
@@ -28,22 +19,15 @@ from tuneaudit.static.values import (
     Dict,
     Estimator,
     Object,
-    Rank,
-    Scalar,
     Seq,
     Value,
-    string,
-    taints_of,
 )
 from tuneaudit.workflow.events import Apply, Choice, Score, Select
-from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
 
-_NOT_THE_SCORE = frozenset({"std", "time", "params", "param", "rank", "name", "train", "number"})
 
-
-def _is_curve(score: Score) -> bool:
+def is_curve(score: Score) -> bool:
     entry = look_up(score.metric)
     return entry is not None and "curve" in entry.flags
 
@@ -58,7 +42,7 @@ def _preferred(scores: list[Score]) -> list[Score]:
     return [score for score in scores if score.rows.role is not Role.TEST] or scores
 
 
-def _epoch_scores(state: State, taints: Taints) -> list[Score]:
+def epoch_scores(state: State, taints: Taints) -> list[Score]:
     """Like `deciding_scores`, with the scores that a training loop counts by hand."""
     passes = evaluations.at_epoch_level(state, evaluations.passes_in(taints))
     counted = evaluations.implied_scores(state, passes)
@@ -131,7 +115,7 @@ def candidates(state: State, value: Value) -> list[Score]:
         )
     if isinstance(value, Data):
         scores = [score for score in scores if score.rows.extent != value.region]  # not residuals
-    return scores if _several(state, scores) and not of(WinningScore, value.taints) else []
+    return scores if are_rivals(state, scores) and not of(WinningScore, value.taints) else []
 
 
 def _is_over(state: State, evaluation: Apply | Score) -> bool:
@@ -140,7 +124,7 @@ def _is_over(state: State, evaluation: Apply | Score) -> bool:
     return not epochs <= set(state.loops)
 
 
-def _several(state: State, scores: Sequence[Score]) -> bool:
+def are_rivals(state: State, scores: Sequence[Score]) -> bool:
     """Whether the scores are of several candidates. One may stand for all the passes of a loop."""
     scores = [score for score in scores if score not in state.blended]
     for score in scores:
@@ -175,35 +159,7 @@ def _loops(score: Score) -> list[Loop]:
     ]
 
 
-def best_score(state: State, value: Value, site: Site) -> Value | None:
-    """`max(scores)`."""
-    if not (scores := candidates(state, value)):
-        return None
-    taints = frozenset(scores)
-    if scores[0].rows.role is Role.TEST and scores[0] not in state.selections:
-        return Scalar(taints | {BestScore(tuple(scores))})  # perhaps only the limit of a plot
-    return Scalar(taints | {WinningScore(select(state, scores, site, Choice.PICK))})
-
-
-def best_position(state: State, value: Value, site: Site) -> Value | None:
-    """`argmax(scores)`."""
-    curves = [s for s in deciding_scores(state, value.all_taints()) if _is_curve(s)]
-    if not (scores := candidates(state, value) or curves):
-        return None
-    position = Scalar(frozenset({Tuned(select(state, scores, site, Choice.PICK))}))
-    position.number = True
-    return position
-
-
-def running_best(state: State, values: Sequence[Value], site: Site) -> Value | None:
-    """`best = max(best, score)` in a loop."""
-    scores = _epoch_scores(state, taints_of(values))
-    if len(values) == 2 and (choice := _in_loop(state, scores, site)):
-        return Scalar(frozenset(scores) | {WinningScore(decide(state, choice))})
-    return None
-
-
-def _in_loop(state: State, scores: Sequence[Score], site: Site) -> Select | None:
+def choice_in_loop(state: State, scores: Sequence[Score], site: Site) -> Select | None:
     loops = [loop for score in scores for loop in _loops(score) if loop in state.loops]
     if all(loop.folds for loop in loops):
         return None
@@ -211,44 +167,6 @@ def _in_loop(state: State, scores: Sequence[Score], site: Site) -> Select | None
         return selection_event(state, scores, site, Choice.SWEEP)
     epochs = scores[0].model.variant is None
     return selection_event(state, scores, site, Choice.STOPPING if epochs else Choice.PICK)
-
-
-def lookup_of_best(state: State, taints: Taints, site: Site) -> Taints:
-    """What is found by looking the best score up, as in `scores.index(max(scores))`."""
-    choices = [select(state, top.about, site, Choice.PICK) for top in of(BestScore, taints)]
-    return frozenset(Tuned(s) for s in (*choices, *(won.about for won in of(WinningScore, taints))))
-
-
-def ranked(state: State, value: Value) -> Taints:
-    scores = candidates(state, value)
-    return frozenset({SortedByScore(tuple(scores))}) if scores else NO_TAINTS
-
-
-def looked_up(state: State, table: Value, key: Value, found: Value, site: Site) -> Value:
-    """`found` is `table[key]`. It is the winner if `key` points at one, or the table is sorted."""
-    first = getattr(key, "value", None) in (0, -1)
-    owner = table.view_of if isinstance(table, Data) and table.view_of else table
-    for ranking in of(SortedByScore, table.taints | owner.taints) if first else ():
-        found = mark_selected(found, select(state, ranking.about, site, Choice.PICK))
-    for curve in of(CurveThresholds, table.taints):
-        if not key.taints.isdisjoint(curve.about) or of(Tuned, key.taints):
-            found = _threshold_of(state, curve.about, found, site)
-    for tuned in of(Tuned, key.taints):
-        if not isinstance(found, Data) or of(Score, found.all_taints()):
-            found = mark_selected(found, tuned.about)
-    if of(WinningScore, found.taints) and not _NOT_THE_SCORE.isdisjoint(words(string(key) or "")):
-        found = found.copy()
-        found.taints = without(found.taints, WinningScore, Score)
-    return found
-
-
-def _threshold_of(state: State, curve: Sequence[Score], threshold: Value, site: Site) -> Value:
-    """A threshold that is looked up by the curve's own scores was chosen by them."""
-    scores = deciding_scores(state, frozenset(curve))
-    scores = scores or evaluations.implied_scores(state, evaluations.passes_in(frozenset(curve)))
-    if not scores or scores[0] in state.selections:
-        return threshold
-    return threshold.tainted(frozenset({Tuned(select(state, scores, site, Choice.THRESHOLD))}))
 
 
 def mark_selected(value: Value, choice: Select, depth: int = 2) -> Value:
@@ -287,115 +205,6 @@ def mark_selected(value: Value, choice: Select, depth: int = 2) -> Value:
     else:
         result.taints |= {WinningScore(choice), Tuned(choice)}
     return result
-
-
-def ordering(state: State, left: Value, right: Value) -> Taints:
-    """The taints that `left < right` adds: it cuts predictions at a level, or ranks scores."""
-    passes = evaluations.passes_in(left.all_taints())
-    moving = [loop for loop in of(Loop, right.taints) if loop.running]
-    added = set(map(Threshold, moving if passes or is_prediction(left) else ()))
-    levels = evaluations.passes_in(without(right.all_taints(), Apply))
-    found: set[object] = {Ordered(None), *added} if passes or levels else {*added}
-    if passes and levels and not added and not of(Tuned, right.taints):
-        found.add(Cutoff(tuple(levels)))
-    return frozenset(found) | (
-        NO_TAINTS if is_prediction(left) else _score_test(state, left, right)
-    )
-
-
-def thresholds_used(state: State, taints: Taints, site: Site) -> None:
-    """Predictions are scored. If a statistic of test predictions cut them, that was a choice."""
-    for cutoff in of(Cutoff, taints):
-        for level in cutoff.about:
-            scores = evaluations.implied_scores(state, [level])
-            if scores and scores[0].rows.role is Role.TEST and scores[0] not in state.selections:
-                select(state, scores, site, Choice.THRESHOLD)
-
-
-def best_epoch_shown(state: State, taints: Taints, site: Site) -> None:
-    """The best of a network's scores over its epochs is given as a result, which is a choice."""
-    for best in of(BestScore, taints):
-        if best.about[0].model.variant is None and best.about[0] not in state.selections:
-            select(state, best.about, site, Choice.STOPPING)
-
-
-def _score_test(state: State, left: Value, right: Value) -> Taints:
-    scores = [s for s in deciding_scores(state, left.taints | right.taints) if not _is_curve(s)]
-    sides = [[score for score in scores if score in side.taints] for side in (left, right)]
-    if all(sides) and _against_deployed(state, *sides):
-        state.promotions.add(tuple(scores))
-    return frozenset({ScoreTest(tuple(scores))}) if scores else NO_TAINTS
-
-
-def _against_deployed(state: State, left: list[Score], right: list[Score]) -> bool:
-    deployed = set(state.assumed_fits.values())
-    loaded = [any(score.model in deployed for score in side) for side in (left, right)]
-    return loaded[0] != loaded[1] or not state.of_many_runs.isdisjoint((*left, *right))
-
-
-def pending_choice(state: State, condition: Value, site: Site) -> Select | None:
-    """The choice that an `if` on scores makes, should its body keep anything."""
-    if of(Ordered, condition.taints):
-        scores: Sequence[Score] = _epoch_scores(state, condition.taints)
-        scores = [score for score in scores if not _is_curve(score)]
-        counted = not any(score in condition.taints for score in scores)
-        if counted and any(score in state.selections for score in scores):
-            return None  # a patience counter, after the comparison that it counts
-        if counted or (
-            not of(ScoreTest, condition.taints) and evaluations.at_epoch_level(state, scores)
-        ):
-            if choice := _in_loop(state, scores, site):
-                return choice
-    for comparison in of(ScoreTest, condition.taints):
-        scores = comparison.about
-        if comparison.about in state.promotions:  # whatever the branch does, it acts on the winner
-            return select(state, scores, site, Choice.PICK)
-        if choice := _in_loop(state, scores, site):
-            return choice
-        if _several(state, scores) and (state.loops or len(scores) > 1):
-            return selection_event(state, scores, site, Choice.PICK)
-    return None
-
-
-def kept_by_choice(state: State, choice: Select, value: Value) -> Value:
-    """The value, as it is stored in the body of an `if` on scores."""
-    taints = value.all_taints()
-    counted = (state.networks.implied.get(event) for event in evaluations.passes_in(taints))
-    has_score = not taints.union(counted).isdisjoint(choice.scores)
-    if has_score or _is_model(value.members()) or _is_model([value]):
-        decide(state, choice)
-    return value if isinstance(value, Data) and not has_score else mark_selected(value, choice)
-
-
-def _is_model(values: Iterable[Value]) -> bool:
-    return any(isinstance(value, Estimator) for value in values)
-
-
-def ranked_by(state: State, data: Data, by: Value | None) -> Taints:
-    if isinstance(by, Seq) and by.items:
-        by = by.items[0]
-    key = indexing.columns(state, data, by) if by else data
-    importances = indexing.rankings(key.all_taints()) if data.rank is not Rank.SOLID else NO_TAINTS
-    return ranked(state, key) | importances
-
-
-def sorted_by(state: State, items: Value, keys: Value) -> Taints:
-    """The taints of `items` once they are sorted by `keys`."""
-    importances = indexing.rankings(keys.all_taints()) - taints_of(items.members())
-    return without(items.taints, SortedByScore) | ranked(state, keys) | importances
-
-
-def winner_by(state: State, item: Value, keys: Value, site: Site) -> Value:
-    """`max(items, key=...)`, where `item` stands for any of the items."""
-    item = item.tainted(indexing.rankings(keys.all_taints()))
-    if scores := candidates(state, keys):
-        return mark_selected(item, select(state, scores, site, Choice.PICK))
-    return item
-
-
-def extreme(state: State, values: list[Value], site: Site) -> Value:
-    """`max(a, b, ...)`."""
-    return running_best(state, values, site) or best_score(state, Seq(values), site) or mix(values)
 
 
 def of_many_runs(state: State, logged: Value) -> Taints:

@@ -8,6 +8,7 @@ from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.arrangement import AS_LOADED
 from tuneaudit.static.data import (
     files,
+    maxima,
     methods,
     objects,
     operators,
@@ -15,7 +16,6 @@ from tuneaudit.static.data import (
     reach,
     reports,
     scores,
-    selection,
     splitting,
 )
 from tuneaudit.static.data.holdouts import role_named
@@ -51,7 +51,7 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
     package, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
     values = [*call.args, *(v for key, v in call.kwargs.items() if key not in _LABELS)]
     if name in arrays.BEST_POSITIONS and values:
-        if best := selection.best_position(state, values[0], call.site):
+        if best := maxima.best_position(state, values[0], call.site):
             return best
     if package == "random" and name in arrays.UNIFORM_DRAWS:
         return ordering.draw(summary(call.taints()))
@@ -63,7 +63,7 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
     if name.startswith(arrays.LOADERS) and not rows_in(call.get(0)):
         return files.load(state, name, frozenset(), call)
     if name in arrays.SORTERS and values:
-        ordered = mix_as_data(values).tainted(selection.ranked(state, values[0]))
+        ordered = mix_as_data(values).tainted(maxima.ranked(state, values[0]))
         ordered.arrangement = AS_LOADED
         return ordered
     if name in arrays.NEGATIONS and len(values) == 1:

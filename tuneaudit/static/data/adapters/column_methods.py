@@ -4,6 +4,7 @@ from tuneaudit.libraries import arrays, time_series
 from tuneaudit.static.data import (
     expressions,
     indexing,
+    projection,
     reach,
     series,
     splitting,
@@ -43,7 +44,7 @@ def _fill(state: State, data: Data, name: str, call: Call) -> Value:
         return row_wise(state, data, name, call)
     result = data.derived()
     for column, value in values.entries.items():
-        old = indexing.columns(state, result, Const(str(column)))
+        old = projection.columns(state, result, Const(str(column)))
         writing.change(old, value.all_taints())
     return result
 
@@ -69,8 +70,8 @@ def _insert(state: State, data: Data, name: str, call: Call) -> Value:
 @handles("pop")
 def _pop(state: State, data: Data, name: str, call: Call) -> Value:
     key = call.get(0, "item") or Scalar()
-    column = indexing.columns(state, data, key).derived()
-    rest = indexing.dropped(state, data, key)
+    column = projection.columns(state, data, key).derived()
+    rest = projection.dropped(state, data, key)
     data.columns, data.schema = rest.columns, rest.schema
     return column
 
@@ -81,11 +82,11 @@ def _drop(state: State, data: Data, name: str, call: Call) -> Value:
     if len(call.args) > 1 and string(call.args[1]) not in (None, "columns", "index"):
         labels = Seq(call.args)  # polars takes each name as an argument
     elif call.open and call.args:
-        return indexing.dropped(state, data, Scalar(call.taints()))
+        return projection.dropped(state, data, Scalar(call.taints()))
     by_name = string(labels) is not None or not statistics.along_rows(call.get(1, "axis"))
     by_name |= isinstance(labels, Seq) and any(string(item) for item in labels.items)
     if names := call.kwargs.get("columns") or (labels if by_name else None):
-        return indexing.dropped(state, data, names)
+        return projection.dropped(state, data, names)
     if data.rank is Rank.SUMMARY:
         return data.derived()
     return splitting.masked(state, data, splitting.left_over(data, labels), call.site)
@@ -125,7 +126,7 @@ def _select(state: State, data: Data, name: str, call: Call) -> Value:
     if name == "select" and any(isinstance(key, Expression) for key in keys):
         if len(keys) == 1 and isinstance(keys[0], Expression) and not string(keys[0].output):
             return keys[0].on(data)
-        plain = indexing.columns(state, data, Seq([key for key in keys if string(key)]))
+        plain = projection.columns(state, data, Seq([key for key in keys if string(key)]))
         return expressions.assigned(state, data, call, plain.derived())
     if name == "select_dtypes" and (
         means_numbers(call.get(0, "include"), wanted=True)
@@ -135,7 +136,7 @@ def _select(state: State, data: Data, name: str, call: Call) -> Value:
         numbers.schema = schema and schema._replace(numeric=True)
         return numbers
     if key is None or name == "select_dtypes":
-        return indexing.columns(state, data, Scalar())
+        return projection.columns(state, data, Scalar())
     if name == "select" and len(call.args) > 1:
         key = Seq(call.args)
     return indexing.read(state, data, key, call.site)

@@ -3,7 +3,15 @@
 from contextlib import nullcontext
 
 from tuneaudit.libraries import arrays, time_series
-from tuneaudit.static.data import files, indexing, methods, ordering, scores, selection, statistics
+from tuneaudit.static.data import (
+    files,
+    maxima,
+    methods,
+    ordering,
+    projection,
+    scores,
+    statistics,
+)
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS, ColumnOrigin
@@ -46,21 +54,21 @@ def _same_rows(state: State, data: Data, name: str, call: Call) -> Value:
     if name == "reshape" and number(call.get(0)) == -1 and (number(call.get(1)) or 2) > 1:
         result.taints, result.columns = without(result.all_taints(), Timed), {}  # whole sequences
     if name == "set_index":
-        result = indexing.dropped(state, result, keys := call.get(0, "keys") or Scalar())
-        if of(Dates, indexing.columns(state, data, keys).taints | keys.taints):
+        result = projection.dropped(state, result, keys := call.get(0, "keys") or Scalar())
+        if of(Dates, projection.columns(state, data, keys).taints | keys.taints):
             result.taints |= {Timed(call.site)}
     if name in ("sort_values", "sort", "sort_index"):
         order = Seq(call.args) if name == "sort" and len(call.args) > 1 else call.get(0, "by")
         result.arrangement = ordering.sorted_arrangement(data, order, call)
     if name in ("sort_values", "sort"):
         by = call.get(0, "by")
-        result.taints = without(result.taints, SortedByScore) | selection.ranked_by(state, data, by)
+        result.taints = without(result.taints, SortedByScore) | maxima.ranked_by(state, data, by)
     return data if name == "to" else result
 
 
 @handles(*arrays.STATISTICS)
 def _statistic(state: State, data: Data, name: str, call: Call) -> Value:
-    if name in ("max", "min") and (best := selection.best_score(state, data, call.site)):
+    if name in ("max", "min") and (best := maxima.best_score(state, data, call.site)):
         return best
     position = None if name in arrays.NO_AXIS_FIRST else 0
     return statistics.statistic(state, data, name, call.get(position, "axis", "dim"), call.site)
@@ -68,7 +76,7 @@ def _statistic(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles("argmax", "argmin", "idxmax", "idxmin")
 def _best_position(state: State, data: Data, name: str, call: Call) -> Value:
-    return selection.best_position(state, data, call.site) or data.derived()
+    return maxima.best_position(state, data, call.site) or data.derived()
 
 
 @handles(*arrays.RANKINGS)
@@ -130,7 +138,9 @@ def _group(state: State, data: Data, name: str, call: Call) -> Value:
     groups.schema = data.known_schema()
     if name in time_series.RESAMPLINGS:
         return groups.tainted(frozenset({Timed(call.site)}))
-    groups.group_by = indexing.key_columns(data, Seq(call.args) if call.args else call.get(0, "by"))
+    groups.group_by = projection.key_columns(
+        data, Seq(call.args) if call.args else call.get(0, "by")
+    )
     names = tuple(origin.name for origin in groups.group_by)
     state.emit(
         Grouping(site=call.site, rows=rows_of(state, data), context=state.context, columns=names)

@@ -5,9 +5,10 @@ from tuneaudit.libraries.table import method_entries
 from tuneaudit.static.data import (
     calls,
     indexing,
+    maxima,
     operators,
     ordering,
-    selection,
+    projection,
     splitting,
     stacking,
 )
@@ -50,7 +51,7 @@ def _reset_index(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles("nlargest", "nsmallest", "argsort")
 def _sorted(state: State, data: Data, name: str, call: Call) -> Value:
-    result = data.derived(selection.ranked_by(state, data, call.get(1, "columns")))
+    result = data.derived(maxima.ranked_by(state, data, call.get(1, "columns")))
     return _first_rows(state, result, "head", call) if name != "argsort" else result
 
 
@@ -62,9 +63,9 @@ def _filter(state: State, data: Data, name: str, call: Call) -> Value:
     if isinstance(key, Data | Seq):
         return indexing.read(state, data, key, call.site)
     if key is None:
-        return indexing.columns(state, data, Scalar())
+        return projection.columns(state, data, Scalar())
     if data.rank is Rank.SUMMARY:
-        data = data.derived(indexing.rankings(data.all_taints()))
+        data = data.derived(projection.rankings(data.all_taints()))
     cut = state.cut((data.region, string(key) or key), How.OTHER)
     cut.loops = only(key.taints, Loop)
     return splitting.masked(state, data, cut.sides[0], call.site)
@@ -145,7 +146,7 @@ def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
     if isinstance(count, Data) and count.form is Form.INDEX:
         return splitting.taken(data, count)
     if number(count) == 1 and of(SortedByScore, data.taints):
-        return selection.looked_up(state, data, Const(0), data.derived(), call.site)
+        return maxima.looked_up(state, data, Const(0), data.derived(), call.site)
     if Streamed(True) in data.taints:  # each pass takes other rows
         drawn = splitting.sample(state, data, Call(call.site), replace=False, kind=name)
         drawn.taints -= {Streamed(True)}
