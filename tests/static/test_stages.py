@@ -122,6 +122,45 @@ def test_a_leak_is_followed_through_the_stages(name, project):
     assert project({"steps.py": HONEST}) == []
 
 
+STAMPED = "table.to_csv(f'out/clean_{time.time()}.csv')"
+PLAIN = "table.to_csv('out/clean.csv')"
+HANDOVERS = {
+    "the latest match": (STAMPED, "sorted(glob.glob('out/clean_*.csv'))[-1]"),
+    "the newest match": (STAMPED, "max(Path('out').glob('clean_*.csv'), key=os.path.getmtime)"),
+    "renamed": ("table.to_csv('t.tmp')\nPath('t.tmp').replace('out/clean.csv')", "'out/clean.csv'"),
+    "a bucket": ("table.to_csv('s3://bucket/clean.csv')", "'s3://bucket/clean.csv'"),
+    "tracked": (PLAIN, "dvc.api.get_url('out/clean.csv')"),
+    "made absolute": (PLAIN, "p if (p := Path('out/clean.csv')).is_absolute() else Path.cwd() / p"),
+    "wrapped settings": (PLAIN, "Wrapper(settings()).paths.clean"),
+}
+WRAPPER = """
+import dvc.api, glob, time, yaml
+from pathlib import Path
+class Wrapper:
+    def __init__(self, group):
+        for key, value in group.items():
+            setattr(self, key, Wrapper(value) if isinstance(value, dict) else value)
+def settings():
+    try:
+        found = yaml.safe_load(open("params.yaml"))
+    except FileNotFoundError:
+        found = {"paths": {"clean": "sample.csv"}}
+    return found
+"""
+
+
+@pytest.mark.parametrize("way", HANDOVERS)
+def test_a_file_is_recognised_however_it_is_handed_over(way, project):
+    write, path = HANDOVERS[way]
+    files = {
+        "a.py": HEAD + WRAPPER + "table = clean(load())\n" + write,
+        "b.py": HEAD + WRAPPER + REST.format(f"pd.read_csv({path})"),
+        "params.yaml": "paths: {clean: out/clean.csv}",
+    }
+    assert project({**files, "steps.py": LEAKY}) == ["steps.py TUN101"]
+    assert project({"a.py": HEAD + "clean(load()).to_csv('out/other.csv')"}) == []
+
+
 SCALE = """
 import pandas as pd
 table = pd.read_csv("raw.csv")

@@ -24,6 +24,8 @@ MAX_EFFORT = 2_000
 """No further program is read for one file once these have made so many calls."""
 MAX_STAGES = 12
 """How long a chain of stages is followed."""
+_BUCKET = re.compile(r"(s3a?|gcs|gs|az|dbfs|hdfs):/[^?@]*")
+"""An address that a stage may write to, and that holds no credentials."""
 
 
 class Stage(NamedTuple):
@@ -59,7 +61,8 @@ class Pipeline:
 
     def written(self, reader: ProgramReader, path: str) -> Value | None:
         """What another stage puts at `path`, if it is clear which stage that is."""
-        if "://" in path or ":/" in path[2:] or len(self._waiting) >= MAX_STAGES:
+        is_remote = ":/" in path[2:] and not _BUCKET.fullmatch(path)
+        if is_remote or len(self._waiting) >= MAX_STAGES:
             return None
         self._waiting.append(Stage(reader.path, reader.entry))
         try:

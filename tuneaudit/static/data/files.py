@@ -138,7 +138,7 @@ def table_named(name: Value | None) -> Value:
 def _queried(state: State, query: str) -> Data | None:
     """The rows of a query that reads one table which a program has written."""
     match = re.fullmatch(
-        r"""(?is)\s*(?:select\s[^()]*?\sfrom\s+)?["`]?(\w+)["`]?(\s.*)?;?""", query
+        r"""(?is)\s*(?:select\s[^()]*?\sfrom\s+)?(?:\w+\.)?["`]?(\w+)["`]?(\s.*)?;?""", query
     )
     saved = saved_at(state, table_named(Const(match[1]))) if match else None
     if not (match and isinstance(saved, Data)) or re.search(

@@ -252,10 +252,7 @@ def _try(machine: Machine, node: cst.Try) -> Jump | None:
     """Handlers are not how the experiment runs, except one that makes a file that is missing."""
     missing = [handler for handler in node.handlers if _catches_missing_file(machine, handler.type)]
     if missing:
-        branching = new_branching()
-        blocks = (node.body, missing[0].body)
-        arms = [(((branching, n),), partial(machine.execute, b.body)) for n, b in enumerate(blocks)]
-        jump = fork(machine, arms)
+        jump = _found_or_missing(machine, node, missing[0])
     else:
         jump = machine.execute(node.body.body)
     if jump is None and node.orelse:
@@ -263,6 +260,18 @@ def _try(machine: Machine, node: cst.Try) -> Jump | None:
     if jump is Jump.RETURN and node.handlers and not machine.frame.returned:
         jump = machine.execute(node.handlers[0].body.body)
     return (machine.execute(node.finalbody.body.body) if node.finalbody else None) or jump
+
+
+def _found_or_missing(machine: Machine, node: cst.Try, handler: cst.ExceptHandler) -> Jump | None:
+    settings, sources = machine.settings_read, len(machine.sources)
+
+    def missing() -> Jump | None:
+        if machine.settings_read > settings and len(machine.sources) == sources:
+            return Jump.RETURN  # only settings were opened, and they are there
+        return machine.execute(handler.body.body)
+
+    branching, found = new_branching(), partial(machine.execute, node.body.body)
+    return fork(machine, [(((branching, 0),), found), (((branching, 1),), missing)])
 
 
 def _catches_missing_file(machine: Machine, node: cst.BaseExpression | None) -> bool:

@@ -88,6 +88,7 @@ def read(machine: Machine, where: Value | None, site: Site | None) -> Value | No
     for file in machine.places_of(known) if posixpath.splitext(known)[1] else ():
         if (found := content(machine, file, site)) is not None:
             machine.configured = True
+            machine.settings_read += 1
             return as_value(found)
     return None
 

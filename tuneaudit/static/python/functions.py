@@ -227,6 +227,10 @@ def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
             if not any(isinstance(m, Function) and m.name[0] != "_" for m in cls.names.values()):
                 # A dictionary with attribute access, written by hand.
                 return configs.as_config(machine.invoke(External("builtins.dict"), call))
+    initialiser = cls.find("__init__")
+    if isinstance(initialiser, Function) and initialiser.node in machine.running:
+        if isinstance(group := call.get(0), Config):
+            return group  # a wrapper of settings, which wraps each group in turn
     instance = Instance(cls)
     if isinstance(maker := cls.find("__new__"), Function):
         made = machine.invoke(Partial(maker, [cls], {}), call)
@@ -235,7 +239,7 @@ def instantiate(machine: Machine, cls: Class, call: Call) -> Value:
         api.inherit(machine, instance, base.dotted, call)
         if base.dotted.endswith("NamedTuple"):
             instance.attributes["_fields"] = NONE
-    if isinstance(initialiser := cls.find("__init__"), Function):
+    if isinstance(initialiser, Function):
         machine.invoke(instance.bound(initialiser), call)
         api.constructed(machine, instance, call.site)
         return instance

@@ -59,6 +59,7 @@ from tuneaudit.workflow.places import Site
 _HANDLERS = (commands, comparisons, concurrency, loops, reflection, statements, stdlib)
 
 _MAGICS = frozenset({"run_cell_magic", "run_line_magic", "magic"})
+_MOVES = frozenset({"rename", "replace"})
 
 
 class Interpreter(Machine):
@@ -111,6 +112,13 @@ class Interpreter(Machine):
                 return paths.exists(self, name, call.passing(receiver))
             case Const() | Scalar(text=str()) | Option() if name in paths.METHODS:
                 return paths.call_method(self, receiver, name, call)
+            case Const() | Scalar(text=str()) if name in _MOVES and len(call.args) == 1:
+                paths.copy(self, name, call.passing(receiver, *call.args))
+                return call.args[0]
+            case Const() | Scalar(text=str()) if name == "glob" and (
+                files := paths.matches(self, paths.joined(self, [receiver, *call.args], call.site))
+            ):
+                return files
             case Scalar() | Data(form=Form.ROW) if name == "replace" and (
                 renamed := paths.edited(receiver, call)
             ):

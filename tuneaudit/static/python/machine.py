@@ -94,6 +94,7 @@ class Machine(State):
         self.origins: dict[Side, Site] = {}
         """The call that first gave some rows."""
         self.importing = 0
+        self.settings_read = 0
         self.configured = False
         """Whether a settings file or a recorded command line has been read."""
         self.nodes: list[Node] = []

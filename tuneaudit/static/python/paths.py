@@ -32,7 +32,8 @@ CONSTANTS.update({f"{module}.pardir": lambda _: Const("..") for module in ("os",
 _UNCHANGED = frozenset({"resolve", "absolute", "expanduser", "as_posix", "open", "__str__"})
 _CONTENT = frozenset({"read", "read_text", "read_bytes", "getvalue", "decode"})
 """An open file and its content stand for its path, which is what a loader is asked about."""
-METHODS = _UNCHANGED | _CONTENT | {"joinpath", "with_suffix", "with_name", "with_stem"}
+_DERIVED = frozenset({"joinpath", "with_suffix", "with_name", "with_stem"})
+METHODS = _UNCHANGED | _CONTENT | _DERIVED | {"is_absolute"}
 
 
 def like(text: str, *sources: Value) -> Value:
@@ -83,6 +84,8 @@ def call_method(state: State, path: Value, name: str, call: Call) -> Value:
     """One of `METHODS`."""
     if name == "joinpath":
         return joined(state, [path, *call.args], call.site)
+    if name == "is_absolute":
+        return _starts_at_top(path)
     if name in _CONTENT and isinstance(path, Const):
         content = Scalar(path.taints)  # not a constant, or splitting it would split the path
         content.text = text_of(path)
@@ -96,7 +99,7 @@ def call_method(state: State, path: Value, name: str, call: Call) -> Value:
     return like(posixpath.join(posixpath.dirname(text), new + suffix * (name == "with_stem")), path)
 
 
-@handles("os.path", "join abspath realpath normpath expanduser relpath")
+@handles("os.path", "join abspath realpath normpath expanduser expandvars relpath")
 @handles("os", "fspath")
 @handles("pathlib", "Path PurePath PosixPath WindowsPath")
 def _path(machine: Machine, name: str, call: Call) -> Value:
@@ -104,6 +107,33 @@ def _path(machine: Machine, name: str, call: Call) -> Value:
     if len(pieces) == 1 and isinstance(pieces[0], Data) and name.islower():
         return pieces[0]
     return joined(machine, pieces, call.site)
+
+
+def _starts_at_top(path: Value | None) -> Value:
+    if path is None or not (text := string(path)):
+        return Scalar()
+    return computed(text[0] == "/" or text[1:2] == ":", "is_absolute", path)
+
+
+@handles("os.path", "isabs")
+def _is_absolute(machine: Machine, name: str, call: Call) -> Value:
+    return _starts_at_top(call.get(0))
+
+
+@handles("glob", "glob iglob")
+def _glob(machine: Machine, name: str, call: Call) -> Value:
+    return matches(machine, call.get(0, "pathname")) or api.call_library(
+        machine, f"glob.{name}", call
+    )
+
+
+def matches(machine: Machine, pattern: Value | None) -> Value | None:
+    """What `clean_*.csv` finds, if a stage writes such a file under a name with a time stamp."""
+    text = path_of(pattern) or ""
+    if not (pattern and re.fullmatch(r"[^*]*\w{3}[_-]?\*\.\w+", text)):
+        return None
+    path = like(text.replace("*", text_of(Scalar())), pattern)
+    return Seq([path], exact=False) if api.saved_at(machine, path) else None
 
 
 @handles("os", "getcwd")
@@ -125,7 +155,7 @@ def _part(machine: Machine, name: str, call: Call) -> Value:
 
 @handles("shutil", "copy copy2 copyfile move")
 @handles("os", "rename replace")
-def _copy(machine: Machine, name: str, call: Call) -> Value:
+def copy(machine: Machine, name: str, call: Call) -> Value:
     return api.save(machine, call.get(1, "dst"), content_of(machine, call.get(0, "src")))
 
 
