@@ -1,25 +1,104 @@
-"""Workflows built by hand, so that these tests depend on no tracer."""
+"""What the tests of several packages share: a project on disk, and a workflow built by hand."""
 
-import runpy
-import sys
-import textwrap
+import gc
+import json
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from tuneaudit.checks.registry import find_faults
-from tuneaudit.lint.api import lint_source
-from tuneaudit.lint.settings import settings_for
+from tuneaudit.cli import main
 from tuneaudit.report.audit.build import build_report
 from tuneaudit.report.audit.inputs import AuditFinding
-from tuneaudit.runtime.session import Session
 from tuneaudit.stats.estimates import from_fold_scores
 from tuneaudit.workflow.events import Choice, Fit, Learn, Score, Select, Split
 from tuneaudit.workflow.log import Workflow
 from tuneaudit.workflow.places import Span
 from tuneaudit.workflow.rows import Answer, Extent, Role, Rows
 from tuneaudit.workflow.searches import Candidate, Search
+
+LEAKY = """\
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+
+table = pd.read_csv("loans.csv")
+X, y = table.drop(columns="default"), table["default"]
+X = StandardScaler().fit_transform(X)
+X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+model = LogisticRegression().fit(X_train, y_train)
+print("Test accuracy:", model.score(X_test, y_test))
+"""
+
+
+class Checkout:
+    """An empty project as the current folder, and the command run in it."""
+
+    leaky = LEAKY
+    """TUN101, caused on line 8 and scored on line 11."""
+    honest = LEAKY.replace("X = StandardScaler().fit_transform(X)", "X = X * 2")
+
+    def __init__(self, root):
+        self.root = root
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def notebook(self, name, *cells, **metadata):
+        """A cell is code, or a dictionary as it is stored."""
+        stored = [
+            {"cell_type": "code", "metadata": {}, "outputs": [], "source": cell.splitlines(True)}
+            if isinstance(cell, str)
+            else cell
+            for cell in cells
+        ]
+        document = {"cells": stored, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
+        return self.write(name, json.dumps(document, indent=1))
+
+    def run(self, *arguments, **options):
+        return CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
+
+    def check(self, *arguments, stdin=None):
+        return CliRunner().invoke(main, ["check", *arguments], stdin, catch_exceptions=False)
+
+    def findings(self, *arguments, **options):
+        result = self.check("--output-format", "json", *arguments, **options)
+        assert result.exit_code in (0, 1), result.output
+        return json.loads(result.stdout)
+
+    def found(self, *arguments, **options):
+        """As `file:row code`, or `file:cell:row code`."""
+        places = (
+            (
+                Path(f["filename"]).relative_to(self.root).as_posix(),
+                f["cell"],
+                f["location"]["row"],
+                f,
+            )
+            for f in self.findings(*arguments, **options)
+        )
+        return [":".join(str(p) for p in place if p) + f" {f['code']}" for *place, f in places]
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    root = tmp_path / "project"
+    (root / ".git").mkdir(parents=True)
+    monkeypatch.chdir(root)
+    for name in ("FORCE_COLOR", "NO_COLOR", "GITHUB_WORKSPACE", "CI_PROJECT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    import libcst  # noqa: F401  Other tests in this process expect the usual node classes.
+
+    threshold = gc.get_threshold()
+    yield Checkout(root)
+    gc.set_threshold(*threshold)
 
 
 class Numbered(Extent):
@@ -145,49 +224,3 @@ def new_experiment():
 @pytest.fixture
 def experiment():
     return Experiment()
-
-
-@pytest.fixture
-def busy_report():
-    """Makes a report that has every section, with `text` wherever the user's words can go."""
-
-    def make(text="mine"):
-        run = Experiment(f"{text}.py")
-        run.scale(text)
-        run.split()
-        run.search(
-            {text: [text, None], "C": [0.1, 1, 10]},
-            lambda C, **_: [float("nan") if C < 1 else 0.8 + C / 100, 0.7, 0.75],
-            name=text,
-            metric=text,
-        )
-        run.search({"k": range(1, 12)}, lambda k: [0.5 + k / 50, 0.6, 0.7], no_estimate=text)
-        for variant, value in (("a", 0.8), ("b", 0.9)):
-            run.score(run.fit(variant, name=text), value, metric=text)
-        return run.report(title=text, unobserved=[text], ended=text)
-
-    return make
-
-
-@pytest.fixture
-def audit_program(tmp_path, monkeypatch):
-    """Traces and lints a script, as `tuneaudit run` does, but in this process."""
-
-    def audit(program, *args, ledger=False, **options):
-        path = tmp_path / "train.py"
-        path.write_text(textwrap.dedent(program).lstrip("\n"))
-        monkeypatch.setattr(sys, "argv", [str(path), *args])
-        settings = settings_for(tmp_path)
-        session = Session(tmp_path, settings, title=path.name, ledger=ledger, **options)
-        session.texts[str(path), None] = path.read_text()
-        session.start()
-        try:
-            runpy.run_path(str(path), run_name="__main__")
-        finally:
-            session.stop()
-        report = session.report(lint=lambda: [lint_source(path, None, settings)])
-        assert "Internal error" not in "".join(report.unobserved)
-        return report
-
-    (tmp_path / "pyproject.toml").touch()
-    return audit
