@@ -82,6 +82,8 @@ class NetworkFacts:
     """The holdout score that each evaluation pass turned out to stand for."""
     result_names: dict[Apply | Score, tuple[int, str]] = field(default_factory=dict)
     """The outermost name of a pass's result that speaks of a holdout, with its call depth."""
+    pass_of: dict[Apply | Score, Apply] = field(default_factory=dict)
+    """The predictions behind each score."""
     per_epoch: set[Score] = field(default_factory=set)
     """Scores that a library takes after every epoch."""
 
@@ -96,6 +98,8 @@ class Naming:
     """The first name with a role that each value, or the value that it is a copy of, was given."""
     depths: dict[Value, int] = field(default_factory=dict)
     """The call depths of those names. A caller's name replaces its helper's."""
+    tested_in: dict[tuple[Site, ...], list[str]] = field(default_factory=dict)
+    """The test names that each chain of calls has bound."""
     test_aliases: set[str] = field(default_factory=set)
     """Validation names of values that the program also calls its test set."""
 

@@ -8,6 +8,7 @@ from tuneaudit.static.data import (
     datasets,
     expressions,
     files,
+    indexing,
     maxima,
     models,
     objects,
@@ -98,6 +99,8 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
             positions = rows_in(arguments.get("indices"))
             data = as_data(datasets.rows_to_batch(state, first, call.site))
             subset = splitting.taken(data, positions) if positions else data.derived()
+            if (chosen := arguments.get("indices")) and subset.region == data.region:
+                subset = indexing.some_rows(state, data, chosen)
             subset.rank, subset.whole = max(subset.rank, Rank.OPAQUE), data
             return subset
         case Does.EXCEPT:

@@ -70,6 +70,14 @@ def _role_mentioned(value: Value) -> Role | None:
     return role_named(path_of(value) or name)
 
 
+def _picker(parameters: Mapping[str, Value]) -> Data | None:
+    """One part's labels or positions, by which a function picks from all the rows beside them."""
+    tables = [value for value in parameters.values() if isinstance(value, Data) and value.rank]
+    parts = [data for data in tables if data.region.last.role is not None]
+    one_part = len({data.region.last.role for data in parts}) == 1
+    return parts[0] if one_part and len(parts) < len(tables) else None
+
+
 def _as_part(state: State, data: Data, request: RequestedPart) -> Data:
     """Rows whose part the code does not show are the part that was asked for."""
     part = data.region.parts[0]
@@ -83,10 +91,18 @@ def _as_part(state: State, data: Data, request: RequestedPart) -> Data:
 
 def returned(state: State, parameters: Mapping[str, Value], result: Value) -> Value:
     """What a function gives back. Rows that it loaded are the part that its arguments ask for."""
-    if not isinstance(result, Data | Seq | Object) or not (request := request_in(parameters)):
+    if not isinstance(result, Data | Seq | Object):
         return result
-    given = (rows_in(value) for value in parameters.values() if not isinstance(value, Object))
-    sources = {data.region.parts[0][0] for data in given if data}
+    if request := request_in(parameters):
+        given = (rows_in(value) for value in parameters.values() if not isinstance(value, Object))
+        passed = [data for data in given if data]
+    elif picker := _picker(parameters):
+        request = RequestedPart(picker.region.last.role, picker.region)
+        tables = (v for v in parameters.values() if isinstance(v, Data) and v.rank is Rank.SOLID)
+        passed = [picker, *tables]
+    else:
+        return result
+    sources = {data.region.parts[0][0] for data in passed}
 
     def loaded(value: Value) -> Value:
         if isinstance(value, Object) and value.rows and value not in parameters.values():

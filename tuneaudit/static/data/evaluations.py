@@ -7,7 +7,7 @@ of that pass were lost too, the names around it say which holdout it went over.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from tuneaudit.static.data import scores
 from tuneaudit.static.data.holdouts import is_vague, named_holdout, role_named, with_role
@@ -86,7 +86,8 @@ def _holdout(state: State, event: Pass) -> Rows | None:
     rows = with_role(state, event.rows, event.model.rows, scored=True)
     if rows.held_out:
         return rows
-    for names in _names_around(state, event):
+    origin = state.networks.pass_of.get(event, event)
+    for names in chain(_names_around(state, origin), _names_around(state, event)):
         named = {role: name for name in reversed(names) if (role := role_named(name)) is not None}
         if named.get(Role.VALIDATION) in state.naming.test_aliases:
             named[Role.TEST] = named.pop(Role.VALIDATION)
@@ -111,6 +112,9 @@ def _names_around(state: State, event: Pass) -> Iterator[list[str]]:
         yield [result[1]]
     if not state.naming.has_validation:  # `test()` is also what many call their validation pass
         yield from ([state.names_at(site)[0]] for site in calls)
+        for depth in range(len(event.context.calls) - len(calls), len(event.context.calls)):
+            bound = state.naming.tested_in.get(event.context.calls[: depth + 1], [])
+            yield [name for name in bound if _NOT_ROWS.isdisjoint(words(name))]
 
 
 def shown(state: State, call: Call) -> None:

@@ -81,6 +81,8 @@ def _note_name(state: State, value: Value, name: str, depth: int) -> None:
     data, role, naming = rows_in(value), role_named(name), state.naming
     if only(value.taints, Apply, Score, Evaluated) or (data and data.form is Form.ROW):
         return
+    if role is Role.TEST and state.loops:
+        naming.tested_in.setdefault(state.context.calls, []).append(name)
     naming.has_validation |= role is Role.VALIDATION and not is_vague(name) and name != "val"
     original = value
     while isinstance(original, Data) and original.original:
@@ -250,6 +252,8 @@ def _is_a_portion(side: Side) -> bool:
     """Whether a part of a holdout is only a batch or an episode of it, whatever it is called."""
     if side.cut is None or side.cut.how is How.FAIR:
         return False
+    if side.role is Role.UNKNOWN and side.cut.split is None:
+        return False  # set aside to adapt the model on
     in_a_loop = side.cut.split is not None and bool(side.cut.split.context.loops)
     return in_a_loop or sum(other.role is not None for other in side.cut.sides) < 2
 

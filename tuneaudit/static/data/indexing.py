@@ -175,7 +175,7 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
         return wrapped
     if isinstance(key, Numbers):
         if key.size_of != data.region:
-            return _some(state, data, key)
+            return some_rows(state, data, key)
         return splitting.taken(data, splitting.as_rows(key)) if key.shuffled_at else data.derived()
     if data.seam and (role := role_named(string(key) or "")):
         return data.on(data.seam[role is not Role.UNKNOWN])  # stacked under `keys`
@@ -188,7 +188,7 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
             row = data.derived(chosen, Form.ROW)
             row.row_of = next((loop for loop in state.loops if loop in key.taints), data.row_of)
             return row
-        return data.derived() if data.rank is Rank.SUMMARY else _some(state, data, key)
+        return data.derived() if data.rank is Rank.SUMMARY else some_rows(state, data, key)
     if found.mask:
         result = splitting.masked(state, data, found.mask, site)
         if data.rank is Rank.SUMMARY:
@@ -207,10 +207,11 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
     if any(side.cut and side.cut.how is not How.OTHER for side in found.region.parts[0]):
         return splitting.taken(data, found)
     # An unknown key may as well name columns.
-    return _some(state, data, found).tainted(column_choices(found.all_taints()))
+    return some_rows(state, data, found).tainted(column_choices(found.all_taints()))
 
 
-def _some(state: State, data: Data, key: Value) -> Data:
+def some_rows(state: State, data: Data, key: Value) -> Data:
+    """The rows that an unknown key picks: the same ones for the same key."""
     cut = state.cut(("chosen by", key.region if isinstance(key, Data) else key), How.OTHER)
     result = data.on(data.region.narrowed(cut.sides[0]))
     result.view_of, result.schema = data, None

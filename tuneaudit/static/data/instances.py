@@ -18,6 +18,7 @@ from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Forward, of
 from tuneaudit.static.values import NONE, Estimator, Object, Value
 from tuneaudit.workflow.events import Fit, Score
+from tuneaudit.workflow.places import Site
 
 
 def inherit(state: State, instance: Object, base: str, call: Call) -> None:
@@ -82,10 +83,14 @@ def _network_method(
     return result.tainted(output.taints) if of(Score, result.all_taints()) else output
 
 
-def returned(state: State, parameters: Mapping[str, Value], result: Value, start: int) -> Value:
+def returned(
+    state: State, parameters: Mapping[str, Value], result: Value, start: int, site: Site
+) -> Value:
     """What a function of the user's gives back. Its events begin at position `start`."""
     if result is NONE:
         return result
+    if result.taints:
+        result = networks.masked_by(state, result, parameters.values(), site)
     result = datasets.returned(state, parameters, result)
     return evaluations.returned(state, result, start)
 

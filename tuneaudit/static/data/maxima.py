@@ -10,6 +10,7 @@ from tuneaudit.static.data.selection import (
     decide,
     deciding_scores,
     epoch_scores,
+    epochs_so_far,
     is_curve,
     mark_selected,
     select,
@@ -45,7 +46,7 @@ _NOT_THE_SCORE = frozenset({"std", "time", "params", "param", "rank", "name", "t
 
 def best_score(state: State, value: Value, site: Site) -> Value | None:
     """`max(scores)`."""
-    if not (scores := candidates(state, value)):
+    if not (scores := candidates(state, value) or epochs_so_far(state, value)):
         return None
     taints = frozenset(scores)
     if scores[0].rows.role is Role.TEST and scores[0] not in state.selections:
@@ -73,7 +74,10 @@ def running_best(state: State, values: Sequence[Value], site: Site) -> Value | N
 
 def lookup_of_best(state: State, taints: Taints, site: Site) -> Taints:
     """What is found by looking the best score up, as in `scores.index(max(scores))`."""
-    choices = [select(state, top.about, site, Choice.PICK) for top in of(BestScore, taints)]
+    choices = [
+        state.selections.get(top.about[0]) or select(state, top.about, site, Choice.PICK)
+        for top in of(BestScore, taints)
+    ]
     return frozenset(Tuned(s) for s in (*choices, *(won.about for won in of(WinningScore, taints))))
 
 

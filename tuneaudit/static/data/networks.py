@@ -1,22 +1,29 @@
 """Hand-written training loops: forward and backward passes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
 
 from tuneaudit.libraries.table import Does, Entry
-from tuneaudit.static.data import models, steps
+from tuneaudit.static.data import models, scores, steps
 from tuneaudit.static.data.holdouts import role_named
 from tuneaudit.static.data.mixing import leading, mix_as_data, rows_in
 from tuneaudit.static.data.objects import unknown_estimator
 from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import Adapted, Forward, of, only, without
+from tuneaudit.static.taints import Adapted, Evaluated, Forward, of, only, without
 from tuneaudit.static.values import NONE, Data, Estimator, Form, Rank, Scalar, Unknown, Value
 from tuneaudit.workflow.events import Apply, Fit, Score
 from tuneaudit.workflow.places import Site
-from tuneaudit.workflow.rows import Rows
+from tuneaudit.workflow.rows import Role, Rows
 
+V = TypeVar("V", bound=Value)
 NETWORK = Entry(Does.MODEL, frozenset({"network"}))
+
+
+class NamedPart(NamedTuple):
+    role: Role
+    name: str
 
 
 def is_network(estimator: Estimator | None) -> bool:
@@ -94,23 +101,54 @@ def start_training(network: Estimator) -> None:
 
 def output_rows(state: State, output: Data, key: Value, site: Site) -> Data | None:
     """`output[test_mask]`, where a network's output covers every node of a graph."""
-    steps_taken = of(Forward, output.taints)
     key = next(iter(key.members()), key)
-    if not (steps_taken and isinstance(key, Data)) or output.form is Form.ROW:
+    if output.form is Form.ROW or not of(Forward, output.taints):
         return None
-    named = key.region.last
-    role = role_named(key.column or key.name) if named.role is None else named.role
-    if role is None or named in output.region.parts[0] or of(Forward, key.taints):
+    if not isinstance(key, Data) or key.region.last in output.region.parts[0]:
         return None
-    if named.cut is None or named.role is None:
-        named = state.cut((output.region, "nodes", role), How.OTHER).sides[0]
-        named.role, named.name = role, key.column or key.name
-    chosen = output.on(output.region.narrowed(named))
-    chosen.taints = without(chosen.taints, Forward, Apply, Score)
-    for step in steps_taken:
+    if (part := _part_named(key)) is None:
+        return None
+    chosen = output.on(_nodes(state, output.region, part))
+    return _restricted(state, chosen, part, site)
+
+
+def masked_by(state: State, result: V, operands: Iterable[Value], site: Site) -> V:
+    """A loss or score of a network that was run on all the rows, as on a graph or a whole image.
+
+    It is of those rows alone whose labels or mask went into it.
+    """
+    passes = of(Forward, result.taints)
+    if not passes or any(side.role for step in passes for side in step.about[1].region.parts[0]):
+        return result
+    parts = {part.role: part for value in operands if (part := _part_named(value))}
+    if len(parts) != 1 or any(step.about[1].form is Form.ROW for step in passes):
+        return result
+    return _restricted(state, result.copy(), parts.popitem()[1], site)
+
+
+def _part_named(value: Value) -> NamedPart | None:
+    if not isinstance(value, Data) or of(Forward, value.taints):
+        return None
+    name = value.column or value.name
+    role = value.region.last.role or role_named(name)
+    return None if role is None else NamedPart(role, name)
+
+
+def _nodes(state: State, region: Region, part: NamedPart) -> Region:
+    side = state.cut((region, "nodes", part.role), How.OTHER).sides[0]
+    side.role, side.name = part
+    return region.narrowed(side)
+
+
+def _restricted(state: State, value: V, part: NamedPart, site: Site) -> V:
+    """Changes `value` to come from passes over that part alone."""
+    passes, scored = of(Forward, value.taints), bool(of(Score, value.taints))
+    value.taints = without(value.taints, Forward, Apply, Score, Evaluated)
+    for step in passes:
         network, data = step.about
-        nodes = data.on(chosen.region)
-        nodes.name, nodes.rank = key.column or key.name, max(data.rank, Rank.OPAQUE)
-        chosen.taints |= models.predict(state, network, nodes, site).taints
-        chosen.taints |= {Forward((network, nodes))}
-    return chosen
+        nodes = data.on(_nodes(state, data.region, part))
+        nodes.name, nodes.rank = part.name, max(data.rank, Rank.OPAQUE)
+        predicted = models.predict(state, network, nodes, site)
+        found = scores.measure(state, [predicted], site, "") if scored else predicted.taints
+        value.taints |= found | {Forward((network, nodes))}
+    return value

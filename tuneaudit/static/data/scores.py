@@ -18,7 +18,6 @@ from tuneaudit.static.taints import (
     Taints,
     Threshold,
     of,
-    only,
 )
 from tuneaudit.static.values import Data, Rank, Scalar, Value, taints_of
 from tuneaudit.workflow.events import Apply, Fit, Score
@@ -93,6 +92,7 @@ def measure(state: State, values: Sequence[Value], site: Site, metric: str) -> T
                 if not rows.held_out and apply.model.variant is None:
                     rows = _rows_of_labels(state, values, apply) or rows
                 scores[apply.model] = record(state, apply.model, rows, site, metric, varied)
+                state.networks.pass_of[scores[apply.model]] = apply
                 for loop in state.loops[-1:] if of(Staged, taints) else ():
                     loop.staged.append(scores[apply.model])
         for error in of(Score, taints) if varied and metric and not scores else ():
@@ -155,8 +155,23 @@ def _rows_of_labels(state: State, values: Sequence[Value], apply: Apply) -> Rows
 
 
 def metric(state: State, values: Sequence[Value], site: Site, name: str) -> Scalar:
-    passes = frozenset().union(*(only(value.all_taints(), Forward) for value in values))
+    passes = frozenset(_on_labelled_rows(step, values) for step in of(Forward, taints_of(values)))
     return Scalar(measure(state, values, site, name) | passes)
+
+
+def _on_labelled_rows(step: Forward, values: Sequence[Value]) -> Forward:
+    """Inputs that were gathered from a series piece by piece belong to the rows of their labels."""
+    network, inputs = step.about
+    whole = list(inputs.region.parts[0])
+    while (cut := whole[-1].cut) and cut.split is None and whole[-1].role is None:
+        whole.pop()
+    if len(whole) == len(inputs.region.parts[0]):
+        return step
+    for labels in (v for v in values if isinstance(v, Data) and not of(Forward, v.taints)):
+        cut = labels.region.last.cut
+        if cut and cut.how is How.POSITION and labels.region.parts[0][: len(whole)] == (*whole,):
+            return Forward((network, inputs.on(labels.region)))
+    return step
 
 
 def is_prediction(value: Value) -> bool:

@@ -118,6 +118,16 @@ def candidates(state: State, value: Value) -> list[Score]:
     return scores if are_rivals(state, scores) and not of(WinningScore, value.taints) else []
 
 
+def epochs_so_far(state: State, value: Value) -> list[Score]:
+    """The test scores in a list that a running training loop adds to."""
+    growing = isinstance(value, Seq) and not (value.exact and len(value.items) > 1)
+    if not growing or of(Apply, value.all_taints()):
+        return []
+    passes = evaluations.at_epoch_level(state, evaluations.passes_in(value.all_taints()))
+    scores = _preferred(evaluations.implied_scores(state, passes))
+    return [s for s in scores if s.rows.role is Role.TEST and s not in state.selections]
+
+
 def _is_over(state: State, evaluation: Apply | Score) -> bool:
     """Whether it ran in each epoch of a training loop that has ended."""
     epochs = set(evaluation.context.loops) & set(evaluation.model.context.loops)

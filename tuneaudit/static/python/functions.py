@@ -103,7 +103,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     result = join_all(frame.returned + frame.returned_otherwise or [NONE])
     if repeat and (result is NONE or type(result) is Scalar):
         machine.plain_results.setdefault(repeat, []).append(result)
-    return api.returned(machine, parameters, result, events)
+    return api.returned(machine, parameters, result, events, call.site)
 
 
 def _part_of_settings(machine: Machine, function: Function, call: Call) -> Value | None:

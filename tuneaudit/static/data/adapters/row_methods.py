@@ -14,6 +14,7 @@ from tuneaudit.static.data import (
 )
 from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.data.mixing import resampling, rows_in
+from tuneaudit.static.data.scores import is_prediction
 from tuneaudit.static.data.tables import tabulated
 from tuneaudit.static.regions import Cut, How
 from tuneaudit.static.state import Call, State
@@ -174,6 +175,8 @@ def _slice(state: State, data: Data, name: str, call: Call) -> Value:
 
 @handles(*arrays.SUBSETS)
 def _subset(state: State, data: Data, name: str, call: Call) -> Value:
+    if any(map(is_prediction, call.args)):  # a data set's own metric, under the same name
+        return row_wise(state, data, name, call)
     table = data.derived(form=Form.TABLE) if data.form is Form.GROUPS else data
     return splitting.masked(state, table, Cut(How.OTHER).sides[0], call.site)
 
