@@ -103,9 +103,9 @@ class KernelGuard:
         return None
 
     def _lint(self) -> list[LintedSource]:
-        findings, workflow = lint_source(self.path, self.ran, self.session.settings)
+        source = lint_source(self.path, self.ran, self.session.settings)
         # A cell that ran is Python to the kernel, so no warning about its syntax is due.
-        return [LintedSource([f for f in findings if f.code != "TUN001"], workflow)]
+        return [source._replace(findings=[f for f in source.findings if f.code != "TUN001"])]
 
     def _identity(self, found: AuditFinding) -> Hashable:
         """By its code's text, so that running a cell again does not repeat the finding."""
