@@ -39,6 +39,8 @@ class Examination:
                 self._certain.append(chronology.forecast_order(holdout))
 
     def observations(self, model: ModelResult) -> tuple[Observation, ...]:
+        if vars(self).get("_proxy", True) is None and not (self._certain or any(self._possible)):
+            return ()  # Nothing was found, whatever the model.
         with np.errstate(all="ignore"):
             found = [*self._certain, *(each.for_model(model) for each in self._possible if each)]
             skill = self._sample.skill(model) if self._sample else None

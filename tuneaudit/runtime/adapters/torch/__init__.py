@@ -15,10 +15,9 @@ from tuneaudit.runtime.observe import estimators
 from tuneaudit.runtime.observe.calls import EnclosingCall, ObservedCall, TraceScope
 from tuneaudit.runtime.observe.fitted import FITTED, StateReader
 from tuneaudit.runtime.observe.targets import HotTarget, Steps, Target, Targets
-from tuneaudit.runtime.observe.values import family, length, numbers
-from tuneaudit.runtime.records import (
-    Checkpointed,
-)
+from tuneaudit.runtime.observe.values import family, numbers
+from tuneaudit.runtime.recent import ByIdentity
+from tuneaudit.runtime.records import Checkpointed
 
 _HIDDEN = EnclosingCall()
 
@@ -32,24 +31,27 @@ def _weights(module: Any) -> bytes | None:
 
 def _forward(scope: TraceScope, values: tuple[Any, ...]) -> TrainingLoop | None:
     module, args, kwargs = values
-    if not (module._modules or module._parameters):  # A loss or an activation.
-        return None
-    batch = features_in(args or kwargs)
-    # An input with gradients comes from another network, or is being explained or attacked.
-    if batch is None or batch.requires_grad:
-        return None
     loop = loop_of(scope)
-    loop.entered, scope.inside = (module, batch), _HIDDEN
+    if not (loop.routine and loop.repeats(module)):
+        if not (module._modules or module._parameters):  # A loss or an activation.
+            return None
+        batch = features_in(args or kwargs)
+        # An input with gradients comes from another network, or is being explained or attacked.
+        if batch is None or batch.requires_grad:
+            return None
+        loop.entered = module, batch
+    scope.inside = _HIDDEN
     return loop
 
 
 def _backward(scope: TraceScope, values: tuple[Any, ...]) -> None:
-    loop_of(scope).backward(values[0])
+    if (loop := loop_of(scope)).undecided:
+        loop.backward(values[0])
 
 
 def _loss(scope: TraceScope, values: tuple[Any, ...]) -> None:
-    if getattr(values[0], "requires_grad", False):
-        loop_of(scope).labels = values[1]
+    if (loop := loop_of(scope)).undecided:
+        loop.labels = values[1]
 
 
 class _OptimizerStep(NamedTuple):
@@ -68,12 +70,17 @@ class _NextBatch(NamedTuple):
     loader: LoaderRows
 
     def returned(self, batch: Any) -> Any:
-        self.loop.scope.guarded(self._note, batch)
+        routine, loader = self.loop.routine, self.loader
+        if not (routine and routine[1] is loader is self.loop.loader and loader.rows):
+            self.loop.scope.guarded(self._note, batch)
         return batch
 
     def _note(self, batch: Any) -> None:
         loop, loader, features = self.loop, self.loader, first_tensor(batch)
-        loop.loader, loop.batch_size = loader, -1 if features is None else length(features)
+        loop.loader, loop.batch_size = (
+            loader,
+            len(features) if features is not None and features.ndim else -1,
+        )
         if loader.rows is None and loop.batch_size > 0:
             labelled = isinstance(batch, list | tuple) and len(batch) > 2
             loader.batches.add(features_in(batch[:-1]) if labelled else features)
@@ -82,15 +89,16 @@ class _NextBatch(NamedTuple):
         self.loop.scope.guarded(self._end, self.loader)
 
     def _end(self, loader: LoaderRows) -> None:
-        self.loop.loader = None
+        self.loop.loader = self.loop.routine = None
         loader.rows = loader.fingerprint()
         self.loop.flush()
 
 
+_ITERATORS: ByIdentity[_NextBatch] = ByIdentity()
+
+
 def _next_batch(scope: TraceScope, values: tuple[Any, ...]) -> _NextBatch | None:
-    loop = loop_of(scope)
-    loader = loop.iterators.get(values[0])
-    return _NextBatch(loop, loader) if loader else None
+    return _ITERATORS.get(values[0])
 
 
 def _iterate(call: ObservedCall) -> Steps:
@@ -103,7 +111,7 @@ def _iterate(call: ObservedCall) -> Steps:
         rows = rows_in(call, source.dataset, indices if family(indices) else None)
         loader = loop.loaders.put(owner, LoaderRows(rows))
     loader.shuffles = "Random" in type(source.sampler).__name__
-    loop.iterators.put((yield), loader)
+    _ITERATORS.put((yield), _NextBatch(loop, loader))
 
 
 def _save(call: ObservedCall) -> Steps:
@@ -132,8 +140,10 @@ def _restore(call: ObservedCall) -> Steps:
             call.emit(Checkpointed(call.where, reference, restored=True))
 
 
-def _step(scope: TraceScope, values: tuple[Any, ...]) -> _OptimizerStep:
+def _step(scope: TraceScope, values: tuple[Any, ...]) -> _OptimizerStep | None:
     loop = loop_of(scope)
+    if loop.routine and not loop.reached:
+        return None
     loop.before_step()
     return _OptimizerStep(loop, values[0])
 

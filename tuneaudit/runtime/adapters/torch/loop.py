@@ -70,7 +70,6 @@ class TrainingLoop:
         self.scope: TraceScope
         self.networks: ByIdentity[_Network] = ByIdentity()
         self.loaders: ByIdentity[LoaderRows] = ByIdentity()
-        self.iterators: ByIdentity[LoaderRows] = ByIdentity()
         self.tokens: dict[int, int | None] = {}
         """Of each fit that has been emitted, by the signature of its weights."""
         self.loader: LoaderRows | None = None
@@ -82,17 +81,34 @@ class TrainingLoop:
         self.evaluation: list[_ForwardPass] = []
         self.labels: Any = None
         """What a loss function was last given beside an output with gradients."""
-        self.entered: tuple[Any, Any] = None, None
+        self.entered: tuple[Any, Any] | None = None
+        """The network that is being called and its batch, unless the call only `repeats`."""
+        self.routine: tuple[Any, LoaderRows] | None = None
+        """A network and the loader that it is known to be training on."""
 
     def network(self, module: Any) -> _Network:
         return self.networks.get(module) or self.networks.put(module, _Network())
 
+    def repeats(self, module: Any) -> bool:
+        """Whether this is one more step of a routine, which adds nothing to what is known."""
+        routine = self.routine
+        return (
+            routine is not None
+            and routine[0] is module
+            and routine[1] is self.loader
+            and module.training
+            and sys.modules["torch"].is_grad_enabled()
+        )
+
     def unwound(self) -> None:
-        self.scope.inside, self.entered = None, (None, None)
+        self.scope.inside = self.entered = None
 
     def returned(self, result: Any) -> Any:
-        (module, batch), scope = self.entered, self.scope
-        scope.inside, self.entered = None, (None, None)
+        entered, scope = self.entered, self.scope
+        scope.inside = self.entered = None
+        if entered is None:
+            return result
+        module, batch = entered
         output = first_tensor(result)
         where = scope.where(sys._getframe(2))
         if output is not None and where.places:
@@ -145,6 +161,7 @@ class TrainingLoop:
                 network.target_leak = leaking_features(batch, labels)
             if loader is not None:
                 network.loaders[loader], loader.trains = None, True
+                self.routine = module, loader
             else:
                 if network.batches is None:
                     network.batches, network.only_batch = Batches(), (batch, labels)
@@ -214,6 +231,7 @@ class TrainingLoop:
     def reference(self, module: Any) -> FitReference | None:
         """Emits the network's training so far, and says which fit its weights are from."""
         network, signature = self.network(module), FITTED.signature(module)
+        self.routine = None
         if network.where is not None:
             where, network.where = network.where._replace(network=True), None
             tables = [loader.fingerprint() for loader in network.loaders]
