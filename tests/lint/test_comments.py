@@ -71,7 +71,7 @@ def test_an_ignored_look_leaves_the_others(checkout):
 def test_cells_are_linted_in_the_order_given(checkout):
     head, scale, tail = checkout.leaky.partition("X = StandardScaler().fit_transform(X)\n")
     path = checkout.root / "live.ipynb"
-    [finding], workflow = api.lint_source(path, [(1, head), (9, scale), (2, tail)], Settings())
+    [finding], workflow, _ = api.lint_source(path, [(1, head), (9, scale), (2, tail)], Settings())
     assert (finding.code, finding.span.cell) == ("TUN101", 9)
     assert api.lint_source(path, [(1, head), (2, tail), (9, scale)], Settings()).findings == []
 

@@ -103,7 +103,7 @@ def word_value(word: str) -> Value:
     return default(paths.like(word), object())
 
 
-def _argument(name: str, word: str) -> Value:
+def argument_value(name: str, word: str) -> Value:
     return configs.secret(name, word) if is_secret_name(name) else word_value(word)
 
 
@@ -124,9 +124,9 @@ def parsed(machine: Machine, parameters: Sequence[Parameter]) -> dict[str, Value
         if (option := options.get(flag)) and option.is_switch:
             values[option.name] = default(Const(not literal(option.default)), object())
         elif option:
-            values[option.name] = _argument(option.name, text if equals else next(words, ""))
+            values[option.name] = argument_value(option.name, text if equals else next(words, ""))
         elif not word.startswith("-") and (argument := next(positional, None)):
-            values[argument.name] = _argument(argument.name, word)
+            values[argument.name] = argument_value(argument.name, word)
     return values
 
 

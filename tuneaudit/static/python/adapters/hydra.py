@@ -64,7 +64,7 @@ def _composed(machine: Machine, folder: Path, name: str | None, site: Site) -> V
     machine.configured = True
     for key, text in overrides.items():
         if not isinstance(configs.select(found, key), Dict):
-            found = configs.overlaid(found, configs.nested(key, commands.word_value(text)))
+            found = configs.overlaid(found, configs.nested(key, commands.argument_value(key, text)))
     return configs.interpolate(found)
 
 
