@@ -12,6 +12,13 @@ X, y = warehouse.features("2020"), warehouse.labels("2020")
 recent = warehouse.features("2021")
 print(SVC().fit(X, y).score(recent, recent.label))
 """
+QUERIED = """\
+import pandas as pd
+from sklearn.svm import SVC
+table = pd.read_csv("a.csv")
+old, new = table.query("f(day) <= @origin"), table[table.kind == "b"]
+print(SVC().fit(old[["a"]], old.y).score(new[["a"]], new.y))
+"""
 
 
 def test_a_file_without_scores_says_so(checkout):
@@ -39,3 +46,8 @@ def test_a_helper_counts_once_and_as_traced_if_any_caller_traces_it(checkout):
     checkout.write("a.py", caller)
     checkout.write("b.py", caller)
     assert checkout.check().stdout.endswith("Traced 3 scores to a split.\n")
+
+
+def test_a_score_is_not_traced_if_its_rows_may_or_may_not_be_training_rows(checkout):
+    checkout.write("a.py", QUERIED)
+    assert "Traced 0 of 1 score" in checkout.check().stdout

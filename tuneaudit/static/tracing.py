@@ -8,7 +8,7 @@ from tuneaudit.static.values import Data, Rank
 from tuneaudit.workflow.events import Score
 from tuneaudit.workflow.naming import means_training
 from tuneaudit.workflow.places import Site
-from tuneaudit.workflow.rows import Extent
+from tuneaudit.workflow.rows import Answer, Extent
 
 
 class ScoreTrace(NamedTuple):
@@ -33,7 +33,8 @@ def trace_scores(machine: Machine) -> list[ScoreTrace]:
         if site in found and not found[site].gap:
             continue
         trace = ScoreTrace(site, not score.context.calls)
-        if rows_scored.held_out or rows_scored.split:
+        shared = rows_scored.extent.overlaps(score.model.rows.extent)
+        if rows_scored.held_out or (rows_scored.split and shared is not Answer.UNKNOWN):
             found[site] = trace
         elif score.model.variant is None and rows_scored.within(score.model.rows):
             found.pop(site, None)  # the loss that a network is trained by
