@@ -19,7 +19,7 @@ __all__ = [
     "unload_ipython_extension",
     "watch",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `tuneaudit check` never loads numpy or scikit-learn.
 _HOMES = {
