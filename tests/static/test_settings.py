@@ -180,7 +180,7 @@ DOUBLING = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" 
         ("scale: &loop [*loop]", "refers to itself"),
         ("scale: " + "[" * 200, "nests deeper"),
         ("scale: '" + "x" * 600_000 + "'", "500 kB"),
-        ("scale: [secret", "is malformed"),
+        ("a: 1\n\tscale: secret", "is malformed at line 2"),
     ],
     ids=["aliases", "recursive", "deep", "large", "malformed"],
 )

@@ -25,9 +25,19 @@ def parse_settings(path: Path, data: bytes) -> object:
     try:
         content = parse(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise _refusal("is malformed", "Correct its syntax, and save it as UTF-8.") from error
+        raise _refusal(
+            f"is malformed{_where(error)}", "Correct its syntax, and save it as UTF-8."
+        ) from error
     _check_extent(content)
     return {} if content is None else content
+
+
+def _where(error: BaseException) -> str:
+    """The line at which a parser stopped, if it says."""
+    cause = error.__cause__ or error
+    mark = getattr(cause, "problem_mark", None)
+    line = mark.line + 1 if mark else getattr(cause, "lineno", None)
+    return f" at line {line}" if line else ""
 
 
 def _refusal(cause: str, remedy: str = "Move the data out of it.") -> Unreadable:
