@@ -8,6 +8,7 @@ from tuneaudit.report import json as findings_json
 from tuneaudit.report.audit.inputs import AuditFinding, Measured, Unmeasured
 from tuneaudit.report.audit.model import AuditResults, LookHistory, SearchSummary, Verdict
 from tuneaudit.report.audit.overview import overview
+from tuneaudit.workflow.searches import Candidate
 
 FORMAT = 1
 """Goes up when a key is removed or changes its meaning."""
@@ -87,8 +88,13 @@ def _search(search: SearchSummary) -> dict[str, object]:
     return _fields(search) | {
         "estimate": search.estimate._asdict() if search.estimate else None,
         "no_estimate": search.no_estimate or None,
-        "results": [{"mean": c.mean, **c._asdict()} for c in search.results],
+        "results": [_candidate(candidate) for candidate in search.results],
     }
+
+
+def _candidate(candidate: Candidate) -> dict[str, object]:
+    listed = ("mean", "settings", "scores", "seconds", "round")
+    return {name: getattr(candidate, name) for name in listed}
 
 
 def _holdout(holdout: LookHistory) -> dict[str, object]:
