@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -214,4 +215,15 @@ def test_a_search_that_is_also_compared_counts_its_candidates_once(trace):
         search = GridSearchCV(Tree(), {"max_depth": [1, 2, 3]}, cv=2).fit(X, y)
         compare({"tree": search, "ridge": RidgeClassifier()}, X, y, cv=2, baselines=False)
     """)
-    assert traced.report.to_dict()["searches"][-1]["candidates_on_rows"] == 4
+    assert json.loads(traced.report.to_json())["searches"][-1]["candidates_on_rows"] == 4
+
+
+def test_a_holdout_by_group_goes_with_folds_by_group(trace):
+    traced = trace("""
+        from sklearn.model_selection import GroupKFold
+        from tuneaudit.search import GridSearchCV, holdout
+        train, test = holdout(X, y, groups=np.arange(len(y)) // 5)
+        search = GridSearchCV(Tree(), {"max_depth": [1, 2]}, cv=GroupKFold(2))
+        test.score(search.fit(train.X, train.y, groups=train.groups))
+    """)
+    assert traced.report.scores[0].trust == "traced"

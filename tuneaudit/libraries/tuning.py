@@ -10,7 +10,7 @@ CALLS = {
     "tuneaudit.search": {
         "search random": "BayesSearchCV",
         "search random halving": "HyperbandSearchCV",
-        "cross-validate": "nested_cv",
+        "cross-validate groups": "nested_cv",
         "holdout": "holdout",
         "compare": "compare",
     },

@@ -107,7 +107,8 @@ FLAGS: Mapping[Does, str] = {
     Does.MODEL: "dummy network given appends saved adjusts",
     # checkpoint: saves the model; any-metric: watches the evaluation set unless told otherwise
     Does.STOPPER: "checkpoint any-metric",
-    Does.CROSS_VALIDATE: "predicts sweeps booster",
+    # groups: given groups and only a number of folds, it keeps them whole, as does its search
+    Does.CROSS_VALIDATE: "predicts sweeps booster groups",
     # ranges: a tuple in its space is a range, not a list of values
     Does.SEARCH: "random halving ranges",
     # width: takes a start and a width, not two ends; labelled: takes its name first

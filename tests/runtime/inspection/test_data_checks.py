@@ -57,7 +57,28 @@ def findings(trace):
     return run
 
 
+OURS = VISITS + "from tuneaudit.search import GridSearchCV, compare, holdout\n"
+BY_PATIENT = "groups=visits['patient_id']"
+
 CASES = {
+    "entities in a sealed holdout": (
+        "TUN108",
+        OURS + "train, test = holdout(visits[F], visits['y'], {})\n"
+        "test.score(forest().fit(train.X, train.y), reuse=True)",
+        ("", BY_PATIENT),
+    ),
+    "a proxy in a sealed holdout": (
+        "TUN112",
+        OURS + "visits['fee'] = visits['y'] * rng.uniform(5, 9, 400)\n"
+        f"train, test = holdout(visits[F + {{}}], visits['y'], {BY_PATIENT})\n"
+        "test.score(forest().fit(train.X, train.y), reuse=True)",
+        ("['fee']", "[]"),
+    ),
+    "entities in a comparison": (
+        "TUN108",
+        OURS + "compare(dict(forest=forest()), visits[F], visits['y'], {})",
+        ("cv=KFold(3, shuffle=True, random_state=0)", f"cv=3, {BY_PATIENT}"),
+    ),
     "exact copies": (
         "TUN111",
         COINS + "rows = rows.iloc[{}]\nevaluate(rows[[*'abcdef']], rows['y'])",

@@ -3,16 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from tuneaudit.runtime.inspection.inspector import Inspector
+from tuneaudit.runtime.inspection.labels import ModelResult
 from tuneaudit.runtime.observe import estimators
 from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.observe.fingerprints import sample_hash
 from tuneaudit.runtime.observe.fitted import FITTED, new_token
 from tuneaudit.runtime.observe.keeping import keep
 from tuneaudit.runtime.observe.models import outcome_of
+from tuneaudit.runtime.observe.relations import grouping
 from tuneaudit.runtime.observe.searches import NOWHERE, candidates_in, outline_of
 from tuneaudit.runtime.observe.splits import is_seeded, side_of, split_input, split_spec
 from tuneaudit.runtime.observe.targets import Steps, Target, Targets
-from tuneaudit.runtime.observe.validation import folds_from, validate, with_baselines
+from tuneaudit.runtime.observe.validation import folds_from, validate, with_baselines, with_groups
 from tuneaudit.runtime.records import Partitioned, Scored, Searched, SplitSpec
 from tuneaudit.runtime.rowsets import NO_ROWS
 from tuneaudit.workflow.searches import Candidate, Search
@@ -62,7 +65,13 @@ def compare(call: ObservedCall) -> Steps:
         search, winner = replace(search, refits=1), estimators.describe(model)
     folds = with_baselines(folds_from(result.fold_indices_), search.metric, y)
     start = estimators.describe(best.search.estimator)
+    cut = with_groups(cut, call.named(), folds)
     call.emit(Searched(call.where, search, start, winner, token, parent, cut, folds, (), live))
+    if parent:
+        inspector = call.scope.state(Inspector)
+        inspector.fitted(token, parent.X, X, y)
+        seen = ModelResult(None, search.metric, float(best.scores.mean()))
+        inspector.validated(call, (parent.X, X, y), folds, seen)
 
 
 def holdout(call: ObservedCall) -> Steps:
@@ -77,7 +86,11 @@ def holdout(call: ObservedCall) -> Steps:
     if parent:
         kept = side_of(call, train.indices, [parent], [train.X], [train.y])
         held = side_of(call, test._indices, [parent], [test._X], [test._y])
+        sides = kept.positions, held.positions
+        if (groups := call.named()["groups"]) is not None:
+            cut = cut._replace(groups=grouping(groups, [sides]))
         call.emit(Partitioned(call.where, cut, (parent,), kept, held, live))
+        call.scope.state(Inspector).split(call, X, y, sides)
 
 
 def sealed_score(call: ObservedCall) -> Steps:
@@ -92,7 +105,10 @@ def sealed_score(call: ObservedCall) -> Steps:
             model = named.get(score.model, models)
             outcome = outcome_of(score.metric, score.score, sealed._y, labels, unusual=False)
             live = keep(call, model, sealed._X, sealed._y)
-            call.emit(Scored(call.where, FITTED.known(model), rows, labels, outcome, live))
+            known = FITTED.known(model)
+            call.emit(Scored(call.where, known, rows, labels, outcome, live))
+            seen = ModelResult(None, outcome.metric, outcome.value)
+            call.scope.state(Inspector).scored(call, known, (rows, sealed._X, sealed._y), seen)
 
 
 TARGETS: Targets = {

@@ -65,7 +65,10 @@ def cross_validation_call(state: State, entry: Entry, call: Call) -> Value:
     inputs = call.passing(data, arguments.get("target"))
     inputs.kwargs = {"groups": arguments.get("groups") or NONE}
     metric = None if "predicts" in flags else string(arguments.get("scoring")) or ""
-    taints = cross_validate(state, estimator, inputs, arguments.get("folds"), metric)
+    cv = arguments.get("folds")
+    if "groups" in flags and given(arguments.get("groups")):
+        estimator, cv = _searching_by_group(estimator, call.site), _by_group(cv, call.site)
+    taints = cross_validate(state, estimator, inputs, cv, metric)
     if metric is None:
         return Table(data.region, data.rank, taints)
     if "sweeps" in flags and (found := selection.deciding_scores(state, taints)):
@@ -73,6 +76,20 @@ def cross_validation_call(state: State, entry: Entry, call: Call) -> Value:
         if swept := string(call.get(None, "param_name")):
             state.open_settings.update({score.model: frozenset({swept}) for score in found})
     return summary(taints)
+
+
+def _by_group(cv: Value | None, site: Site) -> Value:
+    """The splitter, or one that keeps groups whole in place of a number of folds."""
+    if cv is not None and not isinstance(cv, Const):
+        return cv
+    return construct("folds", Entry(Does.SPLITTER, frozenset({"groups"})), Call(site))
+
+
+def _searching_by_group(estimator: Value, site: Site) -> Value:
+    if isinstance(estimator, Estimator) and estimator.entry.does is Does.SEARCH:
+        estimator = as_estimator(duplicate(estimator, fitted=False), site)
+        estimator.settings["cv"] = _by_group(estimator.settings.get("cv"), site)
+    return estimator
 
 
 def booster(entry: Entry, arguments: Arguments[Value], site: Site) -> Estimator:
@@ -137,7 +154,11 @@ def winning_trial(choice: Select) -> Data:
 def comparison(state: State, name: str, arguments: Arguments[Value], call: Call) -> Estimator:
     """`compare(candidates, X, y)`: one search over all of them, for which the first stands."""
     candidates = leaves(arguments.get("model") or NONE) or [NONE]
-    search = construct(name, Entry(Does.SEARCH), Call(call.site, candidates[:1], call.kwargs))
+    first, options = candidates[0], dict(call.kwargs)
+    if given(options.get("groups")):
+        first = _searching_by_group(first, call.site)
+        options["cv"] = _by_group(options.get("cv"), call.site)
+    search = construct(name, Entry(Does.SEARCH), Call(call.site, [first], options))
     fit_search(state, search, call.passing(arguments.get("data"), arguments.get("target")))
     return search
 
