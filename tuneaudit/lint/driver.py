@@ -57,7 +57,7 @@ class Checker:
         files, findings = discover(paths, self._settings)
         self._run(files)
         graph = ImportGraph(self._project, self._settings, self._outlines)
-        quiet = [path for path, shape in self._outlines.items() if shape.signs != MATTERS]
+        quiet = [path for path, shape in self._outlines.items() if shape.activities != MATTERS]
         dependents = self._dependents(graph, files, set(paths))
         self._run(graph.mattering(quiet + dependents), insist=True)
         if self._cache:

@@ -27,15 +27,17 @@ class ImportGraph:
         self._project = project
         self._settings = settings
         self._known = known
-        self._signs: dict[Path, int] = {}
+        self._activities: dict[Path, int] = {}
         self._importers: defaultdict[Path, set[Path]] = defaultdict(set)
 
     def mattering(self, files: Collection[Path]) -> list[Path]:
         """Those that, with all they import, both train and judge a model."""
         self._explore(files)
         trains, judges = (
-            self._with_importers(path for path, signs in self._signs.items() if signs & sign)
-            for sign in (TRAINS, JUDGES)
+            self._with_importers(
+                path for path, activities in self._activities.items() if activities & activity
+            )
+            for activity in (TRAINS, JUDGES)
         )
         return [path for path in files if path in trains and path in judges]
 
@@ -67,9 +69,9 @@ class ImportGraph:
         pending = list(files)
         while pending:
             path = pending.pop()
-            if path not in self._signs:
+            if path not in self._activities:
                 shape = self._outline(path)
-                self._signs[path] = shape.signs
+                self._activities[path] = shape.activities
                 for target in imported_files(self._project.layout, path, shape):
                     self._importers[target].add(path)
                     pending.append(target)

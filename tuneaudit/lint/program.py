@@ -78,7 +78,7 @@ def _check(task: Task, project: Project, workflows: list[Workflow] | None) -> Re
     problems: list[Finding] = []
     findings: list[Finding] = []
     silenced, scores = 0, ScoreCount()
-    wanted = task.insist or shape.signs == MATTERS
+    wanted = task.insist or shape.activities == MATTERS
     if (wanted or not is_plain_python(source)) and (file := project.load(task.path)):
         problems += file.problems
         if wanted:

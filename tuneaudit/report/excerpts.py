@@ -31,14 +31,14 @@ class Line(NamedTuple):
 class Excerpt(NamedTuple):
     """Lines of one script or cell. There are none if its code is not to be had."""
 
-    marks: list[Related]
+    annotations: list[Related]
     lines: list[Line]
 
 
-def excerpts(marks: Iterable[Related], cause: Related, text_of: TextOf) -> list[Excerpt]:
+def excerpts(annotations: Iterable[Related], cause: Related, text_of: TextOf) -> list[Excerpt]:
     """One excerpt for each script or cell: the cause's file first, and cells in their order."""
     ordered = sorted(
-        dict.fromkeys((cause, *marks)),
+        dict.fromkeys((cause, *annotations)),
         key=lambda m: (
             m.span.filename != cause.span.filename,
             m.span[0],
@@ -59,16 +59,16 @@ def split_lines(text: str | None) -> Sequence[str]:
     return text.split("\n") if text else ()
 
 
-def _lines(marks: list[Related], cause: Related, source: Sequence[str]) -> list[Line]:
+def _lines(annotations: list[Related], cause: Related, source: Sequence[str]) -> list[Line]:
     lines: dict[int, Line] = {}
-    for mark in marks:
-        span = mark.span
+    for annotation in annotations:
+        span = annotation.span
         last = min(span.end_row, span.row + MAX_ROWS_OF_A_SPAN - 1, len(source))
         for row in range(max(span.row, 1), last + 1):
             text = source[row - 1]
             start = span.column - 1 if row == span.row else len(text) - len(text.lstrip())
             end = span.end_column - 1 if row == span.end_row else len(text.rstrip())
-            underline = Underline(start, end, mark.label * (row == last), span == cause.span)
+            underline = Underline(start, end, annotation.label * (row == last), span == cause.span)
             lines.setdefault(row, Line(row, text, [])).underlines.append(underline)
     return [_masked(_without_repeats(lines[row])) for row in sorted(lines)]
 

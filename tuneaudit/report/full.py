@@ -45,13 +45,13 @@ def _group(group: list[Finding], text_of: TextOf) -> Iterator[Piece]:
         yield heading, STYLES[finding.severity]
         yield _wrapped(f": {finding.message}", len(heading), 2), "bold"
         yield "\n", ""
-    story = [mark for finding in group for mark in finding.related]
+    story = [annotation for finding in group for annotation in finding.related]
     shown = excerpts(story, Related(worst.span, worst.label), text_of)
     margin = max((len(str(line.row)) for part in shown for line in part.lines), default=1)
     for part in shown:
-        has_cause = any(mark.span == worst.span for mark in part.marks)
+        has_cause = any(annotation.span == worst.span for annotation in part.annotations)
         yield " " * margin + ("--> " if has_cause else "==> "), _FRAME
-        yield place(worst.span if has_cause else part.marks[0].span) + "\n", ""
+        yield place(worst.span if has_cause else part.annotations[0].span) + "\n", ""
         yield from _excerpt(part, margin, STYLES[worst.severity])
     for advice in dict.fromkeys(finding.help for finding in group if finding.help):
         yield " " * margin + " = ", _FRAME
@@ -78,10 +78,10 @@ def _wrapped(text: str, start: int, indent: int) -> str:
 def _excerpt(part: Excerpt, margin: int, style: str) -> Iterator[Piece]:
     gutter = " " * margin + " |"
     if not part.lines:
-        for mark in part.marks:
-            if mark.label:
+        for annotation in part.annotations:
+            if annotation.label:
                 yield gutter, _FRAME
-                yield f" line {mark.span.row}: {printable(mark.label)}\n", ""
+                yield f" line {annotation.span.row}: {printable(annotation.label)}\n", ""
         return
     yield gutter + "\n", _FRAME
     previous = part.lines[0].row

@@ -1,4 +1,4 @@
-"""What the observer tells the interpreter. Records are plain data, so workers can send them."""
+"""What the observer records of each call. Records are plain data, so workers can send them."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ Marked = tuple[tuple[int, frozenset[int]], ...]
 
 
 class Fingerprint(NamedTuple):
-    """The fingerprint of a table of data."""
+    """Hashes by which a table and its rows are known again. It holds none of their values."""
 
     size: int
     width: int
@@ -216,7 +216,7 @@ class SplitSide(NamedTuple):
     tables: tuple[Fingerprint, ...]
     """One for each parent."""
     labels: tuple[int, ...]
-    """Glances at the label arrays that are distinctive enough to identify these rows."""
+    """Sample hashes of the label arrays that are distinctive enough to identify these rows."""
 
 
 class SplitSpec(NamedTuple):

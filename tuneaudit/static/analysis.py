@@ -10,6 +10,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from tuneaudit.libraries.table import Entry, parse_entry
+from tuneaudit.static.placeholders import forget_computations
 from tuneaudit.static.python import modules, wiring
 from tuneaudit.static.python.definitions import Class, Function, Instance, Module
 from tuneaudit.static.python.interpreter import Interpreter
@@ -19,7 +20,7 @@ from tuneaudit.static.sources.project import Project
 from tuneaudit.static.stages import Pipeline
 from tuneaudit.static.taints import Loop
 from tuneaudit.static.tracing import ScoreTrace, trace_scores
-from tuneaudit.static.values import Const, Value, forget_computations
+from tuneaudit.static.values import Const, Value
 from tuneaudit.workflow.catalogue import Severity
 from tuneaudit.workflow.declarations import UNDECLARED, Declarations, Header
 from tuneaudit.workflow.events import Context, Fit

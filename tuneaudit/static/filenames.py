@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from tuneaudit.libraries.frameworks import DATASET
-from tuneaudit.static.values import wildcards
+from tuneaudit.static.placeholders import wildcards
 
 
 def likeness(a: str, b: str, homes: Iterable[str] = ()) -> int:

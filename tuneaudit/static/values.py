@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
@@ -224,7 +223,7 @@ class Object(Container):
     """For a data set, the rows that its items come from."""
     inherited_rows: Data | None = None
     """Those that a library's base class loads."""
-    stock: Sequence[Value] | None = None
+    row_inputs: Sequence[Value] | None = None
     """The attributes that `rows` were worked out from."""
 
     def __init__(self, attributes: dict[str, Value] | None = None) -> None:
@@ -543,33 +542,3 @@ def length(value: Value) -> int | None:
         case Numbers() if value.values is not None:
             return len(value.values)
     return None
-
-
-def path_of(value: Value | None) -> str | None:
-    """The normalised text of a path, with placeholders for its unknown parts."""
-    known = isinstance(value, Scalar) and (value.text is not None or isinstance(value, Option))
-    text = text_of(value) if value and known else string(value)
-    return posixpath.normpath(text.replace("\\", "/")) if text else None
-
-
-_SERIALS: dict[Hashable, int] = {}
-
-
-def forget_computations() -> None:
-    """End an analysis. No later value equals one of its formulas or placeholders."""
-    Formula.made.clear()
-    _SERIALS.clear()
-
-
-def text_of(value: Value) -> str:
-    """What `str` gives, with a placeholder between NULs for each unknown part."""
-    if isinstance(value, Const):
-        return str(value.value)
-    if isinstance(value, Scalar) and value.text is not None:
-        return value.text
-    return f"\0{_SERIALS.setdefault(subject(value), len(_SERIALS))}\0"
-
-
-def wildcards(text: str) -> str:
-    """A pattern for `fnmatch` in which each placeholder is a star."""
-    return "*".join(piece.replace("[", "[[]") for piece in text.split("\0")[::2])

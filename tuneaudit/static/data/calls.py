@@ -19,6 +19,7 @@ from tuneaudit.static.data import (
     scores,
     searches,
     series,
+    slicing,
     sliding,
     spaces,
     splitting,
@@ -98,7 +99,7 @@ def perform(state: State, dotted: str, entry: Entry, call: Call) -> Value:
         case Does.SUBSET:
             positions = rows_in(arguments.get("indices"))
             data = as_data(datasets.rows_to_batch(state, first, call.site))
-            subset = splitting.taken(data, positions) if positions else data.derived()
+            subset = slicing.taken(data, positions) if positions else data.derived()
             if (chosen := arguments.get("indices")) and subset.region == data.region:
                 subset = indexing.some_rows(state, data, chosen)
             subset.rank, subset.whole = max(subset.rank, Rank.OPAQUE), data
@@ -223,7 +224,7 @@ def _except(state: State, arguments: Arguments[Value], call: Call) -> Value:
         return projection.dropped(state, data, removed)
     if data.rank is Rank.SUMMARY:
         return mix(call.values())
-    return splitting.masked(state, data, splitting.left_over(data, removed), call.site)
+    return slicing.masked(state, data, slicing.left_over(data, removed), call.site)
 
 
 def _learn(state: State, name: str, entry: Entry, arguments: Arguments[Value], site: Site) -> Value:
@@ -253,5 +254,5 @@ def _resample(
     originals = [as_data(value) for value in arguments.args] or [Unknown()]
     replace = bool(arguments.constant("replace"))
     drawn = splitting.sample(state, originals[0], Call(site), replace=replace, kind=name)
-    others = (splitting.taken(table, drawn) for table in originals[1:])
+    others = (slicing.taken(table, drawn) for table in originals[1:])
     return Seq([drawn, *others]) if len(originals) > 1 else drawn

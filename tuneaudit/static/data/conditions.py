@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tuneaudit.static.data import projection, score_tests, selection, splitting
+from tuneaudit.static.data import projection, score_tests, selection, slicing
 from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.regions import How, Side
 from tuneaudit.static.state import RowTest, State
@@ -84,7 +84,7 @@ def _in_arm(state: State, value: Value, test: RowTest, branching: int, arm: int)
 
 def _dealt(state: State, value: Value, side: Side) -> Value:
     if (rows := rows_in(value)) and side.cut and side.cut.shuffled_at:
-        return splitting.masked(state, rows, side, side.cut.shuffled_at)
+        return slicing.masked(state, rows, side, side.cut.shuffled_at)
     return value
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tuneaudit.static.data.holdouts import is_part_name, role_named
 from tuneaudit.static.data.mixing import rows_in
+from tuneaudit.static.placeholders import path_of
 from tuneaudit.static.regions import How
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Loop, only, without
@@ -22,7 +23,6 @@ from tuneaudit.static.values import (
     Value,
     contents,
     identity,
-    path_of,
 )
 from tuneaudit.workflow.events import Apply, Learn, Score
 from tuneaudit.workflow.places import Site
@@ -122,21 +122,21 @@ def constructed(state: State, instance: Object, site: Site) -> None:
     """Work out the rows of a new instance, if it is a data set."""
     indexed = instance.defines("__getitem__") and instance.defines("__len__")
     if instance.rows or (indexed and not instance.estimator and rows_in(instance)):
-        _take_stock(state, instance, site)
+        _work_out_rows(state, instance, site)
 
 
 def rows_to_batch(state: State, dataset: Value, site: Site) -> Value:
     """The data set that is given to a loader, brought up to date."""
-    if isinstance(dataset, Object) and dataset.stock != _stock(dataset):
-        _take_stock(state, dataset, site)
+    if isinstance(dataset, Object) and dataset.row_inputs != _row_inputs(dataset):
+        _work_out_rows(state, dataset, site)
     return dataset
 
 
-def _stock(dataset: Object) -> list[Value]:
+def _row_inputs(dataset: Object) -> list[Value]:
     return [v for v in dataset.members() if isinstance(v, Data | Seq | Dict | Const)]
 
 
-def _take_stock(state: State, dataset: Object, site: Site) -> None:
+def _work_out_rows(state: State, dataset: Object, site: Site) -> None:
     inherited, dataset.rows = dataset.inherited_rows, None
     held = rows_in(dataset)
     item = _item(state, dataset, site)
@@ -158,7 +158,7 @@ def _take_stock(state: State, dataset: Object, site: Site) -> None:
     rows.rank, rows.row_of, rows.mask = max(rows.rank, Rank.OPAQUE), None, None
     request = request_in(dataset.parameters)
     dataset.rows = _as_part(state, rows, request) if request else rows
-    dataset.stock = _stock(dataset)
+    dataset.row_inputs = _row_inputs(dataset)
 
 
 def _item(state: State, dataset: Object, site: Site) -> Data | None:

@@ -5,12 +5,13 @@ import re
 
 from tuneaudit.libraries import arrays
 from tuneaudit.libraries.frameworks import DATASET
-from tuneaudit.static.data import splitting
+from tuneaudit.static.data import slicing
 from tuneaudit.static.data.holdouts import bind_name, is_vague, named_part, role_named
 from tuneaudit.static.data.mixing import altered_copies, rows_in, within_samples
 from tuneaudit.static.data.objects import duplicate
 from tuneaudit.static.filenames import likeness
 from tuneaudit.static.lineage import Schema
+from tuneaudit.static.placeholders import path_of
 from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Adapted, Adjacent, Loop, Taints, Timed, Tuned, of, only
@@ -30,7 +31,6 @@ from tuneaudit.static.values import (
     leaves,
     literal,
     number,
-    path_of,
     string,
     strings,
     tuple_of,
@@ -218,7 +218,7 @@ def _first_share(state: State, data: Data, share: float, subset: str, site: Site
     bound, role = Scalar(), role_named(subset)
     bound.share = (data.region, share)
     piece = Slice(None, bound) if role is Role.VALIDATION else Slice(bound, None)
-    part = splitting.sliced(state, data, piece, site)
+    part = slicing.sliced(state, data, piece, site)
     side = part.region.last
     side.role, side.depth, side.labelled = role, len(state.context.calls) + 1, True
     return part

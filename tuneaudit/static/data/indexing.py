@@ -3,7 +3,7 @@
 import re
 
 from tuneaudit.libraries import arrays
-from tuneaudit.static.data import reach, sliding, splitting
+from tuneaudit.static.data import reach, slicing, sliding, splitting
 from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.holdouts import role_named
 from tuneaudit.static.data.mixing import rows_in
@@ -168,7 +168,7 @@ def _names_columns(data: Data, key: Value) -> bool:
 
 def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
     if isinstance(key, Slice):
-        return splitting.sliced(state, data, key, site)
+        return slicing.sliced(state, data, key, site)
     if absent(key) or (isinstance(key, External) and key.dotted.endswith("newaxis")):
         wrapped = data.derived()
         wrapped.rank = min(data.rank, Rank.OPAQUE)  # its one item is all the rows
@@ -176,7 +176,7 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
     if isinstance(key, Numbers):
         if key.size_of != data.region:
             return some_rows(state, data, key)
-        return splitting.taken(data, splitting.as_rows(key)) if key.shuffled_at else data.derived()
+        return slicing.taken(data, splitting.as_rows(key)) if key.shuffled_at else data.derived()
     if data.seam and (role := role_named(string(key) or "")):
         return data.on(data.seam[role is not Role.UNKNOWN])  # stacked under `keys`
     found = rows_in(key)
@@ -190,22 +190,22 @@ def _rows(state: State, data: Data, key: Value, site: Site) -> Data:
             return row
         return data.derived() if data.rank is Rank.SUMMARY else some_rows(state, data, key)
     if found.mask:
-        result = splitting.masked(state, data, found.mask, site)
+        result = slicing.masked(state, data, found.mask, site)
         if data.rank is Rank.SUMMARY:
             result.taints |= column_choices(found.taints)
         return result
     if found.form is Form.INDEX:
-        return splitting.taken(data, found)
+        return slicing.taken(data, found)
     if data.rank is Rank.SUMMARY and found.rank is not Rank.SUMMARY:
         return found.derived(data.all_taints())  # a look-up, such as `means[df.city]`
     if found.form is Form.ROW:
-        row = splitting.taken(data, found)
+        row = slicing.taken(data, found)
         row.form = Form.ROW
         return row
     if found.rank is not Rank.OPAQUE and found.region.covers(data.region) is Answer.YES:
-        return splitting.masked(state, data, splitting.mask_side(state, found), site)
+        return slicing.masked(state, data, slicing.mask_side(state, found), site)
     if any(side.cut and side.cut.how is not How.OTHER for side in found.region.parts[0]):
-        return splitting.taken(data, found)
+        return slicing.taken(data, found)
     # An unknown key may as well name columns.
     return some_rows(state, data, found).tainted(column_choices(found.all_taints()))
 

@@ -13,6 +13,7 @@ from tuneaudit.static.data import (
     projection,
     reach,
     reports,
+    slicing,
     splitting,
     stacking,
     writing,
@@ -120,7 +121,7 @@ def window_of_list(state: State, numbers: Seq, key: Slice, site: Site) -> Data |
     """A slice of a plain list, if a loop slides it along so that the list must be a series."""
     if key.lower is None or not of(Loop, key.lower.taints):
         return None
-    piece = splitting.sliced(state, as_data(numbers), key, site)
+    piece = slicing.sliced(state, as_data(numbers), key, site)
     return piece if any(windows.overlapping for windows in of(Windows, piece.taints)) else None
 
 

@@ -14,7 +14,8 @@ from tuneaudit.static.data import (
 from tuneaudit.static.data.column_lists import ColumnList, not_among
 from tuneaudit.static.data.mixing import mix, rows_in
 from tuneaudit.static.data.ordering import describe_mask
-from tuneaudit.static.data.splitting import as_rows, mask_side
+from tuneaudit.static.data.slicing import mask_side
+from tuneaudit.static.data.splitting import as_rows
 from tuneaudit.static.regions import How, Region, Side
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, Loop, Threshold, WinningScore, of, only, without

@@ -16,7 +16,7 @@ from tuneaudit.static.data import (
     reach,
     reports,
     scores,
-    splitting,
+    slicing,
 )
 from tuneaudit.static.data.holdouts import role_named
 from tuneaudit.static.data.mixing import (
@@ -97,8 +97,8 @@ def _positions(state: State, condition: Value, name: str, call: Call) -> Value:
     """`np.where(mask)`."""
     if not isinstance(condition, Data) or condition.rank is Rank.SUMMARY:
         return summary(condition.taints)
-    side = splitting.mask_side(state, condition)
-    positions = splitting.masked(state, condition, side, call.site)
+    side = slicing.mask_side(state, condition)
+    positions = slicing.masked(state, condition, side, call.site)
     positions.form = Form.INDEX
     return positions if name in ("flatnonzero", "argwhere") else Seq([positions], exact=False)
 

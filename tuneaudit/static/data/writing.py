@@ -1,6 +1,6 @@
 """Changing the rows and columns of a frame or an array in place."""
 
-from tuneaudit.static.data import reach, splitting
+from tuneaudit.static.data import reach, slicing
 from tuneaudit.static.data.indexing import located, picks_rows
 from tuneaudit.static.data.mixing import over_all_passes, rows_in
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS
@@ -42,7 +42,7 @@ def write(state: State, data: Data, key: Value, value: Value) -> None:
     if isinstance(rows, Data) and rows.mask:
         taints |= only(rows.all_taints(), Learn)
     if isinstance(literal(value), bool) and isinstance(rows, Data) and data.rank is Rank.SUMMARY:
-        rest = splitting.left_over(data, rows)  # `mask[positions] = True`
+        rest = slicing.left_over(data, rows)  # `mask[positions] = True`
         data.mask = rest.opposite if literal(value) else rest
     source = rows_in(value)
     if data.rank is Rank.SUMMARY and source and source.rank > data.rank:

@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from tuneaudit.libraries.frameworks import DVC_PARAMETERS, DVC_STAGES
+from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python import configs, paths
 from tuneaudit.static.python.definitions import Parameter
 from tuneaudit.static.python.handlers import CONSTANTS
@@ -27,7 +28,6 @@ from tuneaudit.static.values import (
     leaves,
     literal,
     string,
-    text_of,
 )
 from tuneaudit.workflow.secrets import is_secret_name
 

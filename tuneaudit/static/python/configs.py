@@ -4,6 +4,7 @@ import posixpath
 import re
 from pathlib import Path
 
+from tuneaudit.static.placeholders import path_of, text_of, wildcards
 from tuneaudit.static.python import containers, paths, strings
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
@@ -20,10 +21,7 @@ from tuneaudit.static.values import (
     Value,
     absent,
     default,
-    path_of,
     string,
-    text_of,
-    wildcards,
 )
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.secrets import is_secret_name

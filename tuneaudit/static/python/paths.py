@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from tuneaudit.static.data import api
+from tuneaudit.static.placeholders import path_of, text_of
 from tuneaudit.static.python import strings
 from tuneaudit.static.python.handlers import CONSTANTS, handles
 from tuneaudit.static.python.machine import Machine
@@ -18,10 +19,8 @@ from tuneaudit.static.values import (
     Unknown,
     Value,
     computed,
-    path_of,
     string,
     taints_of,
-    text_of,
     tuple_of,
 )
 from tuneaudit.workflow.places import Site

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from tuneaudit.libraries import modelling
 from tuneaudit.libraries.table import is_family
 from tuneaudit.static.data import api
+from tuneaudit.static.placeholders import text_of, wildcards
 from tuneaudit.static.python import access, containers, modules
 from tuneaudit.static.python.definitions import Alternatives, Class, Function, Instance, Module
 from tuneaudit.static.python.handlers import first_argument, handles
@@ -33,8 +34,6 @@ from tuneaudit.static.values import (
     default,
     leaves,
     string,
-    text_of,
-    wildcards,
 )
 
 _PLAIN_TYPES: dict[str, type] = {

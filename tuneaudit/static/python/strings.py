@@ -7,6 +7,7 @@ from string import Formatter
 import libcst as cst
 
 from tuneaudit.static.data import api
+from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, WinningScore, only
@@ -21,7 +22,6 @@ from tuneaudit.static.values import (
     computed,
     number,
     string,
-    text_of,
     tuple_of,
 )
 from tuneaudit.workflow.places import Site

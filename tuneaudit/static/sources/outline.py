@@ -25,7 +25,8 @@ _RUN = r"""run(?:_line_magic\(['"]run['"], *['"]|[ \t]+)(?:-\w+[ \t]+)*['"]?([\w
 
 
 class Outline(NamedTuple):
-    signs: int
+    activities: int
+    """`TRAINS` and `JUDGES`, as far as its words show them."""
     imports: tuple[tuple[str, int], ...]
     """Each module that may be imported, with its number of leading dots."""
     runs: tuple[str, ...]
@@ -34,10 +35,12 @@ class Outline(NamedTuple):
 
 def outline(source: Source, taught: Collection[str]) -> Outline:
     code = source.code
-    signs = _signs(code, taught)
-    if signs and "run_cell_magic" not in code:  # A word in prose is no sign.
-        signs = _signs(STRING_OR_COMMENT.sub(lambda m: m[0] * ("{" in m[0]), code), taught)
-    return Outline(signs, *_references(code))
+    activities = _activities(code, taught)
+    if activities and "run_cell_magic" not in code:  # A word in prose is no sign.
+        activities = _activities(
+            STRING_OR_COMMENT.sub(lambda m: m[0] * ("{" in m[0]), code), taught
+        )
+    return Outline(activities, *_references(code))
 
 
 def imported_files(layout: Layout, path: Path, shape: Outline) -> set[Path]:
@@ -66,16 +69,16 @@ def _references(code: str) -> tuple[tuple[tuple[str, int], ...], tuple[str, ...]
     return tuple(dict.fromkeys(imports)), tuple(runs)
 
 
-def _signs(code: str, taught: Collection[str]) -> int:
-    signs = MATTERS if any(name.rpartition(".")[2] in code for name in taught) else 0
-    for sign, words in (
+def _activities(code: str, taught: Collection[str]) -> int:
+    activities = MATTERS if any(name.rpartition(".")[2] in code for name in taught) else 0
+    for activity, words in (
         (MATTERS, prefilter.decisive_words()),
         (TRAINS, prefilter.TRAINING_WORDS),
         (JUDGES, prefilter.JUDGING_WORDS),
     ):
-        if signs != MATTERS and any(word in code for word in words):
-            signs |= sign
-    return signs
+        if activities != MATTERS and any(word in code for word in words):
+            activities |= activity
+    return activities
 
 
 def _listed(names: str) -> list[str]:

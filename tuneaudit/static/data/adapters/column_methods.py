@@ -7,7 +7,7 @@ from tuneaudit.static.data import (
     projection,
     reach,
     series,
-    splitting,
+    slicing,
     stacking,
     statistics,
     writing,
@@ -89,7 +89,7 @@ def _drop(state: State, data: Data, name: str, call: Call) -> Value:
         return projection.dropped(state, data, names)
     if data.rank is Rank.SUMMARY:
         return data.derived()
-    return splitting.masked(state, data, splitting.left_over(data, labels), call.site)
+    return slicing.masked(state, data, slicing.left_over(data, labels), call.site)
 
 
 @handles("rename")
@@ -146,5 +146,5 @@ def _select(state: State, data: Data, name: str, call: Call) -> Value:
 def _merge(state: State, data: Data, name: str, call: Call) -> Value:
     other = call.get(0, "right", "other") or NONE
     if string(call.kwargs.get("how")) in ("anti", "left_anti", "leftanti"):
-        return splitting.masked(state, data, splitting.left_over(data, other), call.site)
+        return slicing.masked(state, data, slicing.left_over(data, other), call.site)
     return stacking.beside([data, series.as_of_join(other, call)])

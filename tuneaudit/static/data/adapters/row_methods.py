@@ -9,6 +9,7 @@ from tuneaudit.static.data import (
     operators,
     ordering,
     projection,
+    slicing,
     splitting,
     stacking,
 )
@@ -69,15 +70,15 @@ def _filter(state: State, data: Data, name: str, call: Call) -> Value:
         data = data.derived(projection.rankings(data.all_taints()))
     cut = state.cut((data.region, string(key) or key), How.OTHER)
     cut.loops = only(key.taints, Loop)
-    return splitting.masked(state, data, cut.sides[0], call.site)
+    return slicing.masked(state, data, cut.sides[0], call.site)
 
 
 @handles("isin", "is_in")
 def _isin(state: State, data: Data, name: str, call: Call) -> Value:
     result, members = row_wise(state, data, name, call), rows_in(call.get(0, "values"))
-    side = splitting.left_over(data, members).opposite if members else None
+    side = slicing.left_over(data, members).opposite if members else None
     result.mask = side or Cut(How.OTHER).sides[0]
-    narrowing = splitting.further_sides(data, members) if members else []
+    narrowing = slicing.further_sides(data, members) if members else []
     if len(narrowing) > 1 and members and len(members.region.parts) == 1:
         result.mask = Cut(How.OTHER).sides[0]
         result.mask.implies = tuple(narrowing)  # ids that were split twice
@@ -145,7 +146,7 @@ def _align(state: State, data: Data, name: str, call: Call) -> Value:
 def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
     count = call.get(0, "n", "count", "indices") or Const(5)
     if isinstance(count, Data) and count.form is Form.INDEX:
-        return splitting.taken(data, count)
+        return slicing.taken(data, count)
     if number(count) == 1 and of(SortedByScore, data.taints):
         return maxima.looked_up(state, data, Const(0), data.derived(), call.site)
     if Streamed(True) in data.taints:  # each pass takes other rows
@@ -157,7 +158,7 @@ def _first_rows(state: State, data: Data, name: str, call: Call) -> Value:
         count = Const(-size) if size else Scalar()
     piece = Slice(count, None) if name in ("tail", "skip") else Slice(None, count)
     table = data.derived(form=Form.TABLE) if data.form is Form.GROUPS else data
-    result = splitting.sliced(state, table, piece, call.site)
+    result = slicing.sliced(state, table, piece, call.site)
     if data.form is Form.GROUPS and number(call.get(0, "n")) == 1:
         result.arrangement = ordering.one_row_per(tuple(key.name for key in data.group_by))
     return result
@@ -170,7 +171,7 @@ def _slice(state: State, data: Data, name: str, call: Call) -> Value:
     first, size = number(start), number(count)
     if first is not None and count is not None:
         stop = count if not first else stop if size is None else Const(first + size)
-    return splitting.sliced(state, data, Slice(start, stop or None), call.site)
+    return slicing.sliced(state, data, Slice(start, stop or None), call.site)
 
 
 @handles(*arrays.SUBSETS)
@@ -178,7 +179,7 @@ def _subset(state: State, data: Data, name: str, call: Call) -> Value:
     if any(map(is_prediction, call.args)):  # a data set's own metric, under the same name
         return row_wise(state, data, name, call)
     table = data.derived(form=Form.TABLE) if data.form is Form.GROUPS else data
-    return splitting.masked(state, table, Cut(How.OTHER).sides[0], call.site)
+    return slicing.masked(state, table, Cut(How.OTHER).sides[0], call.site)
 
 
 @handles(*_FUNCTIONS)
@@ -227,4 +228,4 @@ def _append(state: State, data: Data, name: str, call: Call) -> Value:
 def _difference(state: State, data: Data, name: str, call: Call) -> Value:
     if data.rank is Rank.SUMMARY:
         return row_wise(state, data, name, call)
-    return splitting.masked(state, data, splitting.left_over(data, call.get(0)), call.site)
+    return slicing.masked(state, data, slicing.left_over(data, call.get(0)), call.site)

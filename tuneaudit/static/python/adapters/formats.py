@@ -1,6 +1,7 @@
 """The readers of YAML, TOML, JSON and INI."""
 
 from tuneaudit.static.data import api
+from tuneaudit.static.placeholders import path_of
 from tuneaudit.static.python import configs, containers
 from tuneaudit.static.python.definitions import Builtin
 from tuneaudit.static.python.handlers import handles
@@ -21,7 +22,6 @@ from tuneaudit.static.values import (
     Value,
     contents,
     length,
-    path_of,
     string,
 )
 from tuneaudit.workflow.naming import role_of

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from tuneaudit.static.data import api
+from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python import configs, containers
 from tuneaudit.static.python.definitions import Node
 from tuneaudit.static.python.handlers import handles
@@ -20,7 +21,6 @@ from tuneaudit.static.values import (
     absent,
     leaves,
     string,
-    text_of,
 )
 from tuneaudit.workflow.places import Site
 
