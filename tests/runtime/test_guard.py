@@ -233,4 +233,4 @@ def test_no_data_is_kept_alive_and_32_bytes_a_row():
             tracemalloc.stop()
             gc.enable()
         assert [reference() for reference in references] == [None] * 6
-    assert 8 < kept / rows <= 32
+    assert 8 * rows < kept <= 32 * rows + 1_000_000  # The samples take a fixed amount.

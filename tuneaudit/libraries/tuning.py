@@ -7,6 +7,7 @@ CALLS = {
         "search halving": "HalvingGridSearchCV",
         "search random halving": "HalvingRandomSearchCV",
     },
+    "tuneaudit": {"clone": "watch"},
     "tuneaudit.search": {
         "search random": "BayesSearchCV",
         "search random halving": "HyperbandSearchCV",

@@ -33,11 +33,14 @@ _linted: Recent[Path, _Linted] = Recent(16)
 def lint_traced_code(
     journal: Journal, start: Path | None, settings: Settings
 ) -> list[LintedSource]:
-    """Lints the file that started the audit, then any that fitted a model and is not yet read.
+    """Lints the files that led to each fit, from `start` inwards, until the fit has been read.
 
-    A notebook is read as the cells that have run. Code that has no file cannot be read.
+    A notebook is read as the cells that have run. If any such code has no file, nothing is read.
     """
     fits = {e.site: e for e in journal.events if isinstance(e, Fit)}.values()
+    homes = {fit.site.span().filename for fit in fits}
+    if not all(Path(home).is_file() or cells.history(home) for home in homes):
+        return []
     sources: list[LintedSource] = []
     tried: set[str] = set()
     for fit in fits:

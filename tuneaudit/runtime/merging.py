@@ -51,6 +51,8 @@ class Counterparts:
         """Whether a finding from the source is about code that was traced."""
         events = list(_with_choices(item.evidence))
         uses = [event for event in events if isinstance(event, Score | Apply)]
+        if item.code == "TUN204":  # Two tests of one file are two audits, and no second look.
+            return bool(self.of(uses[0].model)) and any(self.of(use.model) for use in uses[1:])
         return any(map(self.of, (*events, *(use.model for use in uses))))
 
     def tied(self, item: AuditFinding) -> AuditFinding:
