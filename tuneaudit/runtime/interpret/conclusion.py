@@ -103,11 +103,11 @@ def _with_scores_by_hand(journal: Journal) -> Journal:
 def _stops_on_test_rows(journal: Journal, scores: list[Score]) -> dict[Event, Event]:
     """Rows that stop a fit are taken for validation rows, until they are scored as the test set."""
     stops = [e for e in journal.events if isinstance(e, Select) and e.choice is Choice.STOPPING]
-    unsplit = [s for s in stops if s.rows.split is None and s.rows.role is Role.VALIDATION]
-    tests = {s.rows.extent: s.rows for s in scores if unsplit and s.rows.role is Role.TEST}
+    watched = [s for s in stops if s.rows.role is Role.VALIDATION]
+    tests = {s.rows.extent: s.rows for s in scores if watched and s.rows.role is Role.TEST}
     return {
         stop: replace(stop, rows=replace(stop.rows, role=Role.TEST))
-        for stop in unsplit
+        for stop in watched
         if any(map(stop.rows.meets, tests.values()))
     }
 

@@ -157,7 +157,8 @@ class Training:
         count = (record.search.fits or 0) + sum(search.fits or 0 for search in inner) - len(inner)
         self.journal.fits += count
         if (winner := record.winner) is not None:
-            fit = self.journal.add(_fit(call, winner, whole, variant(winner, table), chosen))
+            fit = _fit(call, winner, whole, variant(winner, table), chosen, target_leak)
+            self.journal.add(fit)
             labels = record.parent.y if record.parent else None
             self.journal.fit_facts[fit] = FitFacts(
                 winner, record.where.trial, None, labels, 0, count
