@@ -22,6 +22,9 @@ def with_estimate(
     if folds < 2:
         return replace(search, no_estimate="there is only one score for each candidate")
     rivals = [c for c in search.results if c.round == winner.round and len(c.scores) == folds]
+    # A booster's `cv`, or a metric of pooled predictions, gives each fold the same number.
+    if all(len(set(c.scores)) == 1 for c in rivals) and len({c.mean for c in rivals}) > 1:
+        return replace(search, no_estimate="only each candidate's score over all folds is known")
     means = (c.mean for c in rivals if math.isfinite(c.mean))
     if not math.isclose(winner.mean, (max if search.maximise else min)(means, default=math.nan)):
         return replace(search, no_estimate="the winner is not the candidate with the best score")

@@ -23,6 +23,11 @@ _LIMITS: dict[tuple[str, ...], Limits] = {
     ("log_loss", "max_error", "mean_absolute", "median_absolute"): (0, inf),
     ("mean_squared", "root_mean_squared"): (0, inf),
 }
+_LOSS_ENDINGS = ("error", "loss", "deviance", "entropy", "nloglik", "mse", "msle", "mae", "mape")
+_LOSSES = frozenset(
+    {"l1", "l2", "lq", "quantile", "expectile", "huber", "mphe", "fair", "poisson", "gamma"}
+    | {"tweedie", "multiclass", "kullback_leibler", "cross_entropy_lambda"}
+)
 _ROW_MEANS = ("accuracy", "top_k_accuracy", "brier", "log_loss", "mean_")
 
 
@@ -58,8 +63,10 @@ def limits_of(metric: str) -> Limits:
 
 
 def higher_is_better(metric: str) -> bool:
+    """Also for the names that boosting libraries give, such as `l2` and `Quantile:alpha=0.9`."""
+    name = metric.lower().partition(":")[0].partition("@")[0]
     # D² is the share of an error that is explained, and is named after that error.
-    return metric.startswith(("neg_", "d2_")) or not metric.endswith(("error", "loss", "deviance"))
+    return name.startswith(("neg_", "d2_")) or not (name.endswith(_LOSS_ENDINGS) or name in _LOSSES)
 
 
 def needs_large_folds(metric: str) -> bool:

@@ -85,3 +85,13 @@ def test_a_search_passes_the_test_rows_on_to_early_stopping(trace):
         search.fit(p, r, eval_set=[(X_test, y_test)]).score(X_test, y_test)
     """)
     assert "TUN203" in codes(traced)
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_loop_over_cv_is_won_by_the_lowest_error_and_has_no_interval(trace, library):
+    pytest.importorskip(library)
+    loop = "for P['learning_rate'] in (0.001, 0.3, 0.01):\n    validate(rows(train))"
+    [search] = trace(SIDES + LIBRARIES[library] + loop).report.searches
+    means = [candidate.mean for candidate in search.results]
+    assert not search.maximise and means[search.winner] == min(means) < max(means)
+    assert search.estimate is None and "over all folds" in search.no_estimate
