@@ -1,5 +1,6 @@
 """Runs tasks in this process, or on every core when there is enough work to pay for that."""
 
+import atexit
 import gc
 import os
 import signal
@@ -29,6 +30,7 @@ def run_tasks(tasks: Sequence[Task], project: Project) -> Iterator[tuple[Task, R
 def collect_rarely() -> None:
     """Trees are many small objects with no cycles, on which the collector wastes its time."""
     gc.set_threshold(200_000, 5, 20)
+    atexit.register(gc.freeze)  # Nor need it walk everything once more as the process ends.
 
 
 def _cores() -> int:

@@ -51,6 +51,8 @@ def _lean_dataclass(cls: type | None = None, /, **options: Any) -> Any:
     if any(base.__name__ == "CSTNode" for base in cls.__mro__):
         # Nodes have their own __eq__ and __repr__, so generated ones would be thrown away.
         options |= {"frozen": False, "eq": False, "repr": False}
-        if cls.__name__ == "CSTNode" and "__post_init__" in vars(cls):
-            delattr(cls, "__post_init__")
+        if cls.__name__ == "CSTNode":
+            # Its __eq__ and __hash__ go by identity, as `object`'s do without a Python call.
+            for name in vars(cls).keys() & {"__post_init__", "__eq__", "__hash__"}:
+                delattr(cls, name)
     return _dataclass(cls, **options)

@@ -15,6 +15,7 @@ from tuneaudit.libraries.frameworks import (
     SETTINGS_WORDS,
 )
 from tuneaudit.static.sources.layout import Layout
+from tuneaudit.static.sources.mentions import Mentions, without_inputs
 from tuneaudit.static.sources.outline import imported_files, imports_only, reachable
 from tuneaudit.static.sources.reading import Source
 
@@ -24,14 +25,13 @@ MAX_CALLERS = 12
 _FILE_NAME = (
     r"""([\w-]+\.(?!py\b|ipynb|ya?ml|toml|png|jpe?g|svg|pdf|log|md|html)[a-z]\w{0,7})['"]"""
 )
-_INPUTS = r"""(?:read_|load)\w*\([^)\n]*|open\((?![^\n]*['"][wax]b?['"])[^\n]*|(?m:^[ \t]*#.*)"""
-_WRITING = re.compile("|".join(map(re.escape, (*SAVING_WORDS, '"w', "'w"))))
 
 
 class Writers:
     def __init__(self, sources: Iterable[Source], layout: Layout) -> None:
         self._code = {source.path: source.code for source in sources}
         self._layout = layout
+        self._mentions = Mentions(self._code)
         self.naming = cache(self._naming)
         self._using = cache(self._find_using)
 
@@ -41,23 +41,9 @@ class Writers:
         words = SAVED_BY.get(suffix, SAVING_WORDS)
         if stem == ANY_NAME:
             return sorted(filter(self._is_program, self._using(words)))
-        direct, indirect = set(), set()
-        # A name may be made from another, as by adding "_clean.csv".
-        endings = [f"{quote}_{name.rpartition('_')[2]}" for quote in "'\"" if "_" in name]
-        for path, code in self._code.items():
-            spelled = next((piece for piece in (name, *endings) if piece in code), None)
-            if spelled or (suffix and suffix in code and _composes(code, stem, suffix)):
-                lines = _without_inputs(code).split("\n")
-                naming = [
-                    line
-                    for line in lines
-                    if (spelled in line if spelled else re.search(_template(suffix), line))
-                ]
-                writing = "\n".join(filter(_writes, lines)) if naming else ""
-                if writing and any(_saves(line, writing) for line in naming):
-                    direct.add(path)
-                if naming and (self._importers[path] or self._imports[path]):
-                    indirect.add(path)
+        mentions = self._mentions.of(name)
+        direct = {path for path, saves in mentions.items() if saves}
+        indirect = {path for path in mentions if self._importers[path] or self._imports[path]}
         if not indirect:
             return sorted(direct)
         callers = [*filter(self._is_program, self._with_importers(indirect) & self._using(words))]
@@ -70,7 +56,7 @@ class Writers:
         while waiting := self._with_importers(waiting) & self._using(SAVING_WORDS):
             if waiting & self._using(SETTINGS_WORDS) or any(self._imports[p] for p in waiting):
                 return sorted(self._using(READING_WORDS) - {path})
-            written = "\n".join(_without_inputs(self._code[p]) for p in waiting)
+            written = "\n".join(without_inputs(self._code[p]) for p in waiting)
             names = {*re.findall(_FILE_NAME, written), *re.findall(r"\}(\.\w+)['\"]", written)}
             waiting = {p for p, code in self._code.items() if any(n in code for n in names)} - found
             found |= self._with_importers(waiting)
@@ -108,36 +94,3 @@ class Writers:
 
 def _is_unit_test(path: Path) -> bool:
     return path.parent.name in ("test", "tests") or path.name.startswith("test_")
-
-
-def _template(suffix: str) -> str:
-    """Matches the end of a name that is filled in, as in `f"{part}.csv"` or `"run_%d.csv"`."""
-    return r"""(?:\}|%[\d.]*[dfs]|\+ *['"])[\w-]*""" + re.escape(suffix) + "['\"]"
-
-
-def _composes(code: str, stem: str, suffix: str) -> bool:
-    """Whether the code fills in a name with this suffix, and spells a word of the stem."""
-    words = "|".join(map(re.escape, filter(None, re.split(r"[_.-]", stem))))
-    spelled = rf"""['"/_](?:{words})(?:['"]|_[%{{]|{re.escape(suffix)})"""
-    return bool(re.search(_template(suffix), code) and re.search(spelled, code))
-
-
-def _without_inputs(code: str) -> str:
-    """The code without its comments and the paths that it reads from."""
-    return re.sub(_INPUTS, "", code)
-
-
-def _saves(line: str, writing: str) -> bool:
-    """Whether the line is among those `writing`, or spells out a path for one of them."""
-    variable, assigns, _ = line.partition("=")
-    variable = variable.partition(":")[0].strip().rpartition(".")[2]
-    if _writes(line):
-        return True
-    if assigns and variable.isidentifier():
-        return variable in writing
-    # An argument of a call that spans lines, or an item that a loop goes over.
-    return "(" not in line or line.lstrip().startswith(("for ", "("))
-
-
-def _writes(line: str) -> bool:
-    return _WRITING.search(line) is not None
