@@ -46,12 +46,16 @@ def analyse(
     taught: Mapping[str, str],
     declared: Declarations = UNDECLARED,
 ) -> Analysis:
+    evaluated: list[tuple[cst.CSTNode, Value]] = []
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
         entries = {name: parse_entry(text) for name, text in taught.items()}
         program = ProgramReader(file, project, entries, Pipeline())
+        program.evaluated = evaluated
         program.read()
+        # The reader is part of cycles, so what it keeps would wait for the collector.
+        program.evaluated = None
     finally:
         sys.setrecursionlimit(limit)
         forget_computations()
@@ -71,7 +75,7 @@ def analyse(
         )
         for reason, site in stops.items()
     ]
-    return Analysis(program.workflow, problems, program.evaluated, trace_scores(program))
+    return Analysis(program.workflow, problems, evaluated, trace_scores(program))
 
 
 class ProgramReader(Interpreter):

@@ -516,16 +516,17 @@ def strings(value: Value | None) -> list[str] | None:
 def contents(container: Value) -> list[Value]:
     """What is inside nested containers, in order and each once, however they share or cycle."""
     found: dict[Value, None] = {}
-
-    def enter(value: Value, depth: int) -> None:
-        for member in value.members():
-            if member not in found:
-                found[member] = None
-                if depth and isinstance(member, (Seq, Dict)):
-                    enter(member, depth - 1)
-
-    enter(container, MAX_NESTING)
+    _enter(container, MAX_NESTING, found)
     return list(found)
+
+
+# As a closure this would refer to itself, and leave a cycle for the collector at every call.
+def _enter(value: Value, depth: int, found: dict[Value, None]) -> None:
+    for member in value.members():
+        if member not in found:
+            found[member] = None
+            if depth and isinstance(member, (Seq, Dict)):
+                _enter(member, depth - 1, found)
 
 
 def leaves(value: Value) -> list[Value]:

@@ -206,7 +206,8 @@ def _result_of(machine: Machine, node: cst.Call) -> Value:
         callee = machine.scope.find(function.value) or _unbound(
             machine, function.value, called=True
         )
-        machine.evaluated.append((function, callee))
+        if machine.evaluated is not None:
+            machine.evaluated.append((function, callee))
     else:
         callee = machine.evaluate(function)
     return machine.invoke(callee, arguments(machine, node, node.args))

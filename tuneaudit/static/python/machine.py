@@ -84,7 +84,8 @@ class Machine(State):
         """False while a program is skimmed for the files that it writes."""
         self.eventful: set[cst.CSTNode] = set()
         """The functions that have split, fitted or scored anything."""
-        self.evaluated: list[tuple[cst.CSTNode, Value]] = []
+        self.evaluated: list[tuple[cst.CSTNode, Value]] | None = None
+        """If it is a list, each expression that is read is added, with its value."""
         self.journal: dict[tuple[Object, str], Value | None] | None = None
         """Inside a branch: what each attribute that it sets held before."""
         self.import_path: list[Path] = []
@@ -115,7 +116,7 @@ class Machine(State):
     def evaluate(self, node: cst.CSTNode) -> Value:
         handler = _EXPRESSIONS.get(type(node))
         value = handler(self, node) if handler else Scalar()
-        if self.thorough:
+        if self.evaluated is not None:
             self.evaluated.append((node, value))
         return value
 
