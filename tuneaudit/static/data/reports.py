@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tuneaudit.static.data import evaluations, maxima
 from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import BestScore, WinningScore, of, without
+from tuneaudit.static.taints import BestScore, WinningScore, of, only, without
 from tuneaudit.static.values import Scalar, Value, string
 from tuneaudit.workflow.events import Report
 from tuneaudit.workflow.naming import words
@@ -28,9 +28,17 @@ def labelled(state: State, label: str, value: Value, site: Site, variable: bool 
         )
 
 
+def _as_label(part: str | Value) -> str | Value:
+    """The known words of a string such as `f"{name} test accuracy:"`, if it ends in some."""
+    if not isinstance(part, Scalar) or not part.text or only(part.taints, WinningScore, BestScore):
+        return part
+    known = part.text.split("\0")[::2]
+    return " ".join([*known, ""]) if words(known[-1]) else part
+
+
 def shown(state: State, parts: Sequence[str | Value], site: Site) -> None:
     """Text and values in reading order. A value's label is the text since the previous value."""
-    labels = [""]
+    labels, parts = [""], [_as_label(part) for part in parts]
     for part in parts:
         text = part if isinstance(part, str) else string(part)
         if text is not None:
