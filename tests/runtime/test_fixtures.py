@@ -23,7 +23,7 @@ LIBRARIES = {"numpy", "pandas", "polars", "scipy", "sklearn", "imblearn", "stats
 LIBRARIES |= {"lightgbm", "xgboost", "catboost", "optuna", "joblib", "matplotlib", "tuneaudit"}
 LIBRARIES |= {"collections", "copy", "dataclasses", "functools", "itertools", "json", "math"}
 LIBRARIES |= {"operator", "pickle", "random", "statistics", "time", "typing", "warnings"}
-READS_DATA = re.compile(r"read_|scan_|fetch_|\bload\(|loadtxt|genfromtxt|open\(|://|get_rdataset")
+READS_DATA = re.compile(r"read_|scan_|fetch_|\bload(mat|txt)?\(|genfromtxt|open\(|://|get_rdataset")
 TAKE_SECONDS = {
     "TUN201/f_string_of_a_rounded_copy",
     "TUN201/honest_optuna",
