@@ -93,8 +93,8 @@ def _search(search: SearchSummary) -> dict[str, object]:
 
 
 def _candidate(candidate: Candidate) -> dict[str, object]:
-    listed = ("mean", "settings", "scores", "seconds", "round")
-    return {name: getattr(candidate, name) for name in listed}
+    # Format 1 has the key `identity`, but its value means something only within one process.
+    return {"mean": candidate.mean, **candidate._asdict(), "identity": None}
 
 
 def _holdout(holdout: LookHistory) -> dict[str, object]:
