@@ -149,7 +149,7 @@ def _is_encoded(column: str, values: NDArray[Any], features: list[str]) -> bool:
     """Whether features are named after the column, or after its values, as one-hot columns are."""
     if any(is_named_after(feature, column) for feature in features):
         return True
-    return values.dtype.kind in "OU" and np.isin(values[:50].astype(str), features).mean() > 0.3
+    return values.dtype.kind in "OU" and np.isin([*map(str, values[:50])], features).mean() > 0.3
 
 
 def _by_prefix(column: str, train: NDArray[Any], test: NDArray[Any]) -> Iterator[_EntityColumn]:

@@ -104,6 +104,8 @@ def _from_column(column: Any) -> Floats:
         codes, distinct = column.factorize()
     except (TypeError, NotImplementedError):  # The cells are lists, or the like.
         return _from_objects(column.tolist())
+    if not len(distinct):
+        return np.full((len(codes), 1), np.nan)
     cells: Floats = np.append(_from_objects(distinct.tolist()), np.nan)[codes, None]
     return cells
 
