@@ -50,3 +50,9 @@ def test_a_helper_is_read_again_for_new_arguments_however_often_it_was_called(co
     plain = "X = apply(lambda d: d.dropna(), X)\n" * 50
     leak = LEAK.replace("StandardScaler().fit_transform(X)", "apply(lambda d: d - d.mean(), X)")
     assert codes(helper + plain + leak) == ["TUN101"]
+
+
+def test_a_long_chain_of_tests_on_column_names(codes):
+    tests = " and ".join(f"c != 'id{n}'" for n in range(60))
+    program = f"df = pd.read_csv('x.csv')\nX = df[[c for c in df.columns if {tests}]]\n"
+    assert codes(program + "SVC().fit(X, df['y'])") == ["TUN106"]

@@ -47,7 +47,11 @@ def _negated(verdict: Verdict) -> Verdict:
 
 
 def _both(left: Verdict, right: Verdict) -> Verdict:
-    return lambda name: False if False in (left(name), right(name)) else left(name) and right(name)
+    def both(name: str) -> bool | None:
+        first, second = left(name), right(name)  # Once each, or a long chain takes for ever.
+        return False if False in (first, second) else first and second
+
+    return both
 
 
 class _PredicateBuilder:
