@@ -49,7 +49,7 @@ def _share(text: str) -> float:
 
 
 @dataclass(frozen=True)
-class _Question:
+class _BudgetQuestion:
     grid: tuple[int, ...]
     candidates: int | None
     halving: int | None
@@ -162,7 +162,7 @@ def budget(output_format: str, **options: Any) -> None:
     tuneaudit budget --time 6h --fit-time 40s --axes 4
     tuneaudit budget --n-iter 108 --accuracy 0.85 --rows 2000
     """
-    question = _Question(**options)
+    question = _BudgetQuestion(**options)
     _check(question)
     answers = list(_answers(question))
     if output_format == "json":
@@ -173,7 +173,7 @@ def budget(output_format: str, **options: Any) -> None:
         click.echo(f"{answer.label:<{width}}  {answer.text}")
 
 
-def _check(q: _Question) -> None:
+def _check(q: _BudgetQuestion) -> None:
     needs = [
         (True, q.grid or q.candidates or q.time, "Give --grid, --n-iter or --time."),
         (q.time, q.fit_time, "--time needs --fit-time."),
@@ -187,7 +187,7 @@ def _check(q: _Question) -> None:
             raise click.UsageError(message)
 
 
-def _answers(q: _Question) -> Iterator[_Figure]:
+def _answers(q: _BudgetQuestion) -> Iterator[_Figure]:
     space = sum(q.grid) or None
     candidates = arithmetic.random_candidates(q.candidates, space) if q.candidates else space
     runs = q.outer_folds * q.searches
@@ -214,7 +214,7 @@ def _answers(q: _Question) -> Iterator[_Figure]:
         yield from _luck(q, candidates)
 
 
-def _cost(q: _Question, candidates: int, runs: int) -> Iterator[_Figure]:
+def _cost(q: _BudgetQuestion, candidates: int, runs: int) -> Iterator[_Figure]:
     rounds = arithmetic.halving_rungs(candidates, q.halving) if q.halving else ()
     scored = arithmetic.evaluations(rounds) or candidates
     fits = runs * arithmetic.fit_count(scored, q.folds, refit=q.refit)
@@ -232,7 +232,7 @@ def _cost(q: _Question, candidates: int, runs: int) -> Iterator[_Figure]:
         yield _Figure("seconds", seconds, "time", arithmetic.duration(seconds) + aside)
 
 
-def _luck(q: _Question, candidates: int) -> Iterator[_Figure]:
+def _luck(q: _BudgetQuestion, candidates: int) -> Iterator[_Figure]:
     if q.candidates or not q.grid:
         hit = arithmetic.hit_chance(candidates, q.top)
         text = f"{hit:.3f} chance that one of {candidates:,} random draws is in it"

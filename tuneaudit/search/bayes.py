@@ -96,17 +96,17 @@ return_train_score, early_stopping
         study.sampler = guided
 
 
-Axis = Callable[[Any, str], object]
+Suggester = Callable[[Any, str], object]
 """Draws one parameter's value for a trial, under the given name."""
 
 
-def _propose(trial: Any, grids: Sequence[dict[str, Axis]]) -> Params:
+def _propose(trial: Any, grids: Sequence[dict[str, Suggester]]) -> Params:
     at = trial.suggest_categorical("grid", range(len(grids))) if len(grids) > 1 else 0
     label = f"{at}:" if len(grids) > 1 else ""
     return {name: draw(trial, label + name) for name, draw in sorted(grids[at].items())}
 
 
-def _axis(values: Any) -> Axis:
+def _axis(values: Any) -> Suggester:
     from optuna.distributions import BaseDistribution
 
     if isinstance(values, BaseDistribution):

@@ -20,7 +20,7 @@ from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import Positions
 from tuneaudit.workflow.naming import may_mean_entity, may_mean_time
 
-Columns = dict[str, NDArray[Any]]
+NamedColumns = dict[str, NDArray[Any]]
 
 _PROBES = 64
 _MANY_ROWS = 100_000
@@ -32,7 +32,7 @@ _MAX_PROBED_COLUMNS = 64
 class RowSource(NamedTuple):
     """What is known of some rows beyond the model's input."""
 
-    columns: Columns
+    columns: NamedColumns
     positions: Positions | None = None
     """In the longest table that holds them."""
     labels: NDArray[Any] | None = None
@@ -172,7 +172,7 @@ def _alignments(table: Any, X: Any, y: Any) -> Iterator[Positions]:
             yield np.where(known[rows] == sought, rows, -1)
 
 
-def _named_arrays(scope: Mapping[str, Any], size: int, wanted: set[str]) -> Columns:
+def _named_arrays(scope: Mapping[str, Any], size: int, wanted: set[str]) -> NamedColumns:
     """Variables such as `subject_ids`, with a value for each row."""
     return {
         name: np.asarray(value)
@@ -187,7 +187,7 @@ def _named_arrays(scope: Mapping[str, Any], size: int, wanted: set[str]) -> Colu
 
 def _ids_and_dates(
     frame: Any, rows: Positions | slice, wanted: set[str], known: Iterable[str] = ()
-) -> Columns:
+) -> NamedColumns:
     found = {}
     for name, column in _columns(frame):
         if name in known:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from tuneaudit.runtime.interpret.tables import Columns, Taints, TracedTable
+from tuneaudit.runtime.interpret.tables import Columns, StepColumns, TracedTable
 from tuneaudit.runtime.records import Fingerprint, Hashes
 from tuneaudit.runtime.rowsets import GroupedRows, RowSet
 from tuneaudit.workflow.events import Learn
@@ -51,7 +51,7 @@ def carried(source: TracedTable, column_hashes: Hashes | None) -> dict[Learn, Co
     return taints
 
 
-def through(source: TracedTable, result: Fingerprint, learn: Learn | None) -> Taints:
+def through(source: TracedTable, result: Fingerprint, learn: Learn | None) -> StepColumns:
     """The taints of a transformer's result. A column that passes unchanged gains nothing."""
     fresh: Columns = None
     if (old := distinctive(source.column_hashes)) and result.column_hashes is not None:
@@ -68,7 +68,7 @@ def through(source: TracedTable, result: Fingerprint, learn: Learn | None) -> Ta
     return taints
 
 
-def merged(*taints: Taints) -> dict[Learn, Columns]:
+def merged(*taints: StepColumns) -> dict[Learn, Columns]:
     found: dict[Learn, Columns] = {}
     for each in taints:
         for learn, columns in each.items():
@@ -77,7 +77,7 @@ def merged(*taints: Taints) -> dict[Learn, Columns]:
     return found
 
 
-def rebased(taints: Taints, source: TracedTable, extent: RowSet) -> Taints:
+def rebased(taints: StepColumns, source: TracedTable, extent: RowSet) -> StepColumns:
     """For a source that turns out to hold the same rows under other numbers.
 
     Two columns that were scaled one at a time are first seen as two unrelated tables.

@@ -8,7 +8,7 @@ from tuneaudit.runtime.interpret.journal import Journal, describe_site
 from tuneaudit.runtime.interpret.models import FittedModels
 from tuneaudit.runtime.interpret.provenance import Provenance
 from tuneaudit.runtime.interpret.source import CallContext
-from tuneaudit.runtime.interpret.tables import TableLink, Taints, TracedTable
+from tuneaudit.runtime.interpret.tables import StepColumns, TableLink, TracedTable
 from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import (
     Fingerprint,
@@ -89,7 +89,7 @@ class DataFlow:
             table.timed = call.site
         return table
 
-    def target_taints(self, parent: SplitInput, table: TracedTable) -> Taints:
+    def target_taints(self, parent: SplitInput, table: TracedTable) -> StepColumns:
         """What was learned into the labels, which then belong to the table's rows."""
         if parent.y is not None:
             for known in self.provenance.store.latest():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tuneaudit.runtime.interpret import columns, matching
-from tuneaudit.runtime.interpret.tables import TableLink, TableStore, Taints, TracedTable
+from tuneaudit.runtime.interpret.tables import StepColumns, TableLink, TableStore, TracedTable
 from tuneaudit.runtime.recent import Recent
 from tuneaudit.runtime.records import Fingerprint, Hashes, Mask, Positions, SplitSide
 from tuneaudit.runtime.rowsets import RowSet
@@ -67,7 +67,7 @@ class Provenance:
             taints = {**columns.rebased(taints, known, side.extent)}
         return _like(side, new, TableLink.LABELS, taints)
 
-    def derive(self, source: TracedTable, new: Fingerprint, taints: Taints) -> TracedTable:
+    def derive(self, source: TracedTable, new: Fingerprint, taints: StepColumns) -> TracedTable:
         """The same rows in the same order, with new values."""
         link = TableLink.LABELS if source.link is TableLink.LABELS else TableLink.EXACT
         table = _like(source, new, link, taints)
@@ -80,7 +80,7 @@ class Provenance:
         side: SplitSide,
         role: Role,
         split: Split,
-        extra: Taints,
+        extra: StepColumns,
     ) -> TracedTable:
         """One side of a split. The tables that were split together hold the same rows."""
         first = parents[0]
@@ -307,7 +307,9 @@ def _table(
     )
 
 
-def _like(source: TracedTable, new: Fingerprint, link: TableLink, taints: Taints) -> TracedTable:
+def _like(
+    source: TracedTable, new: Fingerprint, link: TableLink, taints: StepColumns
+) -> TracedTable:
     return replace(
         source,
         key=new.key,

@@ -19,7 +19,7 @@ from tuneaudit.workflow.rows import Role, Rows
 
 Columns = frozenset[int] | None
 """Positions of columns; None for all of them. A selector, which changes no column, has none."""
-Taints = Mapping[Learn, Columns]
+StepColumns = Mapping[Learn, Columns]
 
 _BYTES_A_ROW = 24
 """For hashes and row numbers. It leaves some of 32 for the bit sets that events hold."""
@@ -57,7 +57,7 @@ class TracedTable:
     row_labels: Hashes | None = None
     role: Role = Role.UNKNOWN
     split: Split | None = None
-    taints: Taints = field(default_factory=dict)
+    taints: StepColumns = field(default_factory=dict)
     """What was learned into which columns."""
     copied: frozenset[Resample] = frozenset()
     timed: Site | None = None

@@ -22,17 +22,17 @@ from tuneaudit.static.values import (
 from tuneaudit.workflow.dependence import Reading
 from tuneaudit.workflow.events import Resample
 
-Handler = Callable[[State, Data, str, Call], Value]
+MethodHandler = Callable[[State, Data, str, Call], Value]
 
 
 _GATHERERS = frozenset({"builtins.list", "builtins.set", "builtins.tuple"})
 _PENDING = (Form.GROUPS, Form.WINDOW)
 """The forms that wait for a method to be applied to each group or window."""
-_HANDLERS: dict[str, Handler] = {}
+_HANDLERS: dict[str, MethodHandler] = {}
 
 
-def handles(*names: str) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
+def handles(*names: str) -> Callable[[MethodHandler], MethodHandler]:
+    def register(handler: MethodHandler) -> MethodHandler:
         _HANDLERS.update(dict.fromkeys(names, handler))
         return handler
 

@@ -137,7 +137,7 @@ class Alternatives(Container):
         return self.options
 
 
-class Node(Value):
+class PipelineNode(Value):
     """A step that a framework calls, with the names of the data sets that it takes and gives."""
 
     def __init__(

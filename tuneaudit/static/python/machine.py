@@ -13,7 +13,7 @@ import libcst as cst
 
 from tuneaudit.libraries.table import Entry
 from tuneaudit.static.data import api
-from tuneaudit.static.python.definitions import Class, Cursor, Function, Module, Node
+from tuneaudit.static.python.definitions import Class, Cursor, Function, Module, PipelineNode
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.regions import Side
 from tuneaudit.static.sources.project import Project, absolute
@@ -98,7 +98,7 @@ class Machine(State):
         self.settings_read = 0
         self.configured = False
         """Whether a settings file or a recorded command line has been read."""
-        self.nodes: list[Node] = []
+        self.nodes: list[PipelineNode] = []
         """The steps that a framework has been given and has yet to run."""
         self.shared: dict[str, Config] = {}
         """What a library keeps for the whole process, such as parsed flags, by package."""

@@ -10,7 +10,7 @@ from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.taints import Taints
 from tuneaudit.static.values import Value, string, strings
 
-Verdict = Callable[[str], bool | None]
+NameTest = Callable[[str], bool | None]
 """What a condition says of a name. None if that is not known."""
 
 _COMPARISONS = {cst.Equal: True, cst.In: True, cst.NotEqual: False, cst.NotIn: False}
@@ -26,10 +26,10 @@ def picked_columns(
     if not _is(node.elt, clause.target.value):
         return None
     reader = _PredicateBuilder(machine, clause.target.value)
-    verdicts = [reader.condition(test.test) for test in clause.ifs]
-    if names is not iterable and _unknown in (verdicts or [_unknown]):
+    tests = [reader.condition(test.test) for test in clause.ifs]
+    if names is not iterable and _unknown in (tests or [_unknown]):
         return None  # an array gives rows, and only a test of names shows this to be a frame
-    picked = names.passing(lambda name: all(verdict(name) for verdict in verdicts), taints)
+    picked = names.passing(lambda name: all(name_test(name) for name_test in tests), taints)
     picked.numeric |= reader.numeric
     return picked
 
@@ -42,11 +42,11 @@ def _unknown(name: str) -> None:
     return None
 
 
-def _negated(verdict: Verdict) -> Verdict:
-    return lambda name: None if (found := verdict(name)) is None else not found
+def _negated(name_test: NameTest) -> NameTest:
+    return lambda name: None if (found := name_test(name)) is None else not found
 
 
-def _both(left: Verdict, right: Verdict) -> Verdict:
+def _both(left: NameTest, right: NameTest) -> NameTest:
     def both(name: str) -> bool | None:
         first, second = left(name), right(name)  # Once each, or a long chain takes for ever.
         return False if False in (first, second) else first and second
@@ -62,7 +62,7 @@ class _PredicateBuilder:
         self.numeric = False
         """Whether a condition asks for the columns that hold numbers."""
 
-    def condition(self, node: cst.BaseExpression, *, required: bool = True) -> Verdict:
+    def condition(self, node: cst.BaseExpression, *, required: bool = True) -> NameTest:
         """`required` says that a name is picked only if the condition holds."""
         match node:
             case cst.UnaryOperation(operator=cst.Not()):
@@ -78,8 +78,8 @@ class _PredicateBuilder:
                 holds = _COMPARISONS[type(other.operator)]
                 if required and self._asks_for_numbers(node.left, other.comparator, holds):
                     return lambda name: True
-                verdict = self._comparison(node.left, other)
-                return verdict if holds or verdict is _unknown else _negated(verdict)
+                name_test = self._comparison(node.left, other)
+                return name_test if holds or name_test is _unknown else _negated(name_test)
             case cst.Call(func=cst.Attribute(attr=cst.Name("startswith" | "endswith") as method)):
                 assert isinstance(node.func, cst.Attribute)
                 if _is(node.func.value, self.variable) and len(node.args) == 1:
@@ -87,7 +87,7 @@ class _PredicateBuilder:
                         return operator.methodcaller(method.value, tuple(ends))
         return _unknown
 
-    def _comparison(self, left: cst.BaseExpression, right: cst.ComparisonTarget) -> Verdict:
+    def _comparison(self, left: cst.BaseExpression, right: cst.ComparisonTarget) -> NameTest:
         member = isinstance(right.operator, cst.In | cst.NotIn)
         if _is(left, self.variable):
             value = self._operand(right.comparator)

@@ -10,7 +10,7 @@ from tuneaudit.static.values import Value
 if TYPE_CHECKING:
     from tuneaudit.static.python.definitions import Function
 
-Journal = dict[str, Value | None]
+UndoLog = dict[str, Value | None]
 
 
 class Scope:
@@ -21,7 +21,7 @@ class Scope:
         self.names: dict[str, Value] = {}
         self.outer: dict[str, Scope] = {}
         """Where `global` and `nonlocal` names live."""
-        self.journal: Journal | None = None
+        self.journal: UndoLog | None = None
         """Inside a branch: what each name that it binds held before."""
 
     def find(self, name: str) -> Value | None:

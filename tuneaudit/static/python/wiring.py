@@ -2,7 +2,7 @@
 
 from tuneaudit.libraries.frameworks import DATASET
 from tuneaudit.static.data import api
-from tuneaudit.static.python.definitions import Node
+from tuneaudit.static.python.definitions import PipelineNode
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
 from tuneaudit.static.values import Const, Data, Value
@@ -14,9 +14,9 @@ def run_nodes(machine: Machine) -> None:
     # A pipeline that is built twice still runs once.
     distinct = {(*node.made, *node.inputs.values(), node.site): node for node in nodes}
     makers = {name: node for node in distinct.values() for name in node.made}
-    started: set[Node] = set()
+    started: set[PipelineNode] = set()
 
-    def run(node: Node) -> None:
+    def run(node: PipelineNode) -> None:
         if node not in started:
             started.add(node)
             for name in node.inputs.values():
@@ -28,7 +28,7 @@ def run_nodes(machine: Machine) -> None:
         run(node)
 
 
-def _run(machine: Machine, node: Node) -> None:
+def _run(machine: Machine, node: PipelineNode) -> None:
     call = Call(node.site)
     for slot, name in node.inputs.items():
         value = dataset(machine, name) or node.fetch(name)

@@ -1,6 +1,6 @@
 """Dagster: assets joined by the names of their parameters, and ops called in a job."""
 
-from tuneaudit.static.python.definitions import Function, Node
+from tuneaudit.static.python.definitions import Function, PipelineNode
 from tuneaudit.static.python.handlers import decorates, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
@@ -20,7 +20,7 @@ def _asset(machine: Machine, call: Call, function: Function) -> None:
     outputs: str | dict[int | str, str] = string(call.kwargs.get("name")) or function.name
     if isinstance(outs, Dict):
         outputs = dict(enumerate(map(str, outs.entries)))
-    machine.nodes.append(Node(function, inputs, outputs, call.site, machine.unknown))
+    machine.nodes.append(PipelineNode(function, inputs, outputs, call.site, machine.unknown))
 
 
 @decorates("dagster", "op solid")

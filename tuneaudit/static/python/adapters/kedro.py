@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python import configs, containers
-from tuneaudit.static.python.definitions import Node
+from tuneaudit.static.python.definitions import PipelineNode
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
@@ -31,7 +31,7 @@ _TABLES = ("csv", "excel", "parquet", "sql", "feather", "spark", "polars")
 def _node(machine: Machine, name: str, call: Call) -> Value:
     outputs = call.get(2, "outputs")
     catalog = _settings(machine, "catalog", call.site)
-    node = Node(
+    node = PipelineNode(
         call.get(0, "func") or NONE,
         _names(call.get(1, "inputs")),
         _plain(single) if (single := string(outputs)) else _names(outputs),
@@ -64,7 +64,7 @@ def _names(value: Value | None) -> dict[int | str, str]:
 @handles("kedro", "pipeline Pipeline")
 def _pipeline(machine: Machine, name: str, call: Call) -> Value:
     """A pipeline is the list of its nodes. A namespace or a mapping makes renamed copies."""
-    nodes = [n for n in leaves(call.get(0, "nodes", "pipe") or NONE) if isinstance(n, Node)]
+    nodes = [n for n in leaves(call.get(0, "nodes", "pipe") or NONE) if isinstance(n, PipelineNode)]
     namespace, mapping = string(call.kwargs.get("namespace")), {}
     for role in ("inputs", "outputs", "parameters"):
         prefix = "params:" if role == "parameters" else ""
