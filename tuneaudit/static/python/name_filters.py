@@ -10,7 +10,7 @@ from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.taints import Taints
 from tuneaudit.static.values import Value, string, strings
 
-NameTest = Callable[[str], bool | None]
+NameCondition = Callable[[str], bool | None]
 """What a condition says of a name. None if that is not known."""
 
 _COMPARISONS = {cst.Equal: True, cst.In: True, cst.NotEqual: False, cst.NotIn: False}
@@ -42,11 +42,11 @@ def _unknown(name: str) -> None:
     return None
 
 
-def _negated(name_test: NameTest) -> NameTest:
+def _negated(name_test: NameCondition) -> NameCondition:
     return lambda name: None if (found := name_test(name)) is None else not found
 
 
-def _both(left: NameTest, right: NameTest) -> NameTest:
+def _both(left: NameCondition, right: NameCondition) -> NameCondition:
     def both(name: str) -> bool | None:
         first, second = left(name), right(name)  # Once each, or a long chain takes for ever.
         return False if False in (first, second) else first and second
@@ -62,7 +62,7 @@ class _PredicateBuilder:
         self.numeric = False
         """Whether a condition asks for the columns that hold numbers."""
 
-    def condition(self, node: cst.BaseExpression, *, required: bool = True) -> NameTest:
+    def condition(self, node: cst.BaseExpression, *, required: bool = True) -> NameCondition:
         """`required` says that a name is picked only if the condition holds."""
         match node:
             case cst.UnaryOperation(operator=cst.Not()):
@@ -87,7 +87,7 @@ class _PredicateBuilder:
                         return operator.methodcaller(method.value, tuple(ends))
         return _unknown
 
-    def _comparison(self, left: cst.BaseExpression, right: cst.ComparisonTarget) -> NameTest:
+    def _comparison(self, left: cst.BaseExpression, right: cst.ComparisonTarget) -> NameCondition:
         member = isinstance(right.operator, cst.In | cst.NotIn)
         if _is(left, self.variable):
             value = self._operand(right.comparator)
