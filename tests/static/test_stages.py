@@ -161,6 +161,76 @@ def test_a_file_is_recognised_however_it_is_handed_over(way, project):
     assert project({"a.py": HEAD + "clean(load()).to_csv('out/other.csv')"}) == []
 
 
+STORES = {
+    "an unknown function": ("lake.save_table(table, 'c.parquet')", "lake.read_table('c.parquet')"),
+    "an unknown object": (
+        "lake.Store().save_frame('c.csv', table)",
+        "lake.connect().load_frame(path='c.csv')",
+    ),
+    "an unknown method": ("table.write_ipc('c.arrow')", "pl.scan_ipc('c.arrow')"),
+    "a folder": ("table.to_csv(f'clean/{time.time()}.csv')", "pd.read_csv(glob('clean/*.csv')[0])"),
+    "a sheet": (
+        "with pd.ExcelWriter('c.xlsx') as book:\n"
+        "    table.to_excel(book, sheet_name='clean')\n    load().to_excel(book, sheet_name='raw')",
+        "pd.read_excel(pd.ExcelFile('c.xlsx'), 'clean')",
+    ),
+    "a key of HDF5": (
+        "table.to_hdf('c.h5', key='clean')\nload().to_hdf('c.h5', key='raw')",
+        "pd.read_hdf('c.h5', key='clean')",
+    ),
+    "sqlalchemy": (
+        "table.to_sql('ready', engine)",
+        "pd.read_sql(sqlalchemy.text('SELECT * FROM ready'), engine)",
+    ),
+    "a table of duckdb": (
+        "NAME = 'ready'\n"
+        "duckdb.connect('db').execute(f'CREATE OR REPLACE TABLE {NAME} AS SELECT * FROM table')",
+        "duckdb.connect('db').execute('SELECT * FROM ready').df()",
+    ),
+    "a file of duckdb": (
+        "duckdb.register('rows', table)\nduckdb.sql(\"COPY rows TO 'c.parquet' (FORMAT PARQUET)\")",
+        "duckdb.sql(\"SELECT * FROM read_parquet('c.parquet')\").df()",
+    ),
+    "wandb": (
+        "table.to_csv('tmp.csv')\nartifact = wandb.Artifact('ready.csv', type='data')\n"
+        "artifact.add_file('tmp.csv')\nwandb.init().log_artifact(artifact)",
+        "pd.read_csv(wandb.init().use_artifact('me/study/ready.csv:latest').file())",
+    ),
+    "zenml": ("zenml.save_artifact(table, name='ready')", "zenml.load_artifact('ready')"),
+    "the environment": ("table.to_csv(os.environ['READY'])", "pd.read_csv(os.getenv('READY'))"),
+    "mlflow": (
+        "table.to_csv('tmp/c.csv')\nmlflow.log_artifact('tmp/c.csv', 'tables')",
+        "pd.read_csv(mlflow.artifacts.download_artifacts(f'runs:/{run}/tables/c.csv'))",
+    ),
+}
+
+
+@pytest.mark.parametrize("store", STORES)
+def test_rows_are_followed_through_a_store(store, project):
+    write, read = STORES[store]
+    head = HEAD + "import duckdb, lake, mlflow, polars as pl, sqlalchemy, time, wandb, zenml\n"
+    files = {
+        "a.py": head + "table = clean(load())\n" + write,
+        "b.py": head + "from glob import glob\n" + REST.format(read),
+    }
+    assert project({**files, "steps.py": LEAKY}) == ["steps.py TUN101"]
+    assert project({"steps.py": HONEST}) == []
+    assert project({"a.py": head + "table = load()\n" + write, "steps.py": LEAKY}) == []
+
+
+def test_the_sheets_of_a_workbook_are_kept_apart(project):
+    read = REST.format("pd.read_excel('c.xlsx', sheet_name='raw')")
+    write = "table = clean(load())\n" + STORES["a sheet"][0]
+    assert project({"a.py": HEAD + write, "b.py": HEAD + read, "steps.py": LEAKY}) == []
+
+
+def test_an_unknown_loader_may_give_other_rows_each_time(project):
+    write = "load().to_csv('c.csv')"
+    read = "judge(fit(lake.load('c.csv', 0)), lake.load('c.csv', 1))"
+    files = {"a.py": HEAD + write, "b.py": HEAD + "import lake\n" + read}
+    assert project({**files, "steps.py": HONEST}) == []
+
+
 SCALE = """
 import pandas as pd
 table = pd.read_csv("raw.csv")

@@ -37,6 +37,8 @@ CALLS = {
         "load": "read_csv read_table read_excel read_json read_parquet read_feather read_pickle "
         "read_hdf read_sql read_sql_query read_sql_table read_stata read_sas read_fwf read_orc",
         "save": "to_pickle",
+        "wrap (path: data)": "ExcelWriter",
+        "wrap (path_or_buffer: data)": "ExcelFile",
         "stack": "concat",
         "merge": "merge merge_asof",
         "table": "DataFrame",
@@ -46,7 +48,7 @@ CALLS = {
         "keep time": "to_datetime DatetimeIndex date_range bdate_range",
     },
     "polars": {
-        "load": "read_csv scan_csv read_parquet scan_parquet read_ipc read_ndjson",
+        "load": "read_csv scan_csv read_parquet scan_parquet read_ipc scan_ipc read_ndjson",
         "stack": "concat",
         "expression": "when lit coalesce sum_horizontal mean_horizontal",
         "expression column": "col all",
@@ -84,6 +86,7 @@ CALLS = {
     },
     "joblib": {"load": "load", "save": "dump", "wrap": "delayed"},
     "pickle": {"load": "load", "save": "dump"},
+    "sqlalchemy": {"wrap (text: data)": "text"},
     "copy": {"clone": "copy deepcopy"},
     "mlflow": {"report": "log_metric log_metrics"},
 }
@@ -222,6 +225,14 @@ NO_AXIS_FIRST = _names("quantile agg aggregate pivot_table describe")
 WRITERS = _names(
     "to_csv to_parquet to_pickle to_feather to_excel to_json to_hdf to_sql write_csv write_parquet"
 )
+SHEET_METHODS = _names("to_excel read_excel to_hdf read_hdf")
+"""Their files hold several tables. The second argument, one of `SHEET_OPTIONS`, names one."""
+SHEET_OPTIONS = ("sheet_name", "key")
+DATA_SUFFIXES = (
+    *(".csv", ".tsv", ".gz", ".parquet", ".pq", ".feather", ".arrow", ".ipc", ".orc", ".xlsx"),
+    *(".jsonl", ".dta", ".nc", ".npy", ".npz", ".h5", ".pkl", ".pickle", ".joblib", ".skops"),
+)
+"""Of the files that hold rows or a model."""
 ACCESSORS = _names("str dt cat")
 LOCATORS = _names("loc iloc ix at iat")
 SAME_DATA = _names("values data array real A tensors dataset frame")

@@ -10,12 +10,14 @@ ADAPTERS = {
         name: name
         for name in (
             "boto3",
+            "duckdb",
             "h5py",
             "neuro_mf",
             "prefect",
             "pycaret",
             "redis",
             "streamlit",
+            "wandb",
             "zenml",
         )
     },
@@ -39,7 +41,7 @@ _HAND_OVER = ("kedro", "dagster", "search_runs")
 INDIRECT_WORDS = ("sys.path.", "import_module", "__import__", "instantiate(", *_HAND_OVER)
 """A file with one of these may reach code that its imports do not show."""
 
-READING_WORDS = ("read_", "load", "scan_", *_HAND_OVER)
+READING_WORDS = ("read", "load", "scan_", "fetch", "duckdb", *_HAND_OVER)
 """Without one of these a program reads nothing that another has saved."""
 
 PROGRAM_WORDS = ("__main__", "kedro")
@@ -67,12 +69,18 @@ _WIRING = (
     "asset",
     "log_m",
     "h5py",
-    "write_table",
     "redis",
-    "upload_file",
     "put_object",
+    "Artifact(",
+    "log_artifact",
+    " AS SELECT",
+    "INSERT INTO",
+    "COPY ",
 )
-SAVING_WORDS = (*arrays.WRITERS, "save", "dump", "Checkpoint", "shutil.", *_WIRING)
+SAVING_VERBS = ("save", "dump", "write_", "upload", "export_", "sink_")
+LOADING_VERBS = ("load", "read", "fetch")
+"""In the name of a function that is not known, these say what it does with a path."""
+SAVING_WORDS = (*arrays.WRITERS, *SAVING_VERBS, "Checkpoint", "shutil.", *_WIRING)
 SAVED_BY = {
     ".csv": ("_csv", "savetxt", "shutil.", "node(", "Node("),
     ".parquet": ("_parquet", "write_table", "shutil.", "node(", "Node("),

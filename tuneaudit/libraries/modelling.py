@@ -5,7 +5,7 @@ from collections.abc import Iterable
 CALLS = {
     "sklearn.model_selection": {
         "split": "train_test_split",
-        "splitter (*)": "PredefinedSplit",
+        "splitter (test_fold: groups)": "PredefinedSplit",
         "splitter rows (n_splits=5)": "KFold StratifiedKFold",
         "splitter rows forward (n_splits=5)": "TimeSeriesSplit",
         "splitter rows (*)": "LeaveOneOut LeavePOut",

@@ -11,7 +11,7 @@ import libcst as cst
 
 from tuneaudit.libraries.table import Entry, parse_entry
 from tuneaudit.static.placeholders import forget_computations
-from tuneaudit.static.python import modules, wiring
+from tuneaudit.static.python import modules, subclasses, wiring
 from tuneaudit.static.python.definitions import Class, Function, Instance, Module
 from tuneaudit.static.python.interpreter import Interpreter
 from tuneaudit.static.python.joins import new_branching
@@ -140,11 +140,20 @@ class ProgramReader(Interpreter):
         if not unused or not (self.thorough or cls.find("forward") is None):
             return
         self.cursor = unused[0].cursor
-        site = self.site(unused[0].node)
+        outer, choice = self.context, new_branching()
+        for arm, concrete in enumerate(subclasses.completing(self, cls) or [cls]):
+            self.context = outer._replace(branches=(*outer.branches, (choice, arm)))
+            for method in unused:
+                self.calls.pop(method.node, None)
+            self._read_methods(concrete, unused)
+
+    def _read_methods(self, cls: Class, methods: list[Function]) -> None:
+        self.cursor = methods[0].cursor
+        site = self.site(methods[0].node)
         instance = self.invoke_with(cls, site, self.unknown)
         if isinstance(instance, Instance):
             with self.looping(Loop(site, once=False, folds=True)):
-                for method in sorted(unused, key=lambda method: method.name.startswith("_")):
+                for method in sorted(methods, key=lambda method: method.name.startswith("_")):
                     self._read_function(method, instance.bound(method))
 
     def read_headers(self) -> None:

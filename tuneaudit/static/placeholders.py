@@ -1,4 +1,4 @@
-"""Text that is only partly known. Each unknown part is a number between NULs."""
+"""Text that is only partly known. Each unknown part is a number or a `$VARIABLE` between NULs."""
 
 from __future__ import annotations
 
@@ -34,7 +34,15 @@ def text_of(value: Value) -> str:
         return str(value.value)
     if isinstance(value, Scalar) and value.text is not None:
         return value.text
+    if isinstance(value, Option) and value.variable.isidentifier():
+        return f"\0${value.variable}\0"
     return f"\0{_SERIALS.setdefault(subject(value), len(_SERIALS))}\0"
+
+
+def variable_of(text: str) -> str | None:
+    """The environment variable that gives the whole of the text."""
+    name = text.removeprefix("\0$").removesuffix("\0")
+    return name if text.startswith("\0$") and name.isidentifier() else None
 
 
 def wildcards(text: str) -> str:

@@ -101,6 +101,8 @@ class Scalar(Value):
 class Option(Scalar):
     """A setting, or a group of settings, whose value is not known. It is never rows."""
 
+    variable = ""
+    """The environment variable that it is, which is the same for every program."""
     _tokens = (("option", number) for number in count())
 
     def __init__(self, name: str = "") -> None:

@@ -16,7 +16,7 @@ from tuneaudit.static.data.conditions import (
 )
 from tuneaudit.static.data.datasets import constructed
 from tuneaudit.static.data.dispatch import call_method, call_value
-from tuneaudit.static.data.files import save, saved_at
+from tuneaudit.static.data.files import queried, save, saved_at, table_named
 from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.data.instances import (
     call_inherited,
@@ -94,8 +94,10 @@ __all__ = [  # noqa: RUF022
     "shown",
     "stored",
     # Files
+    "queried",
     "save",
     "saved_at",
+    "table_named",
     "of_many_runs",
     # Control flow
     "collected",

@@ -1,6 +1,6 @@
 """Where a call goes when its callee or its receiver is a library's, or unknown."""
 
-from tuneaudit.libraries import deep_learning
+from tuneaudit.libraries import arrays, deep_learning
 from tuneaudit.libraries.table import Does, is_library, look_up
 from tuneaudit.static.data import (
     calls,
@@ -11,6 +11,7 @@ from tuneaudit.static.data import (
     scalars,
     scores,
     series,
+    stores,
     unlisted,
 )
 from tuneaudit.static.data.adapters import column_methods, frames, row_methods
@@ -57,6 +58,8 @@ def call_value(state: State, callee: Value, call: Call) -> Value:
 
 def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
     """`receiver.name(...)`."""
+    if _may_be_a_store(receiver, name) and (moved := stores.guessed(state, name, call, receiver)):
+        return moved
     match receiver:
         case External() if name in estimators.VERBS and not is_library(receiver.dotted):
             return call_method(state, as_data(receiver), name, call)
@@ -71,6 +74,15 @@ def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
         case Scalar() if name in estimators.VERBS and name not in _FRAME_VERBS:
             return call_method(state, as_data(receiver), name, call)
     return scalars.call_method(state, receiver, name, call)
+
+
+def _may_be_a_store(receiver: Value, name: str) -> bool:
+    """Whether the method is one of which the library model says nothing."""
+    if isinstance(receiver, Estimator):
+        return receiver.entry.does is Does.OBJECT
+    if isinstance(receiver, External) or (isinstance(receiver, Data) and receiver.estimator):
+        return False
+    return name not in arrays.WRITERS and name not in deep_learning.WEIGHT_LOADERS
 
 
 def _log(state: State, call: Call) -> Value:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 
 from tuneaudit.libraries import arrays
 from tuneaudit.libraries.frameworks import DATASET
@@ -11,7 +12,7 @@ from tuneaudit.static.data.mixing import altered_copies, rows_in, within_samples
 from tuneaudit.static.data.objects import duplicate
 from tuneaudit.static.filenames import likeness
 from tuneaudit.static.lineage import Schema
-from tuneaudit.static.placeholders import path_of
+from tuneaudit.static.placeholders import path_of, variable_of
 from tuneaudit.static.regions import How, Region
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Adapted, Adjacent, Loop, Taints, Timed, Tuned, of, only
@@ -26,7 +27,9 @@ from tuneaudit.static.values import (
     Scalar,
     Slice,
     Table,
+    Unknown,
     Value,
+    absent,
     identity,
     leaves,
     literal,
@@ -42,6 +45,11 @@ from tuneaudit.workflow.rows import Role
 
 _PATHS = ("filepath_or_buffer", "path", "file", "filename", "filepath", "directory", "root", "io")
 _CHOOSE_ROWS = ("sheet_name", "key", "name", "skiprows", "filters", "params")
+_QUERY = re.compile(
+    r"""(?is)\s*(?:select\s[^()]*?\sfrom\s+)?"""
+    r"""(?:(?:\w+\.)?["`]?(?P<table>\w+)["`]?|(?:read_\w+\()?'(?P<file>[^']+)'\)?)"""
+    r"""(?P<rest>\s.*)?;?"""
+)
 
 
 def save(state: State, where: Value | None, value: Value | None) -> Value:
@@ -51,11 +59,28 @@ def save(state: State, where: Value | None, value: Value | None) -> Value:
             saved.taints |= _copies_in_folder(state, path, saved)
         elif isinstance(saved, Data) and state.loops and "\0" in path:
             saved.taints -= only(within_samples([saved]), Learn)  # a file for each sample
-        state.files[path] = saved
+        state.files[path] = state.files[_between_stages(path)] = saved
         if isinstance(saved, Data | Dict) and not path.startswith(DATASET):
             if not posixpath.splitext(path)[1]:  # numpy adds the suffix
                 state.files[f"{path}.{'npy' if isinstance(saved, Data) else 'npz'}"] = saved
     return NONE
+
+
+def save_sheet(state: State, where: Value | None, sheet: str, data: Data) -> Value:
+    """Add a table to a file that holds several."""
+    book = state.files.get(path_of(where) or "")
+    sheets = book.entries if isinstance(book, Dict) else {}
+    return save(state, where, Dict({**sheets, sheet: duplicate(data, fitted=True)}))
+
+
+def _sheet_of(book: Dict, sheet: Value | None) -> Value:
+    if sheet and absent(sheet):
+        return book
+    names = list(book.entries)
+    position = 0 if sheet is None or len(names) == 1 else number(sheet)
+    name = string(sheet) or next((name for n, name in enumerate(names) if n == position), None)
+    found = book.entries.get(name)
+    return found.derived() if isinstance(found, Data) else Unknown()
 
 
 def _copies_in_folder(state: State, path: str, sample: Data) -> Taints:
@@ -75,7 +100,7 @@ def _copies_in_folder(state: State, path: str, sample: Data) -> Taints:
 
 def saved_at(state: State, where: Value | None) -> Value | None:
     path = path_of(where)
-    found = path and (_written_here(state, path) or state.written_elsewhere(path))
+    found = path and (_written_here(state, path) or state.written_elsewhere(_between_stages(path)))
     if isinstance(found, Data) and where and of(Loop, where.taints):
         if (
             not only(found.all_taints(), Learn, Resample, Windows)
@@ -83,6 +108,11 @@ def saved_at(state: State, where: Value | None) -> Value | None:
         ):
             return None  # one of many files, of which nothing matters
     return found.derived() if isinstance(found, Data) else found or None
+
+
+def _between_stages(path: str) -> str:
+    """A path that only the environment knows goes by the name of its variable."""
+    return f"{DATASET}environment.{name}" if (name := variable_of(path)) else path
 
 
 def _written_here(state: State, path: str) -> Value | None:
@@ -100,9 +130,11 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
     table = name.startswith(("read_", "scan_", "make_")) or name.endswith("txt")
     if isinstance(where, Table) and where.rank is Rank.SOLID and where.form is Form.TABLE:
         return where.derived()  # text that was made from a table
-    if "sql" in name and (queried := _queried(state, path or "")):
-        return queried
+    if "sql" in name and (rows := queried(state, path or "", None)):
+        return rows
     if "bundled" not in flags and "sql" not in name and (saved := saved_at(state, where)):
+        if name in arrays.SHEET_METHODS and isinstance(saved, Dict):
+            saved = _sheet_of(saved, call.get(1, *arrays.SHEET_OPTIONS))
         if not isinstance(saved, Data):
             return saved
         # Rows that were made up are new ones, though they come from one random generator.
@@ -135,20 +167,27 @@ def table_named(name: Value | None) -> Value:
     return Const(f"{DATASET}table.{string(name)}") if string(name) else Scalar()
 
 
-def _queried(state: State, query: str) -> Data | None:
-    """The rows of a query that reads one table which a program has written."""
-    match = re.fullmatch(
-        r"""(?is)\s*(?:select\s[^()]*?\sfrom\s+)?(?:\w+\.)?["`]?(\w+)["`]?(\s.*)?;?""", query
-    )
-    saved = saved_at(state, table_named(Const(match[1]))) if match else None
-    if not (match and isinstance(saved, Data)) or re.search(
-        r"(?i)join|group|union", match[2] or ""
-    ):
+def queried(state: State, query: str, frames: Callable[[str], Value | None] | None) -> Data | None:
+    """The rows of a query that reads one table which a program has written.
+
+    If the database can also read files and the program's frames, `frames` finds those by name.
+    """
+    match = _QUERY.fullmatch(query)
+    if not match or re.search(r"(?i)\b(join|group|union)\b", match["rest"] or ""):
+        return None
+    name = match["table"] or match["file"]
+    if match["file"]:
+        saved = saved_at(state, Const(name)) if frames else None
+    elif frames and isinstance(frame := frames(name), Data):
+        saved = frame.derived()
+    else:
+        saved = saved_at(state, table_named(Const(name)))
+    if not isinstance(saved, Data):
         return None
     saved.schema = saved.schema if "*" in query or not query.strip().count(" ") else None
-    if re.search(r"(?i)where|limit", match[2] or ""):
+    if re.search(r"(?i)\b(where|limit|sample)\b", match["rest"] or ""):
         return saved.on(saved.region.narrowed(state.cut((saved.region, query), How.OTHER).sides[0]))
-    return _reloaded(state, saved, match[1], is_table=True)
+    return _reloaded(state, saved, name, is_table=True)
 
 
 def _reloaded(state: State, data: Data, path: str, is_table: bool) -> Data:

@@ -168,6 +168,9 @@ def folds(
     if isinstance(splitter, Estimator) and splitter.entry.does is Does.SPLITTER:
         flags = splitter.entry.flags
         ignores_groups = "rows" in flags
+        # Folds that a column of the same table gives are groups.
+        own = splitter.made.bound(splitter.entry.signature).get("groups")
+        by_column = isinstance(own, Data) and bool(own.rank) and own.region == data.region
         event = replace(
             event,
             folds=plans.fold_count(splitter) != 1,
@@ -175,7 +178,7 @@ def folds(
             or bool(splitter.made.bound(splitter.entry.signature).constant("shuffle")),
             forward="forward" in flags if flags else None,
             seeded=plans.seeded(state, splitter.made),
-            groups=Groups.KEPT_APART if "groups" in flags else None,
+            groups=Groups.KEPT_APART if by_column or "groups" in flags else None,
         )
     if ignores_groups:
         event = replace(event, groups=Groups.IGNORED) if given(groups) else event

@@ -1,6 +1,7 @@
 """Statistics and rankings that are written by hand."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from tuneaudit.libraries import arrays
 from tuneaudit.static.data import sliding
@@ -35,6 +36,7 @@ from tuneaudit.static.values import (
 from tuneaudit.workflow.events import Apply, Learn, Resample, Score, Step
 from tuneaudit.workflow.naming import means_date
 from tuneaudit.workflow.places import Site
+from tuneaudit.workflow.rows import Answer
 
 _NAMES = {
     "std": "standard deviation",
@@ -121,7 +123,32 @@ def aggregated(state: State, groups: Data, kind: str, call: Call) -> Value:
     keys = tuple(origin.name for origin in groups.group_by)
     result.region.note_columns(keys)
     result.arrangement = one_row_per(keys)
+    if keys and groups.rank:
+        _carry_steps(state, groups, result, call)
     return result if keys else result.tainted(only(groups.taints, Timed))  # periods of time
+
+
+def _carry_steps(state: State, groups: Data, result: Data, call: Call) -> None:
+    """A step that learned across the groups has also learned from every row of their summary."""
+    keys = {origin.name for origin in groups.group_by}
+    copies = {
+        step: state.emit(replace(step, rows=replace(step.rows, extent=result.region)))
+        for step in sorted(of(Learn, groups.all_taints()), key=state.workflow.order)
+        if step.step is not Step.HARMLESS
+        and not keys.issubset(step.group_by)
+        and step.rows.extent.covers(groups.region) is Answer.YES
+    }
+
+    def carried(taints: Taints) -> Taints:
+        return frozenset(copies[step] for step in of(Learn, taints) if step in copies)
+
+    result.taints |= carried(groups.taints)
+    named = _aggregated_columns(call)
+    result.columns = {
+        column: found
+        for column, taints in groups.columns.items()
+        if (column in named or not named) and (found := carried(taints))
+    }
 
 
 def _aggregated_columns(call: Call) -> list[str]:

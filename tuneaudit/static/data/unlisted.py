@@ -17,6 +17,7 @@ from tuneaudit.static.data import (
     reports,
     scores,
     slicing,
+    stores,
 )
 from tuneaudit.static.data.holdouts import role_named
 from tuneaudit.static.data.mixing import (
@@ -62,6 +63,8 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
         return call_unknown(state, name, call)
     if name.startswith(arrays.LOADERS) and not rows_in(call.get(0)):
         return files.load(state, name, frozenset(), call)
+    if moved := stores.guessed(state, name, call):
+        return moved
     if name in arrays.SORTERS and values:
         ordered = mix_as_data(values).tainted(maxima.ranked(state, values[0]))
         ordered.arrangement = AS_LOADED
@@ -125,6 +128,8 @@ def asks_for_a_part(call: Call) -> bool:
 
 def call_unknown(state: State, name: str, call: Call) -> Value:
     """A function that we know nothing about but its name."""
+    if moved := stores.guessed(state, name, call):
+        return moved
     values = call.values()
     if not call.kwargs.keys().isdisjoint(Entry(Does.SEARCH).signature.roles["space"].names):
         return objects.construct(name, Entry(Does.SEARCH), call)

@@ -128,7 +128,7 @@ def subscript(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
 def _item(machine: Machine, owner: Value, key: Value, site: Site) -> Value:
     match owner:
         case External(dotted="os.environ"):
-            return Option()
+            return machine.invoke(External("os.getenv"), Call(site, [key]))
         case External(dotted="sys.modules"):
             return modules.loaded(machine, key)
         case Option() if isinstance(key, Const):

@@ -184,14 +184,17 @@ def _referent(name: str, root: Value, group: Value) -> Value:
     return default(Const(fallback), name) if resolver.endswith("env") and fallback else Option()
 
 
+def _variable(machine: Machine, name: str | None) -> Value:
+    found = Option()
+    found.variable = name or ""
+    known = machine.shared.setdefault("os", Config()).entries
+    return known.setdefault(name, found) if name else found
+
+
 @handles("os", "getenv")
 @handles("os.environ", "get setdefault")
 def _environment(machine: Machine, name: str, call: Call) -> Value:
     variable, fallback = string(call.get(0, "key")), call.get(1, "default")
     if fallback is None or absent(fallback):
-        return (
-            machine.shared.setdefault("os", Config()).entries.setdefault(variable, Option())
-            if variable
-            else Option()
-        )
+        return _variable(machine, variable)
     return default(fallback, ("environment", variable))

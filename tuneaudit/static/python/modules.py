@@ -29,7 +29,7 @@ def run_file(machine: Machine, file: ParsedFile) -> None:
             machine.execute([statement])
 
 
-def _module_at(machine: Machine, path: Path) -> Module:
+def module_at(machine: Machine, path: Path) -> Module:
     if path not in machine.modules:
         machine.modules[path] = module = Module(Scope(path))
         module.scope.names["__name__"] = Const(path.stem)
@@ -51,7 +51,7 @@ def _import(machine: Machine, name: str, level: int = 0) -> Value:
         for folder in () if level else machine.import_path:
             path = path or machine.project.resolve(folder / "__main__.py", name, 1)
         if path and (path != machine.scope.path or level):
-            return _module_at(machine, path)
+            return module_at(machine, path)
     return External(name)
 
 
@@ -72,7 +72,7 @@ def named(machine: Machine, text: str) -> Value:
         return Unknown()
     paths = [p for p in machine.project.listing(folder) if p.suffix == ".py" and p.name[0] != "_"]
     fitting = [path for path in paths if fnmatchcase(path.stem, pattern)][:MAX_ALTERNATIVES]
-    return join_all([_module_at(machine, path) for path in fitting])
+    return join_all([module_at(machine, path) for path in fitting])
 
 
 def loaded(machine: Machine, name: Value) -> Value:
@@ -94,7 +94,7 @@ def member(machine: Machine, module: Module, name: str) -> Value:
     path = module.scope.path
     package = path / "__init__.py" if not path.suffix else path
     if package.name == "__init__.py" and (child := machine.project.resolve(package, name, 1)):
-        return _module_at(machine, child)
+        return module_at(machine, child)
     return Unknown()
 
 

@@ -127,9 +127,9 @@ def _glob(machine: Machine, name: str, call: Call) -> Value:
 
 
 def matches(machine: Machine, pattern: Value | None) -> Value | None:
-    """What `clean_*.csv` finds, if a stage writes such a file under a name with a time stamp."""
+    """What `clean_*.csv` or `clean/*.csv` finds, if a stage writes such a file."""
     text = path_of(pattern) or ""
-    if not (pattern and re.fullmatch(r"[^*]*\w{3}[_-]?\*\.\w+", text)):
+    if not (pattern and re.fullmatch(r"[^*]*\w{3}[_/-]?\*\.\w+", text)):
         return None
     path = like(text.replace("*", text_of(Scalar())), pattern)
     return Seq([path], exact=False) if api.saved_at(machine, path) else None

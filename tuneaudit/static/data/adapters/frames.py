@@ -217,6 +217,8 @@ def _write(state: State, data: Data, name: str, call: Call) -> Value:
     where = call.get(0, "path_or_buf", "path", "file", "excel_writer", "name", "table_name")
     if absent(where):
         return data.derived()  # as text, which stands for the rows
+    if name in arrays.SHEET_METHODS and (sheet := string(call.get(1, *arrays.SHEET_OPTIONS))):
+        return files.save_sheet(state, where, sheet, data)
     return files.save(
         state, files.table_named(where) if name.endswith(("sql", "database")) else where, data
     )

@@ -1,9 +1,11 @@
-"""MLflow: models and scores that one stage logs, and another fetches."""
+"""MLflow: models, files and scores that one stage logs, and another fetches."""
 
 import re
 
 from tuneaudit.libraries.frameworks import DATASET
 from tuneaudit.static.data import api
+from tuneaudit.static.placeholders import path_of
+from tuneaudit.static.python import paths
 from tuneaudit.static.python.definitions import Builtin
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
@@ -16,6 +18,7 @@ from tuneaudit.static.values import (
     Estimator,
     External,
     Object,
+    Option,
     Scalar,
     Unknown,
     Value,
@@ -38,6 +41,24 @@ def _load_model(machine: Machine, name: str, call: Call) -> Value:
     return api.saved_at(machine, _MODEL) or Unknown()
 
 
+@handles("mlflow", "log_artifact")
+def _log_artifact(machine: Machine, name: str, call: Call) -> Value:
+    """A run's artifacts are files in a folder of which we know nothing."""
+    local, folder = call.get(0, "local_path"), call.get(1, "artifact_path")
+    if local and folder and string(folder) and path_of(local) in machine.files:
+        copy = paths.joined(machine, [Option(), folder, paths.attribute(local, "name")], call.site)
+        paths.copy(machine, name, call.passing(local, copy))
+    return NONE
+
+
+@handles("mlflow", "download_artifacts get_artifact_uri")
+def _download(machine: Machine, name: str, call: Call) -> Value:
+    # The client's method takes the run first.
+    wanted = call.get(None, "artifact_path", "path", "artifact_uri") or call.get(1) or call.get(0)
+    inside = re.sub(r"^runs:/[^/]*/", "", path_of(wanted) or ".")
+    return paths.joined(machine, [Option(), paths.like(inside)], call.site)
+
+
 @handles("mlflow", "log_metric log_metrics")
 def _log_metrics(machine: Machine, name: str, call: Call) -> Value:
     table = call.get(0, "metrics")
@@ -54,7 +75,8 @@ def _log_metrics(machine: Machine, name: str, call: Call) -> Value:
 
 @handles("mlflow", "MlflowClient")
 def _client(machine: Machine, name: str, call: Call) -> Value:
-    return Object({name: External(f"mlflow.{name}") for name in ("search_runs", "get_run")})
+    methods = ("search_runs", "get_run", "download_artifacts")
+    return Object({name: External(f"mlflow.{name}") for name in methods})
 
 
 @handles("mlflow", "search_runs")
