@@ -68,7 +68,7 @@ class SharedSearch(BaseSearchCV):
     history_ : dict
         `cv_results_` for every round.
     fold_indices_ : list of (train, test)
-        RankedCandidate positions. They are left out of a pickle.
+        Row positions. They are left out of a pickle.
     search_time_ : float
         Seconds, with the refit.
     interrupted_ : bool
