@@ -175,6 +175,7 @@ def _names(text: str) -> frozenset[str]:
 
 # Functions that numpy and its like share.
 BEST_POSITIONS = _names("argmax argmin nanargmax nanargmin")
+PAIRWISE_EXTREMES = _names("maximum minimum fmax fmin")
 SORTERS = _names("argsort sort")
 COMPARISONS = _names("subtract sub equal not_equal eq ne isin in1d")
 POSITIONS = _names("where nonzero flatnonzero argwhere")

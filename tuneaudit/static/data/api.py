@@ -12,6 +12,7 @@ from tuneaudit.static.data.conditions import (
     end_of_pass,
     filtered_by,
     leave_loop,
+    skip_pass,
     under_condition,
 )
 from tuneaudit.static.data.datasets import constructed
@@ -106,5 +107,6 @@ __all__ = [  # noqa: RUF022
     "end_of_pass",
     "filtered_by",
     "leave_loop",
+    "skip_pass",
     "under_condition",
 ]

@@ -194,8 +194,12 @@ def reduce(state: State, name: str, value: Value, call: Call) -> Value:
 
 
 def _reduce(state: State, name: str, value: Value, axis: Value | None, site: Site) -> Value:
-    if name.endswith(("max", "min")) and (best := maxima.best_score(state, value, site)):
-        return best
+    if name.endswith(("max", "min")):
+        listed = value.items if isinstance(value, Seq) and value.exact else []
+        if best := maxima.running_best(state, listed, site) or maxima.best_score(
+            state, value, site
+        ):
+            return best
     return statistics.statistic(state, value, name, axis, site)
 
 

@@ -9,7 +9,7 @@ from tuneaudit.static.regions import How, Side
 from tuneaudit.static.state import RowTest, State
 from tuneaudit.static.taints import Loop, Ordered, ScoreTest, Taints, Threshold, of, only
 from tuneaudit.static.values import Const, Data, Form, Rank, Scalar, Seq, Value, tuple_of
-from tuneaudit.workflow.events import Apply, Learn, Score
+from tuneaudit.workflow.events import Apply, Choice, Learn, Score
 from tuneaudit.workflow.places import Site
 
 
@@ -97,6 +97,12 @@ def leave_loop(state: State) -> None:
     """`break`, which makes the choice of a condition on scores around it."""
     if state.pending_choice:
         selection.decide(state, state.pending_choice)
+
+
+def skip_pass(state: State) -> None:
+    """`continue`, which in a training loop leaves the rest of the pass to the better epochs."""
+    if state.pending_choice and state.pending_choice.choice is Choice.STOPPING:
+        leave_loop(state)
 
 
 def end_of_pass(state: State, condition: Value, site: Site) -> None:

@@ -9,6 +9,7 @@ from tuneaudit.static.data import (
     estimators,
     evaluations,
     files,
+    maxima,
     networks,
     objects,
     unlisted,
@@ -90,6 +91,7 @@ def returned(
     if result is NONE:
         return result
     if result.taints:
+        maxima.best_epoch_shown(state, result.taints, site)
         result = networks.masked_by(state, result, parameters.values(), site)
     result = datasets.returned(state, parameters, result)
     return evaluations.returned(state, result, start)

@@ -56,6 +56,9 @@ def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site)
         return stacking.stacked(state, (left, right), Call(site))
     if isinstance(left, Numbers) and left.size_of:
         left = as_rows(left)  # `np.arange(len(X)) % 5`
+    if symbol in ("*", "/") and isinstance(left, Scalar) and of(Score, left.taints):
+        if isinstance(right, Data) and right.form is Form.ROW and not scores.is_prediction(right):
+            right = Scalar(only(right.taints, Score))  # the size of a batch
     result = mix((left, right))
     result.formula = Formula.of(symbol, left, right)
     if isinstance(result, Scalar):

@@ -7,7 +7,7 @@ from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, WinningScore, of, only, without
 from tuneaudit.static.values import Scalar, Value, string
-from tuneaudit.workflow.events import Report
+from tuneaudit.workflow.events import Choice, Report
 from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Role
@@ -90,4 +90,6 @@ def stored(state: State, value: Value, name: str, site: Site, *, key: bool = Fal
         maxima.best_epoch_shown(state, value.taints, site)
     # A variable called just `accuracy` claims nothing yet: its label may follow.
     if value.taints and (key or len(words(name)) > 1):
-        labelled(state, name, value, site, variable=not key)
+        # A training loop keeps its running best under a key as it would in a variable.
+        epochs = any(won.about.choice is Choice.STOPPING for won in of(WinningScore, value.taints))
+        labelled(state, name, value, site, variable=not key or (epochs and bool(state.loops)))

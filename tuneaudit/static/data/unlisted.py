@@ -43,7 +43,7 @@ from tuneaudit.static.values import (
     taints_of,
 )
 from tuneaudit.workflow.dependence import Reach, Reading
-from tuneaudit.workflow.events import Score
+from tuneaudit.workflow.events import Apply, Score
 
 _LABELS = ("columns", "index", "name", "dtype")
 
@@ -51,6 +51,9 @@ _LABELS = ("columns", "index", "name", "dtype")
 def call_unlisted(state: State, dotted: str, call: Call) -> Value:
     package, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
     values = [*call.args, *(v for key, v in call.kwargs.items() if key not in _LABELS)]
+    if name in arrays.PAIRWISE_EXTREMES and not of(Apply, call.taints()):
+        if best := maxima.running_best(state, values, call.site):
+            return best
     if name in arrays.BEST_POSITIONS and values:
         if best := maxima.best_position(state, values[0], call.site):
             return best

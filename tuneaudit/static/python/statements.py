@@ -101,6 +101,7 @@ def _break(machine: Machine, node: cst.Break) -> Jump | None:
 
 @executes(cst.Continue)
 def _continue(machine: Machine, node: cst.Continue) -> Jump | None:
+    api.skip_pass(machine)
     return Jump.CONTINUE
 
 
