@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tuneaudit.libraries.frameworks import SAVED_BY, SAVING_WORDS
+from tuneaudit.libraries.frameworks import DATASET, SAVED_BY, SAVING_WORDS
 from tuneaudit.static.filenames import clue, likeness
 from tuneaudit.static.python import commands
 from tuneaudit.static.sources.writers import ANY_NAME
@@ -123,12 +123,13 @@ def _candidates(reader: ProgramReader, path: str) -> list[Path]:
         return []
     project, suffix = reader.project, posixpath.splitext(path)[1]
     any_name = ANY_NAME + (suffix if suffix in SAVED_BY else "")
+    sought = DATASET + name if path.startswith(DATASET) else name
     # A name that settings gave is spelled in no code, and must not reach the cache.
     if reader.configured and not any(name in code for code in _code_of(reader, reader.modules)):
         # JSON is mostly raw data. Among its writers we look only at a pipeline's own stages.
         is_raw = suffix == ".json" and not commands.recorded(reader, reader.path)
         found = () if is_raw else project.possible_writers(reader.path, any_name)
-    elif not (found := project.possible_writers(reader.path, name)) and commands.recorded(
+    elif not (found := project.possible_writers(reader.path, sought)) and commands.recorded(
         reader, reader.path
     ):
         saving = project.possible_writers(reader.path, any_name)

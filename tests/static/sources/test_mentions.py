@@ -25,8 +25,8 @@ SCRIPT = Path("stage.py")
         ("fold", 'np.save("fold%d.npy" % n, rows)', True),
         ("train", 'np.save("rows.npy", X_train)', None),
         ("train", 'model.save("net.h5", note="train loss")', None),
-        ("table", "node(clean, 'raw', 'table@pandas')", True),
-        ("log_model", "mlflow.sklearn.log_model(forest)", True),
+        ("dataset:table", "node(clean, 'raw', 'table@pandas')", True),
+        ("dataset:log_model", "mlflow.sklearn.log_model(forest)", True),
     ],
 )
 def test_whether_a_script_names_a_file_and_saves_to_it(name, code, saves):

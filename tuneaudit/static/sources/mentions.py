@@ -3,11 +3,11 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 
-from tuneaudit.libraries.frameworks import SAVING_WORDS
+from tuneaudit.libraries.frameworks import DATASET, SAVING_WORDS
 from tuneaudit.static.sources.lexing import STRING
 
 _INPUTS = r"""(?:read_|load)\w*\([^)\n]*|open\((?![^\n]*['"][wax]b?['"])[^\n]*|(?m:^[ \t]*#.*)"""
@@ -24,75 +24,71 @@ class Mentions:
 
     def __init__(self, code: Mapping[Path, str]) -> None:
         self._code = code
-        self._script = cache(lambda path: _Script(code[path]))
+        self._quoted = {path: _lines_with_strings(text) for path, text in code.items()}
+        self._strings = _Lines(self._quoted)
+        self._writing = cache(self._find_writing)
+        self._filling_in = cache(self._find_filling_in)
 
     def of(self, name: str) -> dict[Path, bool]:
         """The files that spell a name other than to read it, and whether each may save to it."""
+        if name.startswith(DATASET):  # A function may be named for what it makes.
+            return self._saving(self._everywhere.having(name.removeprefix(DATASET)))
         found: dict[Path, bool] = {}
         stem, suffix = posixpath.splitext(name)
         for word in re.split(r"[_.-]", stem) if suffix else ():
-            for path in self._templates.get((word, suffix), ()):
-                if (saves := self._script(path).saves_filled_in(suffix)) is not None:
-                    found[path] = saves
+            filling_in = self._filling_in(suffix).get(word, {}).items()
+            found |= {path: saves for path, saves in filling_in if name not in self._quoted[path]}
         # A name may be made from another, as by adding "_clean.csv".
         endings = [f"{quote}_{name.rpartition('_')[2]}" for quote in "'\"" if "_" in name]
-        for piece in (*reversed(endings), name):
-            for path in self._spelling(piece):
-                found.pop(path, None)
-                if (saves := self._script(path).saves_spelled(piece)) is not None:
-                    found[path] = saves
+        for piece in (*endings, name):
+            found |= self._saving(self._strings.having(piece))
         return found
 
-    def _spelling(self, text: str) -> Iterator[Path]:
-        having = (self._by_word.get(word, []) for word in _words(text))
-        rarest = min(having, key=len, default=list(self._code))
-        return (path for path in rarest if text in self._code[path])
+    def _find_filling_in(self, suffix: str) -> dict[str, dict[Path, bool]]:
+        """By each word that they spell, the files that fill in a name with this suffix."""
+        lines = self._strings.having(suffix)
+        templates = ((path, line) for path, line in lines if suffix in _TEMPLATE.findall(line))
+        by_word: defaultdict[str, dict[Path, bool]] = defaultdict(dict)
+        for path, saves in self._saving(templates).items():
+            for word, following in _PART.findall(self._quoted[path]):
+                if following in ("", suffix):
+                    by_word[word][path] = saves
+        return by_word
+
+    def _saving(self, lines: Iterable[tuple[Path, str]]) -> dict[Path, bool]:
+        found: dict[Path, bool] = {}
+        for path, line in lines:
+            found[path] = found.get(path) or _leads_to(line, self._writing(path))
+        return found
+
+    def _find_writing(self, path: Path) -> str:
+        return "\n".join(filter(_WRITING.search, without_inputs(self._code[path]).split("\n")))
 
     @cached_property
-    def _by_word(self) -> dict[bytes, list[Path]]:
-        index = defaultdict(list)
-        for path, code in self._code.items():
-            for word in _words(code):
-                index[word].append(path)
-        return index
-
-    @cached_property
-    def _templates(self) -> dict[tuple[str, str], list[Path]]:
-        """By a word and a suffix, the files that spell the word and fill in such a name."""
-        index = defaultdict(list)
-        for path, code in self._code.items():
-            suffixes = set(_TEMPLATE.findall(code))
-            for word, following in set(_PART.findall(code)) if suffixes else ():
-                for suffix in suffixes & {following} if following else suffixes:
-                    index[word, suffix].append(path)
-        return index
+    def _everywhere(self) -> "_Lines":
+        return _Lines(self._code)
 
 
-class _Script:
-    """Each question is answered with None if no line mentions the name."""
+class _Lines:
+    """Lines of code, less their inputs."""
 
-    def __init__(self, code: str) -> None:
-        self._lines = without_inputs(code).split("\n")
-        self._filled_in: dict[str, bool | None] = {}
+    def __init__(self, code: Mapping[Path, str]) -> None:
+        self._code = {path: without_inputs(text) for path, text in code.items()}
+        self._by_word: defaultdict[bytes, list[Path]] = defaultdict(list)
+        for path, text in self._code.items():
+            for word in _words(text):
+                self._by_word[word].append(path)
 
-    def saves_spelled(self, text: str) -> bool | None:
-        return self._saves([line for line in self._lines if text in line and _spells(line, text)])
+    def having(self, text: str) -> Iterator[tuple[Path, str]]:
+        files = (self._by_word.get(word, []) for word in _words(text))
+        for path in min(files, key=len, default=self._code):
+            for line in self._code[path].split("\n") if text in self._code[path] else ():
+                if text in line and _spells(line, text):
+                    yield path, line
 
-    def saves_filled_in(self, suffix: str) -> bool | None:
-        if suffix not in self._filled_in:
-            lines = (line for line in self._lines if suffix in line)
-            naming = [line for line in lines if suffix in _TEMPLATE.findall(line)]
-            self._filled_in[suffix] = self._saves(naming)
-        return self._filled_in[suffix]
 
-    def _saves(self, naming: list[str]) -> bool | None:
-        if not naming:
-            return None
-        return bool(self._writing) and any(_leads_to(line, self._writing) for line in naming)
-
-    @cached_property
-    def _writing(self) -> str:
-        return "\n".join(filter(_WRITING.search, self._lines))
+def _lines_with_strings(code: str) -> str:
+    return "\n".join([line for line in code.split("\n") if '"' in line or "'" in line])
 
 
 def without_inputs(code: str) -> str:
@@ -115,8 +111,8 @@ def _leads_to(line: str, writing: str) -> bool:
     """Whether the line is among those `writing`, or spells out a path for one of them."""
     variable, assigns, _ = line.partition("=")
     variable = variable.partition(":")[0].strip().rpartition(".")[2]
-    if _WRITING.search(line):
-        return True
+    if not writing or _WRITING.search(line):
+        return bool(writing)
     if assigns and variable.isidentifier():
         return variable in writing
     # An argument of a call that spans lines, or an item that a loop goes over.
