@@ -164,6 +164,30 @@ def test_the_pool_gives_the_same_output(project, request):
     assert project.check("--no-cache").stdout == alone
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the patch reaches only forked workers")
+def test_workers_take_over_from_a_slow_start_and_serve_both_passes(project, monkeypatch, tmp_path):
+    project.write("trains.py", project.leaky)
+    for n in range(4):  # These matter only for what they import, so they wait for the second pass.
+        project.write(f"starts{n}.py", "import trains\n")
+    alone = project.check("--no-cache").stdout
+    log, check_program = tmp_path / "pids", pool.check_program
+
+    def logged(*arguments):
+        with log.open("a") as file:
+            print(os.getpid(), file=file)
+        return check_program(*arguments)
+
+    monkeypatch.setattr(pool, "check_program", logged)
+    monkeypatch.setattr(pool, "_cores", lambda: 2)
+    monkeypatch.setattr(pool, "_SECONDS_ALONE", -1)
+    assert project.check("--no-cache").stdout == alone
+    first, *others = log.read_text().split()
+    assert first == str(os.getpid())
+    assert first not in others
+    assert len(others) > 8  # There are nine files, so some came twice.
+    assert len(set(others)) <= 2
+
+
 def failing(checkout, monkeypatch, fail, *arguments):
     analyse = analysis.analyse
     for name in "abcde":

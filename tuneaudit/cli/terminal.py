@@ -42,8 +42,14 @@ def _with_bar(items: Iterator[T], done: int, total: int) -> Iterator[T]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
     columns = ("Checking", BarColumn(), MofNCompleteColumn(), "files")
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+    console = Console(stderr=True)
+    # The bar has no thread of its own, since workers may yet be forked.
+    with Progress(*columns, console=console, transient=True, auto_refresh=False) as progress:
         bar = progress.add_task("", total=total, completed=done)
+        due = 0.0
         for item in items:
             progress.advance(bar)
+            if (now := time.monotonic()) > due:
+                progress.refresh()
+                due = now + 0.1
             yield item

@@ -1,6 +1,7 @@
 """Checks a set of paths: which files to analyse, and which of their findings to report."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from tuneaudit.lint.cache import Cache
 from tuneaudit.lint.comments import story, unused
 from tuneaudit.lint.discovery import discover, is_excluded
 from tuneaudit.lint.imports import ImportGraph
-from tuneaudit.lint.pool import run_tasks
+from tuneaudit.lint.pool import Pool, Work
 from tuneaudit.lint.program import Result, Task
 from tuneaudit.lint.scores import ScoreCount, total
 from tuneaudit.lint.settings import SettingsFinder
@@ -17,7 +18,6 @@ from tuneaudit.static.sources.project import Project
 from tuneaudit.workflow.findings import Finding
 from tuneaudit.workflow.places import Span
 
-Work = Iterable[tuple[Task, Result]]
 Watcher = Callable[[Work, int], Work]
 """Is given the analyses to come and their number. It may show progress, or raise to cancel."""
 
@@ -49,17 +49,19 @@ class Checker:
         self._project = project
         self._cache = cache
         self._watch = watch
+        self._pool = Pool(project)
         self._results: dict[Path, Result] = {}
         self._outlines: dict[Path, Outline] = {}
 
     def check(self, paths: Sequence[Path]) -> Outcome:
         """`paths` are absolute."""
         files, findings = discover(paths, self._settings)
-        self._run(files)
-        graph = ImportGraph(self._project, self._settings, self._outlines)
-        quiet = [path for path, shape in self._outlines.items() if shape.activities != MATTERS]
-        dependents = self._dependents(graph, files, set(paths))
-        self._run(graph.mattering(quiet + dependents), insist=True)
+        with closing(self._pool):
+            self._run(files)
+            graph = ImportGraph(self._project, self._settings, self._outlines)
+            quiet = [path for path, shape in self._outlines.items() if shape.activities != MATTERS]
+            dependents = self._dependents(graph, files, set(paths))
+            self._run(graph.mattering(quiet + dependents), insist=True)
         if self._cache:
             self._cache.save()
         return Outcome(
@@ -90,7 +92,7 @@ class Checker:
                 self._keep(task, result)
             else:
                 pending.append(task)
-        for task, result in self._watch(run_tasks(pending, self._project), len(pending)):
+        for task, result in self._watch(self._pool.run(pending), len(pending)):
             self._keep(task, result)
             if self._cache:
                 self._cache.put(task, result)

@@ -1,30 +1,112 @@
 """Runs tasks in this process, or on every core when there is enough work to pay for that."""
 
+from __future__ import annotations
+
 import atexit
 import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from functools import cache
+import time
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from tuneaudit.lint.program import Result, Task, check_program
 from tuneaudit.static.sources import lean
 from tuneaudit.static.sources.project import Project
 from tuneaudit.static.sources.reading import is_notebook
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Work = Iterable[tuple[Task, Result]]
+
 # In bytes of code. Starting a pool takes about as long as checking one worker's share.
 _WORKER_SHARE = 75_000
 _BATCH = 30_000
+_BATCHES_PER_WORKER = 16
+_SECONDS_ALONE = 0.4
+"""Small programs may run much imported code. After this much CPU time, workers take the rest."""
+
+_worker_project: Project
 
 
-def run_tasks(tasks: Sequence[Task], project: Project) -> Iterator[tuple[Task, Result]]:
-    """In no fixed order."""
-    weights = [_weight(task) for task in tasks]
-    workers = min(_cores(), len(tasks), sum(weights) // _WORKER_SHARE)
-    if workers < 2 or project.unsaved:
-        return ((task, check_program(task, project)) for task in tasks)
-    return _in_workers(_batches(tasks, weights), workers)
+class Pool:
+    """Workers last until `close`, so that later tasks find the trees that earlier ones parsed."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._executor: Executor | None = None
+        self._workers = 0
+
+    def run(self, tasks: Sequence[Task]) -> Work:
+        """In no fixed order."""
+        weights = [_weight(task) for task in tasks]
+        cores = 1 if self._project.unsaved else _cores()
+        workers = max(self._workers, min(cores, len(tasks), sum(weights) // _WORKER_SHARE))
+        done, deadline = 0, time.process_time() + _SECONDS_ALONE
+        while workers < 2 and done < len(tasks):
+            yield tasks[done], check_program(tasks[done], self._project)
+            done += 1
+            if time.process_time() > deadline:
+                workers = min(cores, len(tasks) - done)
+        if done < len(tasks):
+            size = min(_BATCH, sum(weights[done:]) // (workers * _BATCHES_PER_WORKER) + 1)
+            yield from self._in_workers(_batches(tasks[done:], weights[done:], size), workers)
+
+    def close(self) -> None:
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)
+        self._executor, self._workers = None, 0
+
+    def _in_workers(self, batches: list[list[Task]], workers: int) -> Work:
+        lost: list[Task] = []
+        yield from self._attempt(batches, workers, lost)
+        if lost:
+            self.close()
+        if len(lost) == 1:
+            crash = "The process that checked it died, perhaps for lack of memory."
+            yield lost[0], Result(crash=crash)
+        elif lost:
+            # A dead worker takes all unfinished work with it. Halving finds the file that kills it.
+            for half in (lost[: len(lost) // 2], lost[len(lost) // 2 :]):
+                yield from self._in_workers([[task] for task in half], min(workers, len(half)))
+
+    def _attempt(self, batches: list[list[Task]], workers: int, lost: list[Task]) -> Work:
+        from concurrent.futures import BrokenExecutor, as_completed
+
+        try:
+            executor = self._started(workers)
+        except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
+            for batch in batches:
+                yield from ((task, check_program(task, self._project)) for task in batch)
+            return
+        futures = {}
+        for batch in batches:
+            try:
+                futures[executor.submit(_check_batch, batch)] = batch
+            except BrokenExecutor:
+                lost += batch
+        for future in as_completed(futures):
+            try:
+                yield from zip(futures[future], future.result(), strict=True)
+            except BrokenExecutor:
+                lost += futures[future]
+
+    def _started(self, workers: int) -> Executor:
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        if self._executor is None or self._workers < workers:
+            self.close()
+            forks = sys.platform == "linux"
+            # A forked worker goes on from all that this process has read.
+            context, project = ("fork", self._project) if forks else ("spawn", None)
+            self._executor = ProcessPoolExecutor(
+                workers, get_context(context), _start_worker, (project,)
+            )
+            self._workers = workers
+        return self._executor
 
 
 def collect_rarely() -> None:
@@ -48,12 +130,12 @@ def _weight(task: Task) -> int:
     return min(size // 2, 20_000) + size // 100 if is_notebook(task.path) else size
 
 
-def _batches(tasks: Sequence[Task], weights: list[int]) -> list[list[Task]]:
+def _batches(tasks: Sequence[Task], weights: list[int], size: int) -> list[list[Task]]:
     """Neighbours stay together, as they share imports. Heavy batches start first."""
     batches: list[list[Task]] = [[]]
     totals = [0]
     for task, weight in zip(tasks, weights, strict=True):
-        if totals[-1] >= _BATCH:
+        if totals[-1] >= size:
             batches.append([])
             totals.append(0)
         batches[-1].append(task)
@@ -61,55 +143,13 @@ def _batches(tasks: Sequence[Task], weights: list[int]) -> list[list[Task]]:
     return [batches[n] for n in sorted(range(len(batches)), key=lambda n: -totals[n])]
 
 
-def _in_workers(batches: list[list[Task]], workers: int) -> Iterator[tuple[Task, Result]]:
-    lost: list[Task] = []
-    yield from _attempt(batches, workers, lost)
-    if len(lost) == 1:
-        yield lost[0], Result(crash="The process that checked it died, perhaps for lack of memory.")
-    elif lost:
-        # A dead worker takes all unfinished work with it. Halving finds the file that kills it.
-        for half in (lost[: len(lost) // 2], lost[len(lost) // 2 :]):
-            yield from _in_workers([[task] for task in half], min(workers, len(half)))
-
-
-def _attempt(
-    batches: list[list[Task]], workers: int, lost: list[Task]
-) -> Iterator[tuple[Task, Result]]:
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
-
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    try:
-        pool = ProcessPoolExecutor(workers, context, _start_worker)
-    except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
-        for batch in batches:
-            yield from zip(batch, _check_batch(batch), strict=True)
-        return
-    try:
-        futures = {}
-        for batch in batches:
-            try:
-                futures[pool.submit(_check_batch, batch)] = batch
-            except BrokenExecutor:
-                lost += batch
-        for future in as_completed(futures):
-            try:
-                yield from zip(futures[future], future.result(), strict=True)
-            except BrokenExecutor:
-                lost += futures[future]
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
+def _start_worker(project: Project | None) -> None:
+    global _worker_project
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # End at Ctrl-C, with no traceback of its own.
     collect_rarely()
-
-
-@cache
-def _worker_project() -> Project:
-    return Project(parser=lean.parse)
+    _worker_project = project or Project()
+    _worker_project.parser = lean.parse
 
 
 def _check_batch(batch: list[Task]) -> list[Result]:
-    return [check_program(task, _worker_project()) for task in batch]
+    return [check_program(task, _worker_project) for task in batch]

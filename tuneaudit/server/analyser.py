@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tuneaudit.lint.cache import Cache
 from tuneaudit.lint.discovery import is_excluded
-from tuneaudit.lint.driver import Work
+from tuneaudit.lint.pool import Work
 from tuneaudit.lint.settings import SETTINGS_FILES, SettingsError
 from tuneaudit.lint.workspace import Workspace
 from tuneaudit.report.excerpts import TextOf

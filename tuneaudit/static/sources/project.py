@@ -40,7 +40,7 @@ class Project:
         self, unsaved: Mapping[Path, Source | bytes] | None = None, *, parser: Parser | None = None
     ) -> None:
         """`unsaved` files stand in for those on disk."""
-        self._parser = parser
+        self.parser = parser
         self.layout = Layout()
         self.unsaved = unsaved or {}
         self.asked: dict[Question, str] = {}
@@ -216,8 +216,8 @@ class Project:
         return self._digests[path]
 
     def _parse(self, source: Source) -> ParsedFile:
-        if self._parser:
-            return self._parser(source, source.path == self._entry)
+        if self.parser:
+            return self.parser(source, source.path == self._entry)
         from tuneaudit.static.sources.parsing import parse
 
         return parse(source)
