@@ -98,8 +98,9 @@ class DefUse:
         """Adds the statements in a node. They are in the same block as `like`."""
         step = getattr(node, "indent", None) or like.unit.module.default_indent
         if type(node) is cst.IndentedBlock:
+            indented = replace(like, indent=like.indent + step)
             for inner in node.body:
-                self._list(inner, replace(like, indent=like.indent + step))
+                self._list(inner, indented)
         elif type(node) is cst.SimpleStatementLine or type(node) is cst.SimpleStatementSuite:
             alone = len(node.body) == 1 and type(node) is cst.SimpleStatementLine
             for small in node.body:
@@ -125,7 +126,8 @@ class DefUse:
                 self._list(other, like, clause=True)
 
     def _add(self, node: Node, line: Node | None, like: Statement) -> Statement:
-        at = replace(like, node=node, line=line, index=len(like.scope.statements))
+        index = len(like.scope.statements)
+        at = Statement(node, line, index, like.unit, like.top, like.scope, like.around, like.indent)
         self._statements[id(node)] = at
         at.scope.statements.append(at)
         if type(node) is cst.Import or type(node) is cst.ImportFrom:

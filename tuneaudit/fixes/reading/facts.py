@@ -159,9 +159,16 @@ class Facts:
 
     def aliases(self, node: Node) -> list[cst.Name]:
         """The reads of the same estimator under any name, or of something that holds it."""
-        wanted = set(self._of(node))
-        named = ((other, v) for other, v in self._evaluated if type(other) is cst.Name)
-        return [n for n, v in named if v in wanted or not wanted.isdisjoint(abstract.contents(v))]
+        return [read for value in set(self._of(node)) for read in self._reads_of.get(value, ())]
+
+    @cached_property
+    def _reads_of(self) -> dict[Value, list[cst.Name]]:
+        reads = defaultdict(list)
+        for node, value in self._evaluated:
+            if type(node) is cst.Name:
+                for held in (value, *abstract.contents(value)):
+                    reads[held].append(node)
+        return reads
 
     def calls_library(self, call: cst.Call) -> bool:
         """Whether the call runs a library's code or a built-in, as opposed to the user's."""
