@@ -10,12 +10,17 @@ from pathlib import Path
 from tuneaudit.libraries.frameworks import DATASET, SAVING_WORDS
 from tuneaudit.static.sources.lexing import STRING
 
-_INPUTS = r"""(?:read_|load)\w*\([^)\n]*|open\((?![^\n]*['"][wax]b?['"])[^\n]*|(?m:^[ \t]*#.*)"""
+_INPUTS = (
+    r"(?:read_|load(?<!upload))\w*\([^)\n]*"
+    r"""|open\((?![^\n]*['"][wax]b?['"])[^\n]*|(?m:^[ \t]*#.*)"""
+)
 _WRITING = re.compile("|".join(map(re.escape, (*SAVING_WORDS, '"w', "'w"))))
 _TEMPLATE = re.compile(r"""(?:\}|%[\d.]*[dfs]|\+ *['"])[\w-]*(\.\w+)(?=['"])""")
 """The end of a name that is filled in, as in `f"{part}.csv"` or `"run_%d.csv"`."""
 _PART = re.compile(r"""['"/_]([^\W_]+)(?=['"]|_[%{]|(\.\w+))""")
 """A word that may be put into such a name, with the suffix that follows it, if any."""
+_KEY_OR_TEST = r"""[\w\])]\[['"]\w+['"]\]|[=!]= *['"]\w+['"]"""
+_SQL_TABLE = r"(?i)\b(?:table|into|exists) (?:\w+\.)?(\w+)"
 _LETTERS_ONLY = bytes(c if bytes([c]).isalpha() else ord(" ") for c in range(256))
 
 
@@ -104,7 +109,10 @@ def _spells(line: str, text: str) -> bool:
     """Whether the line names data by the text. `X_train` and `"train loss"` name no `train`."""
     if not text.isidentifier() or text.strip("_") != text or f"{text}(" in line:
         return True
-    return any(text in re.split(r"[^\w -]", literal) for literal in re.findall(STRING, line))
+    if text in re.findall(_SQL_TABLE, line):
+        return True
+    literals = re.findall(STRING, re.sub(_KEY_OR_TEST, "", line))
+    return any(text in re.split(r"[^\w -]", literal) for literal in literals)
 
 
 def _leads_to(line: str, writing: str) -> bool:
