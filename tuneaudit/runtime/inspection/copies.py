@@ -76,7 +76,9 @@ def near_copies(holdout: Holdout, cache: NeighboursCache) -> Twins | None:
     close = _before_the_jump(neighbours.distances, jump)
     held = neighbours.queries >= sample.cut
     copied = (close & (neighbours.nearest < sample.cut))[held].sum(axis=1) > 0
-    if copied.sum() < _FEWEST_COPIES or _close_by_chance(sample) > _CHANCE * close[:, 0].mean():
+    # Held-out rows that equal each other have the same distances, and are one piece of evidence.
+    distinct = len(np.unique(neighbours.distances[held][copied].round(3), axis=0))
+    if distinct < _FEWEST_COPIES or _close_by_chance(sample) > _CHANCE * close[:, 0].mean():
         return None
     twins = np.zeros((len(close), len(sample.labels.values)), bool)
     np.put_along_axis(twins, neighbours.nearest, close, axis=1)
