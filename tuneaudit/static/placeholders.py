@@ -6,7 +6,8 @@ import posixpath
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from tuneaudit.static.values import Const, Formula, Option, Scalar, Value, string, subject
+from tuneaudit.static.constants import string
+from tuneaudit.static.values import Const, Formula, Option, Scalar, Value, subject
 
 if TYPE_CHECKING:
     pass

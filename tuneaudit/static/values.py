@@ -117,7 +117,7 @@ class Option(Scalar):
         return self.fields[key].tainted(self.taints)
 
 
-class Expression(Scalar):
+class ColumnExpression(Scalar):
     """A column expression: a computation that waits for a frame to run on."""
 
     def __init__(self, on: Callable[[Data], Value], output: Value | None, size: int = 1) -> None:
@@ -416,30 +416,6 @@ class Distribution(Value):
 NONE = Const(None)
 
 
-def default(value: Value, option: Hashable) -> Value:
-    """`value` as the default of a setting."""
-    if not isinstance(value, Const):
-        return value
-    result = Const(value.value).tainted(value.taints)
-    result.option = option
-    return result
-
-
-def computed(result: str | float | bool | None, operator: str, *operands: Value) -> Const:
-    """A constant that is computed from others. It is a default if one of them is."""
-    found = Const(result)
-    for operand in operands:
-        found.taints |= operand.taints
-        if type(operand) is Const and operand.option is not None:
-            found.option = Formula.of(operator, *operands)
-    return found
-
-
-def certain(value: Value) -> bool:
-    """Whether the value is the same constant in every run."""
-    return type(value) is Const and value.option is None
-
-
 def summary(taints: Taints = NO_TAINTS) -> Data:
     return Table(Region(), Rank.SUMMARY, taints)
 
@@ -456,29 +432,6 @@ def taints_of(values: Iterable[Value]) -> Taints:
         if found := value.all_taints():
             taints |= found
     return taints
-
-
-def literal(value: Value | None) -> str | float | bool | None:
-    return value.value if type(value) is Const else None
-
-
-def string(value: Value | None) -> str | None:
-    return value.value if type(value) is Const and type(value.value) is str else None
-
-
-def number(value: Value | None) -> float | None:
-    found = literal(value)
-    return found if isinstance(found, int | float) and not isinstance(found, bool) else None
-
-
-def absent(value: Value | None) -> bool:
-    """Whether an argument was left out, or passed as None."""
-    return value is None or (type(value) is Const and value.value is None)
-
-
-def given(value: Value | None) -> bool:
-    """Whether an argument was passed, as anything but None, False or zero."""
-    return value is not None and (type(value) is not Const or bool(value.value))
 
 
 def identity(value: Value | None) -> Hashable:
@@ -508,13 +461,6 @@ def subject(value: Value) -> Hashable:
     return identity(value)
 
 
-def strings(value: Value | None) -> list[str] | None:
-    """The string, or all the strings of a list, if they are known."""
-    items = value.items if isinstance(value, Seq) and value.exact else [value]
-    found = [text for item in items if (text := string(item)) is not None]
-    return found if len(found) == len(items) else None
-
-
 def contents(container: Value) -> list[Value]:
     """What is inside nested containers, in order and each once, however they share or cycle."""
     found: dict[Value, None] = {}
@@ -534,14 +480,3 @@ def _enter(value: Value, depth: int, found: dict[Value, None]) -> None:
 def leaves(value: Value) -> list[Value]:
     inside = contents(value) if isinstance(value, Seq | Dict) else [value]
     return [member for member in inside if not isinstance(member, Seq | Dict)]
-
-
-def length(value: Value) -> int | None:
-    match value:
-        case Seq():
-            return len(value.items) if value.exact else value.size
-        case Dict() if not value.others:
-            return len(value.entries)
-        case Numbers() if value.values is not None:
-            return len(value.values)
-    return None

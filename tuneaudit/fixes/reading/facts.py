@@ -17,6 +17,7 @@ from tuneaudit.libraries.signatures import UNKNOWN
 from tuneaudit.libraries.table import Does, is_library, look_up
 from tuneaudit.static import values as abstract
 from tuneaudit.static.analysis import Analysis
+from tuneaudit.static.constants import string
 from tuneaudit.static.python.definitions import Module
 from tuneaudit.static.sources.outline import outline
 from tuneaudit.static.sources.parsing import NodeSite, ParsedFile
@@ -124,14 +125,12 @@ class Facts:
     def column_names(self, key: Node) -> set[str] | None:
         """The strings that a subscript's key stands for, if they are all known."""
         exact = all(value.exact for value in self._of(key) if isinstance(value, Seq))
-        found = {abstract.string(leaf) or "" for leaf in self._leaves(key)}
+        found = {string(leaf) or "" for leaf in self._leaves(key)}
         return found if exact and found and all(found) else None
 
     def names_columns(self, key: cst.BaseExpression) -> bool:
         """Whether a key picks columns, as opposed to a mask, a slice or positions."""
-        names = [
-            abstract.string(v) or (type(v) is Scalar and not v.number) for v in self._leaves(key)
-        ]
+        names = [string(v) or (type(v) is Scalar and not v.number) for v in self._leaves(key)]
         computed = not isinstance(getattr(self.flow.resolved(key), "elt", None), cst.Name | None)
         return bool(names) and all(names) and (not computed or bool(self.column_names(key)))
 

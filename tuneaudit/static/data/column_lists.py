@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from tuneaudit.libraries import arrays
+from tuneaudit.static.constants import string, strings
 from tuneaudit.static.state import Call
 from tuneaudit.static.taints import NO_TAINTS, Taints
-from tuneaudit.static.values import NONE, Data, Form, Scalar, Value, string, strings
+from tuneaudit.static.values import NONE, Data, Form, Scalar, Value
 
 NameTest = Callable[[str], bool]
 

@@ -9,12 +9,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, takewhile
 
+from tuneaudit.static.constants import number
 from tuneaudit.static.data import scores
 from tuneaudit.static.data.holdouts import is_vague, named_holdout, role_named, with_role
 from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Evaluated, Loop, Taints, of, only
-from tuneaudit.static.values import Const, Data, Dict, Object, Rank, Scalar, Seq, Value, number
+from tuneaudit.static.values import Const, Data, Dict, Object, Rank, Scalar, Seq, Value
 from tuneaudit.workflow.events import Apply, Fit, Score
 from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.rows import Role, Rows

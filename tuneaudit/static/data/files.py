@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from tuneaudit.libraries import arrays
 from tuneaudit.libraries.frameworks import DATASET
+from tuneaudit.static.constants import absent, literal, number, string, strings
 from tuneaudit.static.data import slicing
 from tuneaudit.static.data.holdouts import bind_name, is_vague, named_part, role_named
 from tuneaudit.static.data.mixing import altered_copies, rows_in, within_samples
@@ -29,13 +30,8 @@ from tuneaudit.static.values import (
     Table,
     Unknown,
     Value,
-    absent,
     identity,
     leaves,
-    literal,
-    number,
-    string,
-    strings,
     tuple_of,
 )
 from tuneaudit.workflow.dependence import Windows

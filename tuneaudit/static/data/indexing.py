@@ -3,6 +3,7 @@
 import re
 
 from tuneaudit.libraries import arrays
+from tuneaudit.static.constants import absent, number, string
 from tuneaudit.static.data import reach, slicing, sliding, splitting
 from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.holdouts import role_named
@@ -19,9 +20,9 @@ from tuneaudit.static.taints import (
     only,
 )
 from tuneaudit.static.values import (
+    ColumnExpression,
     Const,
     Data,
-    Expression,
     External,
     Form,
     Numbers,
@@ -30,10 +31,7 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
-    absent,
     leaves,
-    number,
-    string,
     tuple_of,
 )
 from tuneaudit.workflow.events import Resample
@@ -108,7 +106,7 @@ def read(state: State, data: Data, key: Value, site: Site) -> Data:
             result = result if rows.form is Form.ROW else sliding.cropped(result, key.items[1])
             return sliding.window(state, rows, result, key.items[1], site)
         return result
-    if isinstance(key, Expression):
+    if isinstance(key, ColumnExpression):
         key = key.on(data)
     if by_label or picks_rows(data, key):
         return _rows(state, data, key, site)

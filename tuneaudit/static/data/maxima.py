@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import evaluations, projection
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.data.selection import (
@@ -27,15 +28,7 @@ from tuneaudit.static.taints import (
     of,
     without,
 )
-from tuneaudit.static.values import (
-    Data,
-    Rank,
-    Scalar,
-    Seq,
-    Value,
-    string,
-    taints_of,
-)
+from tuneaudit.static.values import Data, Rank, Scalar, Seq, Value, taints_of
 from tuneaudit.workflow.events import Choice, Score
 from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.places import Site

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tuneaudit.libraries import arrays
 from tuneaudit.libraries.table import Does
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import (
     estimators,
     expressions,
@@ -25,10 +26,10 @@ from tuneaudit.static.data.mixing import as_data, mix, rows_in
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Dates, Loop, Timed, Tuned, of, only
 from tuneaudit.static.values import (
+    ColumnExpression,
     Const,
     Data,
     Estimator,
-    Expression,
     External,
     Form,
     Numbers,
@@ -37,7 +38,6 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
-    string,
 )
 from tuneaudit.workflow.dependence import Windows
 from tuneaudit.workflow.places import Site
@@ -56,7 +56,7 @@ def attribute(state: State, owner: Value, name: str, site: Site) -> Value:
             return maxima.looked_up(state, owner, Const(name), found, site)
         case Estimator():
             return estimators.attribute(state, owner, name)
-        case Expression():
+        case ColumnExpression():
             return expressions.combined([owner], lambda value: attribute(state, value, name, site))
         case ColumnList() if name in arrays.SAME_DATA:
             return owner

@@ -3,22 +3,13 @@
 from collections.abc import Callable
 
 from tuneaudit.libraries import arrays
+from tuneaudit.static.constants import given
 from tuneaudit.static.data import expressions, reach, statistics, writing
 from tuneaudit.static.data.mixing import mix_as_data, rows_in
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import without
-from tuneaudit.static.values import (
-    NONE,
-    Data,
-    External,
-    Form,
-    Rank,
-    Value,
-    given,
-    summary,
-    taints_of,
-)
+from tuneaudit.static.values import NONE, Data, External, Form, Rank, Value, summary, taints_of
 from tuneaudit.workflow.dependence import Reading
 from tuneaudit.workflow.events import Resample
 

@@ -6,6 +6,7 @@ from typing import Any
 from tuneaudit.libraries import modelling, stopping
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.constants import string
 from tuneaudit.static.state import ABSTRACT, Call
 from tuneaudit.static.taints import NO_TAINTS, Adapted, Loop, Stops, Taints, Tuned, only, without
 from tuneaudit.static.values import (
@@ -17,7 +18,6 @@ from tuneaudit.static.values import (
     Seq,
     Value,
     leaves,
-    string,
     taints_of,
 )
 from tuneaudit.workflow.events import Learn

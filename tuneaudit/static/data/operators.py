@@ -2,6 +2,7 @@
 
 import math
 
+from tuneaudit.static.constants import number
 from tuneaudit.static.data import (
     expressions,
     maxima,
@@ -20,9 +21,9 @@ from tuneaudit.static.regions import How, Region, Side
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, Loop, Threshold, WinningScore, of, only, without
 from tuneaudit.static.values import (
+    ColumnExpression,
     Const,
     Data,
-    Expression,
     Form,
     Formula,
     Numbers,
@@ -30,7 +31,6 @@ from tuneaudit.static.values import (
     Seq,
     Value,
     identity,
-    number,
     subject,
 )
 from tuneaudit.workflow.events import Apply, Score
@@ -46,7 +46,7 @@ def _against_labels(state: State, left: Value, right: Value, result: Value, site
 
 
 def arithmetic(state: State, left: Value, symbol: str, right: Value, site: Site) -> Value:
-    if isinstance(left, Expression) or isinstance(right, Expression):
+    if isinstance(left, ColumnExpression) or isinstance(right, ColumnExpression):
         return expressions.combined(
             [left, right], lambda a, b: arithmetic(state, a, symbol, b, site)
         )
@@ -119,7 +119,7 @@ def _share(left: Value, symbol: str, right: Value) -> tuple[Region, float] | Non
 
 
 def comparison(state: State, left: Value, symbol: str, right: Value, site: Site) -> Value:
-    if isinstance(left, Expression) or isinstance(right, Expression):
+    if isinstance(left, ColumnExpression) or isinstance(right, ColumnExpression):
         return expressions.combined(
             [left, right], lambda a, b: comparison(state, a, symbol, b, site)
         )
@@ -156,7 +156,7 @@ def comparison(state: State, left: Value, symbol: str, right: Value, site: Site)
 
 def inverse(state: State, value: Value) -> Value:
     """`~value`."""
-    if isinstance(value, Expression):
+    if isinstance(value, ColumnExpression):
         return expressions.combined([value], lambda operand: inverse(state, operand))
     if not isinstance(value, Data):
         return Scalar(value.taints) if isinstance(value, Const) else value

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from tuneaudit.static.arrangement import AS_LOADED, Arrangement
+from tuneaudit.static.constants import literal, strings
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS, sole_sources
 from tuneaudit.static.regions import Cut
 from tuneaudit.static.state import Call
 from tuneaudit.static.taints import Dates, of
-from tuneaudit.static.values import Data, Form, Formula, Numbers, Rank, Seq, Value, literal, strings
+from tuneaudit.static.values import Data, Form, Formula, Numbers, Rank, Seq, Value
 from tuneaudit.workflow.events import Groups, Split
 from tuneaudit.workflow.naming import means_time
 from tuneaudit.workflow.places import Site

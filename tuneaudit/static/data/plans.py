@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from tuneaudit.libraries.table import Does
+from tuneaudit.static.constants import absent, given, length, literal, number, string
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.values import (
     Const,
@@ -14,13 +15,7 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Value,
-    absent,
-    given,
     leaves,
-    length,
-    literal,
-    number,
-    string,
 )
 from tuneaudit.stats import budget
 from tuneaudit.workflow.events import Select, Split

@@ -1,5 +1,6 @@
 """Picking and dropping the columns of a frame or an array."""
 
+from tuneaudit.static.constants import absent, number, string, strings
 from tuneaudit.static.data import reach
 from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.holdouts import is_part_name, named_part
@@ -24,11 +25,7 @@ from tuneaudit.static.values import (
     Slice,
     Unknown,
     Value,
-    absent,
     leaves,
-    number,
-    string,
-    strings,
 )
 from tuneaudit.workflow.events import Learn, Step
 

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 from tuneaudit.static.arrangement import AS_LOADED
+from tuneaudit.static.constants import string
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS, ColumnOrigin, same_row_columns
 from tuneaudit.static.taints import NO_TAINTS, Taints, Timed, of, only, without
-from tuneaudit.static.values import Const, Data, Form, Scalar, Value, string
+from tuneaudit.static.values import Const, Data, Form, Scalar, Value
 from tuneaudit.workflow.dependence import Reach, Reading
 from tuneaudit.workflow.events import Learn
 

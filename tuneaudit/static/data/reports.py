@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import evaluations, maxima
 from tuneaudit.static.data.holdouts import bind_name
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, WinningScore, of, only, without
-from tuneaudit.static.values import Scalar, Value, string
+from tuneaudit.static.values import Scalar, Value
 from tuneaudit.workflow.events import Choice, Report
 from tuneaudit.workflow.naming import words
 from tuneaudit.workflow.places import Site

@@ -5,7 +5,7 @@ from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.mixing import mix
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import of
-from tuneaudit.static.values import Expression, Scalar, Value, summary
+from tuneaudit.static.values import ColumnExpression, Scalar, Value, summary
 from tuneaudit.workflow.events import Score
 
 _RANKERS = frozenset(
@@ -15,7 +15,7 @@ _EDITS = frozenset({"append", "add", "extend", "remove", "update", "insert"})
 
 
 def call_method(state: State, value: Value, name: str, call: Call) -> Value:
-    if isinstance(value, Expression):
+    if isinstance(value, ColumnExpression):
         return expressions.call_method(state, value, name, call)
     if isinstance(value, ColumnList) and (names := column_lists.call_method(value, name, call)):
         return names

@@ -3,6 +3,7 @@
 from tuneaudit.libraries import tuning
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.constants import given, string
 from tuneaudit.static.data import plans, scores, selection, splitting, steps, winners
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data
@@ -19,9 +20,7 @@ from tuneaudit.static.values import (
     Scalar,
     Table,
     Value,
-    given,
     leaves,
-    string,
     summary,
     tuple_of,
 )

@@ -5,23 +5,13 @@ from math import inf
 from tuneaudit.libraries import time_series
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Entry
+from tuneaudit.static.constants import given, literal, number, string
 from tuneaudit.static.data import ordering, reach, statistics
 from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.data.mixing import as_data
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Augmented, Lagged, Loop, Taints, Timed, of
-from tuneaudit.static.values import (
-    Const,
-    Data,
-    Estimator,
-    Form,
-    Rank,
-    Value,
-    given,
-    literal,
-    number,
-    string,
-)
+from tuneaudit.static.values import Const, Data, Estimator, Form, Rank, Value
 from tuneaudit.workflow.dependence import Reach, Reading, Windows
 from tuneaudit.workflow.events import Learn
 from tuneaudit.workflow.naming import means_time

@@ -2,26 +2,14 @@
 
 from collections.abc import Hashable
 
+from tuneaudit.static.constants import absent, given, number, string
 from tuneaudit.static.data import reach, sliding
 from tuneaudit.static.data.holdouts import note_split
 from tuneaudit.static.data.mixing import rows_in
 from tuneaudit.static.regions import Cut, How, Side
 from tuneaudit.static.state import State
 from tuneaudit.static.taints import NO_TAINTS, Adjacent, Loop, of, only
-from tuneaudit.static.values import (
-    Data,
-    Form,
-    Rank,
-    Scalar,
-    Slice,
-    Value,
-    absent,
-    given,
-    identity,
-    number,
-    string,
-    taints_of,
-)
+from tuneaudit.static.values import Data, Form, Rank, Scalar, Slice, Value, identity, taints_of
 from tuneaudit.workflow.events import Resample
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.rows import Answer, Role

@@ -2,6 +2,7 @@
 
 from math import inf
 
+from tuneaudit.static.constants import given, number
 from tuneaudit.static.data import reach
 from tuneaudit.static.regions import Region
 from tuneaudit.static.state import State
@@ -15,7 +16,7 @@ from tuneaudit.static.taints import (
     WindowStatistic,
     of,
 )
-from tuneaudit.static.values import Data, Form, Scalar, Slice, Value, given, identity, number
+from tuneaudit.static.values import Data, Form, Scalar, Slice, Value, identity
 from tuneaudit.workflow.dependence import Reach, Reading, Windows
 from tuneaudit.workflow.places import Site
 

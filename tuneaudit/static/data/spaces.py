@@ -4,9 +4,10 @@ import math
 
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Entry
+from tuneaudit.static.constants import number, string
 from tuneaudit.static.state import Call
 from tuneaudit.static.taints import Stride
-from tuneaudit.static.values import Distribution, Numbers, Scalar, Value, number, string
+from tuneaudit.static.values import Distribution, Numbers, Scalar, Value
 
 MAX_LISTED = 10_000
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tuneaudit.libraries.signatures import Arguments
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.constants import absent, given, length, literal, number, strings
 from tuneaudit.static.data import ordering, plans
 from tuneaudit.static.data.holdouts import note_split, rows_of
 from tuneaudit.static.data.mixing import as_data, resampling, rows_in
@@ -26,13 +27,7 @@ from tuneaudit.static.values import (
     Slice,
     Table,
     Value,
-    absent,
-    given,
     identity,
-    length,
-    literal,
-    number,
-    strings,
     summary,
     tuple_of,
 )

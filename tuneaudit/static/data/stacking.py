@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations, permutations
 
 from tuneaudit.static.arrangement import AS_LOADED
+from tuneaudit.static.constants import literal
 from tuneaudit.static.data import reach
 from tuneaudit.static.data.mixing import (
     altered_copies,
@@ -18,7 +19,7 @@ from tuneaudit.static.lineage import ColumnOrigin, Schema, same_row_columns
 from tuneaudit.static.regions import union
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import NO_TAINTS, Taints, of
-from tuneaudit.static.values import Data, Form, Rank, Seq, Value, literal, summary, taints_of
+from tuneaudit.static.values import Data, Form, Rank, Seq, Value, summary, taints_of
 from tuneaudit.workflow.dependence import Windows
 from tuneaudit.workflow.events import Apply, Resample, Score
 from tuneaudit.workflow.rows import Answer

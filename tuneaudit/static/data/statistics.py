@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tuneaudit.libraries import arrays
+from tuneaudit.static.constants import literal, string
 from tuneaudit.static.data import sliding
 from tuneaudit.static.data.holdouts import rows_of
 from tuneaudit.static.data.mixing import as_data, rows_in
@@ -21,16 +22,14 @@ from tuneaudit.static.taints import (
     without,
 )
 from tuneaudit.static.values import (
+    ColumnExpression,
     Data,
     Dict,
-    Expression,
     Form,
     Rank,
     Scalar,
     Seq,
     Value,
-    literal,
-    string,
     summary,
 )
 from tuneaudit.workflow.events import Apply, Learn, Resample, Score, Step
@@ -159,7 +158,7 @@ def _aggregated_columns(call: Call) -> list[str]:
                 names += value.entries
             case Seq(is_tuple=True, items=[column, _]):
                 names.append(string(column))
-            case Expression():
+            case ColumnExpression():
                 names.append(string(value.output))
     return [name for name in names if isinstance(name, str)]
 

@@ -1,6 +1,7 @@
 """Preprocessing steps, samplers and the pipelines that hold them."""
 
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import reach, sliding, statistics
 from tuneaudit.static.data.mixing import as_data, resampling
 from tuneaudit.static.data.objects import as_estimator, estimator_in
@@ -15,7 +16,6 @@ from tuneaudit.static.values import (
     Rank,
     Value,
     leaves,
-    string,
     taints_of,
     tuple_of,
 )

@@ -1,11 +1,12 @@
 """Searches that call an objective function: optuna, hyperopt, scikit-optimize and their like."""
 
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.constants import number
 from tuneaudit.static.data import models, plans, searches, selection
 from tuneaudit.static.data.objects import unknown_estimator
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Loop, Tuned
-from tuneaudit.static.values import NONE, Dict, Estimator, Scalar, Seq, Unknown, Value, number
+from tuneaudit.static.values import NONE, Dict, Estimator, Scalar, Seq, Unknown, Value
 from tuneaudit.workflow.events import Choice, Select
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.searches import Search

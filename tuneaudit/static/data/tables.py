@@ -1,6 +1,7 @@
 """Frames that are built from lists and dictionaries."""
 
 from tuneaudit.static.arrangement import AS_LOADED
+from tuneaudit.static.constants import literal
 from tuneaudit.static.data import reports
 from tuneaudit.static.data.column_lists import ColumnList
 from tuneaudit.static.data.mixing import as_data
@@ -18,7 +19,6 @@ from tuneaudit.static.values import (
     Seq,
     Unknown,
     Value,
-    literal,
     summary,
     taints_of,
 )

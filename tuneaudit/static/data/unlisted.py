@@ -6,6 +6,7 @@ from math import inf
 from tuneaudit.libraries import arrays, time_series
 from tuneaudit.libraries.table import Does, Entry
 from tuneaudit.static.arrangement import AS_LOADED
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import (
     files,
     maxima,
@@ -30,18 +31,7 @@ from tuneaudit.static.data.tables import indexed
 from tuneaudit.static.lineage import UNKNOWN_ORIGINS
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Tuned, WinningScore, of
-from tuneaudit.static.values import (
-    Data,
-    Form,
-    Rank,
-    Scalar,
-    Seq,
-    Table,
-    Value,
-    string,
-    summary,
-    taints_of,
-)
+from tuneaudit.static.values import Data, Form, Rank, Scalar, Seq, Table, Value, summary, taints_of
 from tuneaudit.workflow.dependence import Reach, Reading
 from tuneaudit.workflow.events import Apply, Score
 

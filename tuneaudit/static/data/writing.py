@@ -1,5 +1,6 @@
 """Changing the rows and columns of a frame or an array in place."""
 
+from tuneaudit.static.constants import literal, strings
 from tuneaudit.static.data import reach, slicing
 from tuneaudit.static.data.indexing import located, picks_rows
 from tuneaudit.static.data.mixing import over_all_passes, rows_in
@@ -12,17 +13,7 @@ from tuneaudit.static.taints import (
     only,
     without,
 )
-from tuneaudit.static.values import (
-    Const,
-    Data,
-    Form,
-    Rank,
-    Seq,
-    Slice,
-    Value,
-    literal,
-    strings,
-)
+from tuneaudit.static.values import Const, Data, Form, Rank, Seq, Slice, Value
 from tuneaudit.workflow.dependence import Reach
 from tuneaudit.workflow.events import Learn, Resample
 

@@ -1,5 +1,6 @@
 """Attributes and subscripts of any value."""
 
+from tuneaudit.static.constants import default, string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers, modules, paths
 from tuneaudit.static.python.definitions import (
@@ -29,8 +30,6 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
-    default,
-    string,
 )
 from tuneaudit.workflow.places import Site
 

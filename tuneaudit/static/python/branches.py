@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from tuneaudit.static.constants import absent, certain, computed, default, literal, string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import spelling
 from tuneaudit.static.python.assignment import assign
@@ -22,13 +23,7 @@ from tuneaudit.static.values import (
     Scalar,
     UserCode,
     Value,
-    absent,
-    certain,
-    computed,
-    default,
     leaves,
-    literal,
-    string,
     subject,
 )
 

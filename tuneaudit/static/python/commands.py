@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from tuneaudit.libraries.frameworks import DVC_PARAMETERS, DVC_STAGES
+from tuneaudit.static.constants import absent, default, literal, string
 from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python import configs, paths
 from tuneaudit.static.python.definitions import Parameter
@@ -16,19 +17,7 @@ from tuneaudit.static.python.handlers import CONSTANTS
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.sources.layout import absolute
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import (
-    NONE,
-    Config,
-    Const,
-    Option,
-    Seq,
-    Value,
-    absent,
-    default,
-    leaves,
-    literal,
-    string,
-)
+from tuneaudit.static.values import NONE, Config, Const, Option, Seq, Value, leaves
 from tuneaudit.workflow.secrets import is_secret_name
 
 _OPERATORS = frozenset({"&&", "||", ";", "|", ">", ">>", "2>&1"})

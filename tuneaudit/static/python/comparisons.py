@@ -8,6 +8,7 @@ from typing import Any
 
 import libcst as cst
 
+from tuneaudit.static.constants import certain, computed, literal, string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers
 from tuneaudit.static.python.definitions import Instance
@@ -24,10 +25,6 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Value,
-    certain,
-    computed,
-    literal,
-    string,
     subject,
 )
 

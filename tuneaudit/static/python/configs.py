@@ -4,25 +4,14 @@ import posixpath
 import re
 from pathlib import Path
 
+from tuneaudit.static.constants import absent, default, string
 from tuneaudit.static.placeholders import path_of, text_of, wildcards
 from tuneaudit.static.python import containers, paths, strings
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.sources.problems import Unreadable
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import (
-    MAX_NESTING,
-    NONE,
-    Config,
-    Const,
-    Dict,
-    Option,
-    Seq,
-    Value,
-    absent,
-    default,
-    string,
-)
+from tuneaudit.static.values import MAX_NESTING, NONE, Config, Const, Dict, Option, Seq, Value
 from tuneaudit.workflow.places import Site
 from tuneaudit.workflow.secrets import is_secret_name
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import cast
 
+from tuneaudit.static.constants import certain, default, literal, number, string
 from tuneaudit.static.data import api
 from tuneaudit.static.python.definitions import Class, Instance
 from tuneaudit.static.python.joins import is_alternative, join, join_all
@@ -24,11 +25,6 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
-    certain,
-    default,
-    literal,
-    number,
-    string,
     taints_of,
     tuple_of,
 )

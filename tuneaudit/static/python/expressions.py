@@ -9,6 +9,7 @@ from typing import Any
 import libcst as cst
 
 from tuneaudit.libraries import arrays
+from tuneaudit.static.constants import computed, number, string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import access, containers, paths, strings
 from tuneaudit.static.python.assignment import assign, key_of
@@ -25,9 +26,6 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Value,
-    computed,
-    number,
-    string,
 )
 from tuneaudit.workflow.places import Site
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import libcst as cst
 
 from tuneaudit.libraries.table import Entry
+from tuneaudit.static.constants import absent, certain, default, literal
 from tuneaudit.static.data import api
 from tuneaudit.static.python import configs, records
 from tuneaudit.static.python.definitions import Class, Function, Instance, Partial
@@ -29,10 +30,6 @@ from tuneaudit.static.values import (
     Unknown,
     UserCode,
     Value,
-    absent,
-    certain,
-    default,
-    literal,
     tuple_of,
 )
 from tuneaudit.workflow.places import Site

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tuneaudit.libraries.scoring import SCORING_METHODS, is_score
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import (
     access,
@@ -51,7 +52,6 @@ from tuneaudit.static.values import (
     Seq,
     Table,
     Value,
-    string,
 )
 from tuneaudit.workflow.places import Site
 

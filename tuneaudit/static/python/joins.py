@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache, reduce
 from itertools import count
 
+from tuneaudit.static.constants import default, number, string
 from tuneaudit.static.python.definitions import Alternatives, Instance, Module
 from tuneaudit.static.regions import Region, either, union
 from tuneaudit.static.taints import only
@@ -20,9 +21,6 @@ from tuneaudit.static.values import (
     Unknown,
     UserCode,
     Value,
-    default,
-    number,
-    string,
     subject,
 )
 from tuneaudit.workflow.events import Learn, Resample

@@ -4,25 +4,14 @@ from collections.abc import Callable
 
 import libcst as cst
 
+from tuneaudit.static.constants import length, number
 from tuneaudit.static.data import api
 from tuneaudit.static.python import branches, containers, name_filters, spelling
 from tuneaudit.static.python.assignment import assign
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Jump, Machine, evaluates, executes
 from tuneaudit.static.taints import Loop, Stride
-from tuneaudit.static.values import (
-    Const,
-    Data,
-    Dict,
-    Form,
-    Object,
-    Rank,
-    Scalar,
-    Seq,
-    Value,
-    length,
-    number,
-)
+from tuneaudit.static.values import Const, Data, Dict, Form, Object, Rank, Scalar, Seq, Value
 from tuneaudit.workflow.places import Site
 
 MAX_UNROLLED = 32

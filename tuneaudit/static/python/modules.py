@@ -7,6 +7,7 @@ import libcst as cst
 
 from tuneaudit.libraries.frameworks import PYTHON_MAGICS
 from tuneaudit.libraries.table import is_library
+from tuneaudit.static.constants import string
 from tuneaudit.static.placeholders import text_of, wildcards
 from tuneaudit.static.python.definitions import Cursor, Module
 from tuneaudit.static.python.handlers import adapted_names, external
@@ -15,7 +16,7 @@ from tuneaudit.static.python.machine import Jump, Machine, executes
 from tuneaudit.static.python.scopes import Frame, Scope
 from tuneaudit.static.sources.parsing import ParsedFile, parse_snippet
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Const, External, Scalar, Unknown, Value, string
+from tuneaudit.static.values import Const, External, Scalar, Unknown, Value
 
 MAX_IMPORT_DEPTH = 100
 

@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 import libcst as cst
 
+from tuneaudit.static.constants import string, strings
 from tuneaudit.static.data import api
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.taints import Taints
-from tuneaudit.static.values import Value, string, strings
+from tuneaudit.static.values import Value
 
 NameCondition = Callable[[str], bool | None]
 """What a condition says of a name. None if that is not known."""

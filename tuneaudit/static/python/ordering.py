@@ -1,12 +1,13 @@
 """Sorting and taking extremes: the ways in which plain Python picks a winner."""
 
+from tuneaudit.static.constants import length
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers, loops
 from tuneaudit.static.python.handlers import first_argument, handles
 from tuneaudit.static.python.joins import join_all
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Data, Object, Scalar, Seq, Value, length
+from tuneaudit.static.values import NONE, Data, Object, Scalar, Seq, Value
 
 
 def _keys(machine: Machine, items: Seq, call: Call) -> Value:

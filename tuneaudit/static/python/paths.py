@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from tuneaudit.static.constants import computed, string
 from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import path_of, text_of
 from tuneaudit.static.python import strings
@@ -18,8 +19,6 @@ from tuneaudit.static.values import (
     Table,
     Unknown,
     Value,
-    computed,
-    string,
     taints_of,
     tuple_of,
 )

@@ -1,11 +1,12 @@
 """Classes that only hold fields: dataclasses, named tuples and models of settings."""
 
+from tuneaudit.static.constants import default
 from tuneaudit.static.python import access
 from tuneaudit.static.python.definitions import Class, Instance
 from tuneaudit.static.python.handlers import first_argument, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import MAX_NESTING, Config, Dict, Object, Option, Value, default
+from tuneaudit.static.values import MAX_NESTING, Config, Dict, Object, Option, Value
 from tuneaudit.workflow.places import Site
 
 _TO_DICT = frozenset({"_asdict", "dict", "model_dump", "to_dict"})

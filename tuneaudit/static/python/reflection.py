@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 
 from tuneaudit.libraries import modelling
 from tuneaudit.libraries.table import is_family
+from tuneaudit.static.constants import certain, computed, default, string
 from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import text_of, wildcards
 from tuneaudit.static.python import access, containers, modules
@@ -29,11 +30,7 @@ from tuneaudit.static.values import (
     Table,
     UserCode,
     Value,
-    certain,
-    computed,
-    default,
     leaves,
-    string,
 )
 
 _PLAIN_TYPES: dict[str, type] = {

@@ -4,6 +4,7 @@ import re
 from itertools import product
 
 from tuneaudit.libraries.table import Does, Entry
+from tuneaudit.static.constants import computed, length, number, string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers, loops, strings
 from tuneaudit.static.python.definitions import Class, Instance, Super
@@ -25,10 +26,6 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
-    computed,
-    length,
-    number,
-    string,
     tuple_of,
 )
 

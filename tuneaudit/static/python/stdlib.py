@@ -1,5 +1,7 @@
 """The parts of the standard library that move values about."""
 
+from tuneaudit.static.constants import string
+from tuneaudit.static.constants import strings as known_strings
 from tuneaudit.static.data import api
 from tuneaudit.static.python import access, containers, loops
 from tuneaudit.static.python.definitions import Class, Partial
@@ -19,9 +21,7 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Value,
-    string,
 )
-from tuneaudit.static.values import strings as known_strings
 
 
 @handles("collections", "defaultdict")

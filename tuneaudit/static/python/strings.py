@@ -6,24 +6,13 @@ from string import Formatter
 
 import libcst as cst
 
+from tuneaudit.static.constants import computed, number, string
 from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import BestScore, WinningScore, only
-from tuneaudit.static.values import (
-    Const,
-    Data,
-    Dict,
-    Rank,
-    Scalar,
-    Seq,
-    Value,
-    computed,
-    number,
-    string,
-    tuple_of,
-)
+from tuneaudit.static.values import Const, Data, Dict, Rank, Scalar, Seq, Value, tuple_of
 from tuneaudit.workflow.places import Site
 
 MAX_TEXT = 1000

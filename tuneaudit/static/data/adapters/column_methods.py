@@ -1,6 +1,7 @@
 """Methods that add, change or remove columns."""
 
 from tuneaudit.libraries import arrays, time_series
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import (
     expressions,
     indexing,
@@ -17,10 +18,10 @@ from tuneaudit.static.data.methods import handles, row_wise
 from tuneaudit.static.state import Call, State
 from tuneaudit.static.values import (
     NONE,
+    ColumnExpression,
     Const,
     Data,
     Dict,
-    Expression,
     Form,
     Rank,
     Scalar,
@@ -28,7 +29,6 @@ from tuneaudit.static.values import (
     UserCode,
     Value,
     leaves,
-    string,
 )
 
 
@@ -123,8 +123,8 @@ def _affix(state: State, data: Data, name: str, call: Call) -> Value:
 def _select(state: State, data: Data, name: str, call: Call) -> Value:
     key = call.get(0, "columns")
     keys = leaves(Seq(call.args))
-    if name == "select" and any(isinstance(key, Expression) for key in keys):
-        if len(keys) == 1 and isinstance(keys[0], Expression) and not string(keys[0].output):
+    if name == "select" and any(isinstance(key, ColumnExpression) for key in keys):
+        if len(keys) == 1 and isinstance(keys[0], ColumnExpression) and not string(keys[0].output):
             return keys[0].on(data)
         plain = projection.columns(state, data, Seq([key for key in keys if string(key)]))
         return expressions.assigned(state, data, call, plain.derived())

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 from tuneaudit.libraries import arrays, time_series
+from tuneaudit.static.constants import absent, number, string, strings
 from tuneaudit.static.data import (
     files,
     maxima,
@@ -30,10 +31,6 @@ from tuneaudit.static.values import (
     Seq,
     UserCode,
     Value,
-    absent,
-    number,
-    string,
-    strings,
     summary,
     tuple_of,
 )

@@ -2,6 +2,7 @@
 
 from tuneaudit.libraries import arrays
 from tuneaudit.libraries.table import method_entries
+from tuneaudit.static.constants import given, literal, number, string, strings
 from tuneaudit.static.data import (
     calls,
     indexing,
@@ -22,10 +23,10 @@ from tuneaudit.static.state import Call, State
 from tuneaudit.static.taints import Loop, SortedByScore, Streamed, of, only, without
 from tuneaudit.static.values import (
     NONE,
+    ColumnExpression,
     Const,
     Data,
     Dict,
-    Expression,
     Form,
     Numbers,
     Rank,
@@ -33,11 +34,6 @@ from tuneaudit.static.values import (
     Seq,
     Slice,
     Value,
-    given,
-    literal,
-    number,
-    string,
-    strings,
     tuple_of,
 )
 
@@ -60,7 +56,7 @@ def _sorted(state: State, data: Data, name: str, call: Call) -> Value:
 @handles("query", "filter")
 def _filter(state: State, data: Data, name: str, call: Call) -> Value:
     key = call.get(0, "expr", "items")
-    if isinstance(key, Expression):
+    if isinstance(key, ColumnExpression):
         key = key.on(data)
     if isinstance(key, Data | Seq):
         return indexing.read(state, data, key, call.site)

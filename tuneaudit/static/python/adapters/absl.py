@@ -1,11 +1,12 @@
 """Abseil: flags that are declared anywhere are read from one object."""
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.python import commands
 from tuneaudit.static.python.definitions import Parameter
 from tuneaudit.static.python.handlers import CONSTANTS, first_argument, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Config, Object, Option, Value, string
+from tuneaudit.static.values import Config, Object, Option, Value
 
 
 def _flags(machine: Machine) -> Config:

@@ -1,11 +1,12 @@
 """Airflow: operators that call a function, and the values that they exchange."""
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import api
 from tuneaudit.static.python.definitions import Builtin, Function
 from tuneaudit.static.python.handlers import decorates, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Config, Dict, Object, Unknown, Value, leaves, string
+from tuneaudit.static.values import NONE, Config, Dict, Object, Unknown, Value, leaves
 
 
 @handles("airflow", "PythonOperator BranchPythonOperator PythonVirtualenvOperator")

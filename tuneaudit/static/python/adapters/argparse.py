@@ -1,5 +1,6 @@
 """argparse: a parser gives the defaults that were declared to it."""
 
+from tuneaudit.static.constants import default, string
 from tuneaudit.static.python import commands, containers
 from tuneaudit.static.python.definitions import Builtin, Parameter
 from tuneaudit.static.python.handlers import handles
@@ -15,9 +16,7 @@ from tuneaudit.static.values import (
     Scalar,
     Seq,
     Value,
-    default,
     leaves,
-    string,
     tuple_of,
 )
 

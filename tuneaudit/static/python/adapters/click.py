@@ -1,11 +1,12 @@
 """click: options and arguments become the defaults of the command's function."""
 
+from tuneaudit.static.constants import given, string
 from tuneaudit.static.python import commands
 from tuneaudit.static.python.definitions import Function
 from tuneaudit.static.python.handlers import decorates
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Const, given, string
+from tuneaudit.static.values import Const
 
 
 @decorates("click", "option argument")

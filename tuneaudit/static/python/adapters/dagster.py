@@ -1,10 +1,11 @@
 """Dagster: assets joined by the names of their parameters, and ops called in a job."""
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.python.definitions import Function, PipelineNode
 from tuneaudit.static.python.handlers import decorates, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Dict, Option, Value, leaves, string
+from tuneaudit.static.values import NONE, Dict, Option, Value, leaves
 
 _CONTEXT = ("context", "_", "_context")
 

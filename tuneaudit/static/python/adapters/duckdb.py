@@ -2,6 +2,7 @@
 
 import re
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python import paths
@@ -9,7 +10,7 @@ from tuneaudit.static.python.definitions import Builtin
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Config, Const, External, Object, Unknown, Value, string
+from tuneaudit.static.values import NONE, Config, Const, External, Object, Unknown, Value
 
 _FILLS = re.compile(
     r"(?is)(?:create (?:or replace )?table (?:if not exists )?|insert into )"

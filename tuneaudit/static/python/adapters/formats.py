@@ -1,5 +1,6 @@
 """The readers of YAML, TOML, JSON and INI."""
 
+from tuneaudit.static.constants import length, string
 from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import path_of
 from tuneaudit.static.python import configs, containers
@@ -21,8 +22,6 @@ from tuneaudit.static.values import (
     Unknown,
     Value,
     contents,
-    length,
-    string,
 )
 from tuneaudit.workflow.naming import role_of
 

@@ -1,12 +1,13 @@
 """h5py: a file is a dictionary of arrays."""
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import containers
 from tuneaudit.static.python.definitions import Builtin
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Dict, External, Method, Object, Scalar, Value, string, summary
+from tuneaudit.static.values import Dict, External, Method, Object, Scalar, Value, summary
 
 
 @handles("h5py", "File")

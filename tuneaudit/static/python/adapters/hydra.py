@@ -4,6 +4,7 @@ import posixpath
 from functools import reduce
 from pathlib import Path
 
+from tuneaudit.static.constants import given, literal, string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import commands, configs, modules
 from tuneaudit.static.python.definitions import Function, Partial
@@ -11,19 +12,7 @@ from tuneaudit.static.python.handlers import decorates, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.sources.layout import absolute
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import (
-    NONE,
-    Config,
-    Const,
-    Dict,
-    Option,
-    Seq,
-    Unknown,
-    Value,
-    given,
-    literal,
-    string,
-)
+from tuneaudit.static.values import NONE, Config, Const, Dict, Option, Seq, Unknown, Value
 from tuneaudit.workflow.places import Site
 
 MAX_INCLUDED = 8

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tuneaudit.static.constants import absent, string
 from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python import configs, containers
@@ -9,19 +10,7 @@ from tuneaudit.static.python.definitions import PipelineNode
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import (
-    NONE,
-    Config,
-    Const,
-    Dict,
-    External,
-    Option,
-    Seq,
-    Value,
-    absent,
-    leaves,
-    string,
-)
+from tuneaudit.static.values import NONE, Config, Const, Dict, External, Option, Seq, Value, leaves
 from tuneaudit.workflow.places import Site
 
 _TABLES = ("csv", "excel", "parquet", "sql", "feather", "spark", "polars")

@@ -2,12 +2,13 @@
 
 from functools import partial
 
+from tuneaudit.static.constants import default, string
 from tuneaudit.static.python import containers, loops
 from tuneaudit.static.python.definitions import Builtin, Function, Instance, Partial
 from tuneaudit.static.python.handlers import first_argument, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Object, Option, Seq, Value, default, string
+from tuneaudit.static.values import NONE, Object, Option, Seq, Value
 from tuneaudit.workflow.places import Site
 
 

@@ -3,6 +3,7 @@
 import re
 
 from tuneaudit.libraries.frameworks import DATASET
+from tuneaudit.static.constants import string, strings
 from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import path_of
 from tuneaudit.static.python import paths
@@ -22,8 +23,6 @@ from tuneaudit.static.values import (
     Scalar,
     Unknown,
     Value,
-    string,
-    strings,
     summary,
 )
 

@@ -1,11 +1,12 @@
 """neuro_mf: a factory that runs a grid search for each model that its settings file lists."""
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.python import access, configs
 from tuneaudit.static.python.definitions import Builtin
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, External, Object, Option, Unknown, Value, string
+from tuneaudit.static.values import NONE, External, Object, Option, Unknown, Value
 
 
 @handles("neuro_mf", "ModelFactory")

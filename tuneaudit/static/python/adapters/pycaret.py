@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable
 
+from tuneaudit.static.constants import absent
 from tuneaudit.static.data import api
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Config, Const, External, Option, Unknown, Value, absent
+from tuneaudit.static.values import NONE, Config, Const, External, Option, Unknown, Value
 
 
 def _experiment(machine: Machine) -> dict[Hashable, Value]:

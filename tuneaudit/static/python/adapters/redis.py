@@ -1,13 +1,14 @@
 """Redis: values that stages hand over under a key."""
 
 from tuneaudit.libraries.frameworks import DATASET
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import api
 from tuneaudit.static.python import paths
 from tuneaudit.static.python.definitions import Builtin
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Const, Object, Unknown, Value, string
+from tuneaudit.static.values import Const, Object, Unknown, Value
 
 
 @handles("redis", "Redis StrictRedis from_url")

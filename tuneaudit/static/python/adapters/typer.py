@@ -1,9 +1,10 @@
 """Typer: a parameter's default is wrapped in `Option` or `Argument`."""
 
+from tuneaudit.static.constants import default, literal
 from tuneaudit.static.python.handlers import first_argument, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Option, Value, default, literal
+from tuneaudit.static.values import Option, Value
 
 
 @handles("typer", "Option Argument")

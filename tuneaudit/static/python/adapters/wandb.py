@@ -1,12 +1,13 @@
 """Weights & Biases: an artifact that holds one file stands for that file."""
 
+from tuneaudit.static.constants import string
 from tuneaudit.static.placeholders import path_of
 from tuneaudit.static.python import paths
 from tuneaudit.static.python.definitions import Builtin
 from tuneaudit.static.python.handlers import handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import NONE, Const, External, Object, Option, Value, string
+from tuneaudit.static.values import NONE, Const, External, Object, Option, Value
 
 
 def _place(name: Value | None) -> Value:

@@ -1,12 +1,13 @@
 """ZenML: steps are plain functions that can be configured, and artifacts are kept by name."""
 
 from tuneaudit.libraries.frameworks import DATASET
+from tuneaudit.static.constants import string
 from tuneaudit.static.data import api
 from tuneaudit.static.python.definitions import Builtin, Function
 from tuneaudit.static.python.handlers import decorates, handles
 from tuneaudit.static.python.machine import Machine
 from tuneaudit.static.state import Call
-from tuneaudit.static.values import Const, Unknown, Value, string
+from tuneaudit.static.values import Const, Unknown, Value
 
 
 @decorates("zenml", "step pipeline")
