@@ -164,10 +164,30 @@ def test_a_file_is_recognised_however_it_is_handed_over(way, project):
 STORES = {
     "an unknown function": ("lake.save_table(table, 'c.parquet')", "lake.read_table('c.parquet')"),
     "an unknown object": (
-        "lake.Store().save_frame('c.csv', table)",
+        "lake.Store().upload('c.csv', table)",
         "lake.connect().load_frame(path='c.csv')",
     ),
     "an unknown method": ("table.write_ipc('c.arrow')", "pl.scan_ipc('c.arrow')"),
+    "an unknown place": (
+        "table.to_csv(lake.get_path('data/c.csv'))",
+        "pd.read_csv(lake.connect().open('data/c.csv', 'rb'))",
+    ),
+    "an unknown copy": (
+        "table.to_csv('t.csv')\nlake.copy_file('t.csv', 'c.csv')",
+        "pd.read_csv('c.csv')",
+    ),
+    "an unknown database": (
+        "table.to_gbq('study.ready')",
+        "lake.Client().query('\\nSELECT * FROM study.ready;\\n').to_dataframe()",
+    ),
+    "a cached loader": (
+        "Path('c.csv').write_text(table.to_csv())",
+        "joblib.Memory('m').cache(lambda: pd.read_csv('c.csv'))()",
+    ),
+    "spark": (
+        "spark.createDataFrame(table).write.mode('overwrite').parquet('c.parquet')",
+        "spark.read.parquet('c.parquet').toPandas()",
+    ),
     "a folder": ("table.to_csv(f'clean/{time.time()}.csv')", "pd.read_csv(glob('clean/*.csv')[0])"),
     "a sheet": (
         "with pd.ExcelWriter('c.xlsx') as book:\n"
@@ -183,8 +203,7 @@ STORES = {
         "pd.read_sql(sqlalchemy.text('SELECT * FROM ready'), engine)",
     ),
     "a table of duckdb": (
-        "NAME = 'ready'\n"
-        "duckdb.connect('db').execute(f'CREATE OR REPLACE TABLE {NAME} AS SELECT * FROM table')",
+        "duckdb.connect('db').execute('CREATE OR REPLACE TABLE ready AS SELECT * FROM table')",
         "duckdb.connect('db').execute('SELECT * FROM ready').df()",
     ),
     "a file of duckdb": (
@@ -209,6 +228,7 @@ STORES = {
 def test_rows_are_followed_through_a_store(store, project):
     write, read = STORES[store]
     head = HEAD + "import duckdb, lake, mlflow, polars as pl, sqlalchemy, time, wandb, zenml\n"
+    head += "from pathlib import Path\n"
     files = {
         "a.py": head + "table = clean(load())\n" + write,
         "b.py": head + "from glob import glob\n" + REST.format(read),
@@ -222,6 +242,13 @@ def test_the_sheets_of_a_workbook_are_kept_apart(project):
     read = REST.format("pd.read_excel('c.xlsx', sheet_name='raw')")
     write = "table = clean(load())\n" + STORES["a sheet"][0]
     assert project({"a.py": HEAD + write, "b.py": HEAD + read, "steps.py": LEAKY}) == []
+
+
+def test_files_of_one_name_in_unknown_places_are_different_files(project):
+    train, test = (f"pd.read_csv(lake.download({site!r}, 'rows.csv'))" for site in "ab")
+    program = f"import lake\ntrain, test = cut({train})[0], cut({test})[1]\njudge(fit(train), test)"
+    assert project({"a.py": HEAD + program, "steps.py": HONEST}) == []
+    assert project({"a.py": HEAD + program.replace("fit(train)", f"fit({test})")}) != []
 
 
 def test_an_unknown_loader_may_give_other_rows_each_time(project):

@@ -225,6 +225,7 @@ NO_AXIS_FIRST = _names("quantile agg aggregate pivot_table describe")
 """Statistics whose first argument is not the axis."""
 WRITERS = _names(
     "to_csv to_parquet to_pickle to_feather to_excel to_json to_hdf to_sql write_csv write_parquet"
+    " to_stata to_orc"
 )
 SHEET_METHODS = _names("to_excel read_excel to_hdf read_hdf")
 """Their files hold several tables. The second argument, one of `SHEET_OPTIONS`, names one."""

@@ -41,7 +41,7 @@ _HAND_OVER = ("kedro", "dagster", "search_runs")
 INDIRECT_WORDS = ("sys.path.", "import_module", "__import__", "instantiate(", *_HAND_OVER)
 """A file with one of these may reach code that its imports do not show."""
 
-READING_WORDS = ("read", "load", "scan_", "fetch", "duckdb", *_HAND_OVER)
+READING_WORDS = ("read", "load", "scan_", "fetch", "duckdb", "execute", "spark", *_HAND_OVER)
 """Without one of these a program reads nothing that another has saved."""
 
 PROGRAM_WORDS = ("__main__", "kedro")
@@ -76,10 +76,21 @@ _WIRING = (
     " AS SELECT",
     "INSERT INTO",
     "COPY ",
+    ".write.",
+    "to_gbq",
 )
 SAVING_VERBS = ("save", "dump", "write_", "upload", "export_", "sink_")
 LOADING_VERBS = ("load", "read", "fetch")
-"""In the name of a function that is not known, these say what it does with a path."""
+COPYING_VERBS = ("upload", "download", "copy")
+QUERYING_VERBS = ("execute", "query", "sql", "read")
+WRAPPING_VERBS = ("cache", "memoize", "retry", "timed")
+"""In the name of a function that is not known, these say what it does with its arguments."""
+LOCATING_WORDS = ("path", "open", "download", "url")
+"""A name that ends with one of these gives a file, or its place, for its name."""
+FORMAT_METHODS, WRITER_ATTRIBUTE = ("csv", "parquet", "orc"), "write"
+"""Of Spark's `spark.read.csv(path)` and `frame.write.csv(path)`."""
+WRITER_OPTIONS = ("mode", "format", "option", "options", "partitionBy")
+TABLE_READERS, TABLE_WRITERS = ("table", "read_gbq"), ("saveAsTable", "to_gbq", "write_database")
 SAVING_WORDS = (*arrays.WRITERS, *SAVING_VERBS, "Checkpoint", "shutil.", *_WIRING)
 SAVED_BY = {
     ".csv": ("_csv", "savetxt", "shutil.", "node(", "Node("),

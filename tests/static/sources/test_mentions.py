@@ -26,7 +26,7 @@ SCRIPT = Path("stage.py")
         ("train", 'np.save("rows.npy", X_train)', None),
         ("train", 'model.save("net.h5", note="train loss")', None),
         ("train", 'np.save("rows.npy", parts["train"])', None),
-        ("dataset:sales", 'sql = "CREATE TABLE shop.sales AS SELECT 1"', False),
+        ("dataset:sales", 'sql = "CREATE TABLE shop.sales AS SELECT 1"', True),
         ("train.csv", 'bucket.upload_file(local, "train.csv")', True),
         ("dataset:table", "node(clean, 'raw', 'table@pandas')", True),
         ("dataset:log_model", "mlflow.sklearn.log_model(forest)", True),

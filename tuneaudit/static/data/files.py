@@ -160,7 +160,8 @@ def load(state: State, dotted: str, flags: frozenset[str], call: Call) -> Value:
 
 def table_named(name: Value | None) -> Value:
     """The path under which a table of a database is saved."""
-    return Const(f"{DATASET}table.{string(name)}") if string(name) else Scalar()
+    text = string(name)
+    return Const(f"{DATASET}table.{text.rpartition('.')[2]}") if text else Scalar()
 
 
 def queried(state: State, query: str, frames: Callable[[str], Value | None] | None) -> Data | None:
@@ -168,7 +169,7 @@ def queried(state: State, query: str, frames: Callable[[str], Value | None] | No
 
     If the database can also read files and the program's frames, `frames` finds those by name.
     """
-    match = _QUERY.fullmatch(query)
+    match = _QUERY.fullmatch(query.rstrip())
     if not match or re.search(r"(?i)\b(join|group|union)\b", match["rest"] or ""):
         return None
     name = match["table"] or match["file"]

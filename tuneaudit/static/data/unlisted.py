@@ -54,10 +54,10 @@ def call_unlisted(state: State, dotted: str, call: Call) -> Value:
         return reach.reading_rows(mix_as_data(values), window)
     if arrays.LOOKALIKES.get(package, package) not in arrays.ROW_KEEPERS:
         return call_unknown(state, name, call)
-    if name.startswith(arrays.LOADERS) and not rows_in(call.get(0)):
-        return files.load(state, name, frozenset(), call)
     if moved := stores.guessed(state, name, call):
         return moved
+    if name.startswith(arrays.LOADERS) and not rows_in(call.get(0)):
+        return files.load(state, name, frozenset(), call)
     if name in arrays.SORTERS and values:
         ordered = mix_as_data(values).tainted(maxima.ranked(state, values[0]))
         ordered.arrangement = AS_LOADED

@@ -59,6 +59,7 @@ from tuneaudit.workflow.places import Site
 _HANDLERS = (commands, comparisons, concurrency, loops, reflection, statements, stdlib)
 
 _MAGICS = frozenset({"run_cell_magic", "run_line_magic", "magic"})
+_WRITES = frozenset({"write", "write_text", "write_bytes"})
 _MOVES = frozenset({"rename", "replace"})
 
 
@@ -104,7 +105,7 @@ class Interpreter(Machine):
         if name == "result" and isinstance(receiver, Seq | Dict):
             return receiver  # A task is read when it is submitted, so its future is its result.
         match receiver:
-            case Const() | Scalar(text=str()) if name == "write" and isinstance(
+            case Const() | Scalar(text=str()) if name in _WRITES and isinstance(
                 content := call.get(0), Table | Estimator
             ):
                 return api.save(self, receiver, content)

@@ -19,7 +19,7 @@ _TEMPLATE = re.compile(r"""(?:\}|%[\d.]*[dfs]|\+ *['"])[\w-]*(\.\w+)(?=['"])""")
 """The end of a name that is filled in, as in `f"{part}.csv"` or `"run_%d.csv"`."""
 _PART = re.compile(r"""['"/_]([^\W_]+)(?=['"]|_[%{]|(\.\w+))""")
 """A word that may be put into such a name, with the suffix that follows it, if any."""
-_KEY_OR_TEST = r"""[\w\])]\[['"]\w+['"]\]|[=!]= *['"]\w+['"]"""
+_KEY_OR_TEST = r"""[\w\])](?<!environ)\[['"]\w+['"]\]|[=!]= *['"]\w+['"]"""
 _SQL_TABLE = r"(?i)\b(?:table|into|exists) (?:\w+\.)?(\w+)"
 _LETTERS_ONLY = bytes(c if bytes([c]).isalpha() else ord(" ") for c in range(256))
 
