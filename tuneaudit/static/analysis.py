@@ -53,7 +53,7 @@ def analyse(
         entries = {name: parse_entry(text) for name, text in taught.items()}
         program = ProgramReader(file, project, entries, Pipeline())
         program.evaluated = evaluated
-        program.read()
+        _read_on_one_stack(program)
         # The reader is part of cycles, so what it keeps would wait for the collector.
         program.evaluated = None
     finally:
@@ -76,6 +76,17 @@ def analyse(
         for reason, site in stops.items()
     ]
     return Analysis(program.workflow, problems, evaluated, trace_scores(program))
+
+
+def _read_on_one_stack(program: ProgramReader) -> None:
+    """CPython keeps frames in small blocks, and maps and unmaps one at each call across an edge.
+
+    Deep recursion crosses edges all the time. A frame of 1 MB gets a block with as much to spare.
+    """
+    program.read()
+
+
+_read_on_one_stack.__code__ = _read_on_one_stack.__code__.replace(co_stacksize=2**17)
 
 
 class ProgramReader(Interpreter):

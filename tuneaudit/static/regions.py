@@ -112,20 +112,17 @@ Part = tuple[Side, ...]
 class Region(Extent):
     """A union of parts, each a source followed by the sides that narrow it."""
 
-    __slots__ = ("parts",)
+    __slots__ = ("last", "parts")
 
     def __init__(self, parts: tuple[Part, ...] | None = None) -> None:
         self.parts = parts or ((Side(),),)
+        self.last = self.parts[0][-1]
 
     def __eq__(self, other: object) -> bool:
         return type(other) is Region and self.parts == other.parts
 
     def __hash__(self) -> int:
         return hash(self.parts)
-
-    @property
-    def last(self) -> Side:
-        return self.parts[0][-1]
 
     def narrowed(self, *sides: Side) -> Region:
         return Region(tuple((*p, *(s for s in sides if s not in p)) for p in self.parts))
