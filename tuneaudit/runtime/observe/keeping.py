@@ -9,6 +9,8 @@ from tuneaudit.runtime.observe.calls import ObservedCall
 from tuneaudit.runtime.records import LiveObjects
 
 _GIVEN = frozenset({"self", "estimator", "X", "y", "y_true", "y_pred", "y_score", "raw_documents"})
+_PER_ROW = frozenset({"stratify", "groups", "sample_weight"})
+"""These are options even when they are given the labels themselves."""
 
 
 def keep(
@@ -24,7 +26,8 @@ def keep(
     options = {
         name: value
         for name, value in call.named().items()
-        if name not in _GIVEN and (value is None or not (value is X or value is y))
+        if name not in _GIVEN
+        and (name in _PER_ROW or value is None or not (value is X or value is y))
     }
     state = np.random.get_state(legacy=False)
     return LiveObjects(
