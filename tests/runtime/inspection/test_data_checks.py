@@ -84,6 +84,20 @@ CASES = {
         COINS + "rows = rows.iloc[{}]\nevaluate(rows[[*'abcdef']], rows['y'])",
         ("rng.integers(300, size=800)", ":"),
     ),
+    "copies under new ids": (
+        "TUN111",
+        COINS
+        + "rows = rows.iloc[{}].reset_index(drop=True).rename_axis('advert_id').reset_index()\n"
+        "evaluate(rows.drop(columns='y'), rows['y'])",
+        ("rng.integers(300, size=800)", ":"),
+    ),
+    "an export that starts with the newest row": (
+        "TUN107",
+        "df['date'] = pd.date_range('2024-01-01', periods=300)\n"
+        "df = df.sort_values('date', ascending={}).reset_index(drop=True)\n"
+        "evaluate(df[[*'abc']], df['d'], Ridge(), shuffle=False)",
+        ("False", "True"),
+    ),
     "jittered copies": (
         "TUN111",
         COINS + "X = np.tile(rows.to_numpy()[:, :6], (3, 1)) + rng.normal(size=(900, 6)) * {}\n"
@@ -296,6 +310,17 @@ def test_the_examples_of_the_rule_page(findings, code):
     page = (Path(__file__).parents[3] / "rules" / f"{code}.md").read_text("utf-8")
     bad, good = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert ([f.code for f in findings(bad)], findings(good)) == ([code], [])
+
+
+def test_a_category_with_few_levels_and_a_code_is_no_entity(findings):
+    source = """
+    jobs = rng.integers(12, size=900)
+    pay = pd.DataFrame({"job": jobs.astype(str), "years": rng.normal(size=900)})
+    pay["rate"] = rng.normal(size=12)[jobs]
+    wage = rng.normal(size=12)[jobs] + rng.normal(size=900) * 0.3
+    evaluate(pay[["years", "rate"]], wage, RandomForestRegressor(15, random_state=0))
+    """
+    assert findings(source) == []
 
 
 def test_a_category_that_is_one_hot_encoded_and_dropped_is_no_entity(findings):

@@ -49,6 +49,10 @@ def _is_forecast(holdout: Holdout) -> bool:
     lagged = any(map(means_lag, column_names(holdout.train.X)))
     if holdout.order is Order.UNKNOWN:
         return lagged and not kept_apart(holdout)  # New entities are not forecast.
+    dates = (sides for sides in holdout.others.values() if sides[0].dtype.kind == "M")
+    newest_first = any(test.max() <= train.min() for train, test in dates)
+    if newest_first and not holdout.sample.labels.classes:
+        return True
     if lagged or (labels := holdout.sample.labels).classes:
         return lagged
     steps = np.diff(labels.values[holdout.sample.cut :, 0])

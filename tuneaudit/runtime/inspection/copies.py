@@ -1,10 +1,11 @@
 """Finds held-out rows with a copy among the training rows, where that raises the score."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from tuneaudit.runtime.inspection.columns import is_among, row_hashes
+from tuneaudit.runtime.inspection.columns import codes_of, column_names, is_among, row_hashes
 from tuneaudit.runtime.inspection.holdout import Holdout, Sample
 from tuneaudit.runtime.inspection.labels import Labels, ModelResult
 from tuneaudit.runtime.inspection.neighbours import (
@@ -14,8 +15,10 @@ from tuneaudit.runtime.inspection.neighbours import (
     nearest,
     squared_distances,
 )
+from tuneaudit.runtime.observe.values import family
 from tuneaudit.runtime.records import Floats, Mask, Positions
 from tuneaudit.workflow.inspections import Copies
+from tuneaudit.workflow.naming import may_mean_entity
 
 _FEWEST_COPIES = 5
 _MANY_ROWS = 100
@@ -51,6 +54,23 @@ class Twins(NamedTuple):
             contrast = labels.contrast(dependence.skill, dependence.honest_skill)
             return Copies(*counts, contrast, own_model=False)
         return None
+
+
+def without_row_ids(holdout: Holdout) -> Holdout:
+    """A copy gets an id of its own, which a pipeline usually leaves out."""
+    X = holdout.train.X
+    names = column_names(X) if family(X).endswith("frame") else []
+    ids = [
+        name
+        for name in filter(may_mean_entity, names)
+        if name in holdout.others
+        and len(np.unique(codes_of(head := holdout.others[name][0][:2000]))) == len(head)
+    ]
+    kept = [name for name in X.columns if name not in ids] if ids else []
+    if not kept or column_names(holdout.test.X) != names:
+        return holdout
+    train, test = (side._replace(X=side.X[kept]) for side in (holdout.train, holdout.test))
+    return replace(holdout, train=train, test=test)
 
 
 def exact_copies(holdout: Holdout, cache: NeighboursCache) -> Twins | None:

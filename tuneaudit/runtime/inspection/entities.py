@@ -23,6 +23,7 @@ from tuneaudit.workflow.inspections import SharedEntity
 from tuneaudit.workflow.naming import is_named_after, may_mean_entity, may_mean_time
 
 _FEWEST_ENTITIES = 8
+_MAX_CATEGORIES = 24
 _MAX_CANDIDATES = 6
 _MAX_PREFIXED_ROWS = 200_000
 _SEPARATOR = r"[_\-./\\ :#]"
@@ -86,6 +87,8 @@ def shared_entity(holdout: Holdout, cache: NeighboursCache) -> Recognisable | No
         if not _looks_like_an_entity(sample, keys) or _forecasts(holdout, sample, keys):
             continue
         named = may_mean_entity(candidate.column)
+        if not named and _is_a_known_category(sample, keys):
+            continue
         found = _dependence(cache.of(sample), keys, named=named)
         if not found and named and (steady := _steady_points(sample, keys)) is not None:
             found = _dependence(Neighbours(sample, steady), keys, named=named)
@@ -102,6 +105,16 @@ def shared_entity(holdout: Holdout, cache: NeighboursCache) -> Recognisable | No
             )
             best = Recognisable(sample, entity, found)
     return best
+
+
+def _is_a_known_category(sample: Sample, keys: Positions) -> bool:
+    """Whether it has few levels and a feature stands for them, as a target encoding does."""
+    levels, first, codes = np.unique(keys, return_index=True, return_inverse=True)
+    if len(levels) > _MAX_CATEGORIES:
+        return False
+    cells = sample.features.cells
+    constant = cells[first].T[(cells == cells[first][codes]).all(axis=0)]
+    return any(len(np.unique(column)) == len(levels) for column in constant)
 
 
 def _dependence(neighbours: Neighbours, keys: Positions, *, named: bool) -> Dependence | None:

@@ -58,14 +58,15 @@ class Examination:
     def _infer(self, holdout: Holdout, declared: Declarations) -> None:
         """A declared fact replaces the guess. A forecast that declares only `time` has no group."""
         cache = NeighboursCache()
-        exact = copies.exact_copies(holdout, cache)
+        anonymous = copies.without_row_ids(holdout)
+        exact = copies.exact_copies(anonymous, cache)
         entity = None if declared.group or declared.time else entities.shared_entity(holdout, cache)
         windows = None if exact else chronology.shared_windows(holdout)
         explained = exact or entity or windows or any(self._certain)  # Each makes rows alike.
         alike = None
         if not explained:
             runs = None if declared.group else adjacency.adjacent_rows(holdout, cache)
-            alike = copies.near_copies(holdout, cache) or runs
+            alike = copies.near_copies(anonymous, cache) or runs
         self._possible = [exact, entity, alike]
         self._certain.append(windows)
         if declared.target not in column_names(holdout.train.X):
