@@ -11,8 +11,9 @@ from tuneaudit.static.data import api
 from tuneaudit.static.placeholders import text_of
 from tuneaudit.static.python.machine import Machine, evaluates
 from tuneaudit.static.state import Call, State
-from tuneaudit.static.taints import BestScore, WinningScore, only
+from tuneaudit.static.taints import BestScore, WinningScore, only, without
 from tuneaudit.static.values import Const, Data, Dict, Rank, Scalar, Seq, Value, tuple_of
+from tuneaudit.workflow.events import Resample
 from tuneaudit.workflow.places import Site
 
 MAX_TEXT = 1000
@@ -135,4 +136,7 @@ def call_method(state: State, receiver: Const, name: str, call: Call) -> Value:
             result = getattr(text, name)(*known)
             result = result[:MAX_TEXT] if isinstance(result, str) else result
             return computed(result, name, receiver, *call.args)
-    return api.mix([receiver, *call.values()])
+    mixed = api.mix([receiver, *call.values()])
+    if name == "join" and isinstance(mixed, Data) and only(mixed.taints, Resample):
+        return Scalar(without(mixed.taints, Resample))  # Pieces drawn into one text are no rows.
+    return mixed
