@@ -212,3 +212,19 @@ def test_an_internal_error_costs_one_file(checkout, monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="the patch reaches only forked workers")
 def test_a_dead_worker_costs_one_file(checkout, monkeypatch, pooled):
     assert "died" in failing(checkout, monkeypatch, lambda: os._exit(9), "--no-cache")
+
+
+def test_code_that_imports_by_name_is_analysed_only_in_a_project_with_models(checkout, monkeypatch):
+    from tuneaudit.static import analysis
+
+    analysed, analyse = [], analysis.analyse
+    monkeypatch.setattr(
+        analysis, "analyse", lambda f, *a: analysed.append(f.path) or analyse(f, *a)
+    )
+    plugins = checkout.write("plugins.py", "import importlib\nimportlib.import_module('jobs')\n")
+    checkout.write("jobs.py", "print('backup')")
+    checkout.check("--no-cache")
+    assert analysed == []
+    checkout.write("jobs.py", checkout.leaky)
+    checkout.check("--no-cache")
+    assert plugins in analysed

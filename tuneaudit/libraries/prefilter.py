@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from tuneaudit.libraries import arrays, frameworks, modelling
+from tuneaudit.libraries import arrays, modelling
 from tuneaudit.libraries.table import names_of
 from tuneaudit.libraries.verbs import Does
 
@@ -20,10 +20,6 @@ def decisive_words() -> tuple[str, ...]:
     packages |= {copy for copy, original in arrays.LOOKALIKES.items() if original in packages}
     cutting = names_of(Does.SPLIT, Does.SPLITTER, Does.CROSS_VALIDATE)
     names = {dotted.rpartition(".")[2] for dotted in cutting}
-    words = (
-        packages
-        | {name for name in names if "_" in name or name[0].isupper()}
-        | {*_HABITS, *frameworks.INDIRECT_WORDS}
-    )
+    words = packages | {name for name in names if "_" in name or name[0].isupper()} | {*_HABITS}
     # Each word costs a pass over the text, and `KFold` finds `GroupKFold` too.
     return tuple(sorted(w for w in words if not any(o in w for o in words if o != w)))

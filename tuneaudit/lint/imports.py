@@ -7,7 +7,9 @@ from pathlib import Path
 
 from tuneaudit.lint.settings import SettingsFinder
 from tuneaudit.static.sources.outline import (
+    INDIRECT,
     JUDGES,
+    MATTERS,
     TRAINS,
     Outline,
     imported_files,
@@ -28,14 +30,19 @@ class ImportGraph:
         self._settings = settings
         self._known = known
         self._activities: dict[Path, int] = {}
+        self._projects: dict[Path, bool] = {}
         self._importers: defaultdict[Path, set[Path]] = defaultdict(set)
 
     def mattering(self, files: Collection[Path]) -> list[Path]:
         """Those that, with all they import, both train and judge a model."""
         self._explore(files)
+        found = self._activities.copy()
+        for path in (path for path, activities in found.items() if activities & INDIRECT):
+            if self._has_models(self._project.layout.root(path.parent)):
+                found[path] = MATTERS
         trains, judges = (
             self._with_importers(
-                path for path, activities in self._activities.items() if activities & activity
+                path for path, activities in found.items() if activities & activity
             )
             for activity in (TRAINS, JUDGES)
         )
@@ -64,6 +71,12 @@ class ImportGraph:
 
     def _with_importers(self, files: Iterable[Path]) -> set[Path]:
         return reachable(files, self._importers)
+
+    def _has_models(self, root: Path) -> bool:
+        if root not in self._projects:
+            shapes = map(self._outline, self._project.files(root))
+            self._projects[root] = any(shape.activities == MATTERS for shape in shapes)
+        return self._projects[root]
 
     def _explore(self, files: Iterable[Path]) -> None:
         pending = list(files)

@@ -222,7 +222,7 @@ def test_noise_features_selected_before_cross_validation_are_worth_a_coin_flip(r
     assert measured.stands_out
     assert report.scores[0].leak_free == report.to_dict()["findings"][0]["measured"]["leak_free"]
     for shown in (str(report), report.to_markdown(), report.to_html()):
-        assert f"is {measured.leak_free:.3f} leak-free" in shown
+        assert f"is {measured.leak_free:.3f} leak-free" in " ".join(shown.split())  # It may wrap.
 
 
 def test_scaling_the_breast_cancer_data_before_the_split_is_within_noise(audited):

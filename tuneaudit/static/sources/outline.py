@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuneaudit.libraries import prefilter
+from tuneaudit.libraries.frameworks import INDIRECT_WORDS
 from tuneaudit.static.sources.layout import Layout, absolute
 from tuneaudit.static.sources.lexing import STRING_OR_COMMENT
 from tuneaudit.static.sources.limits import check_depth
@@ -17,6 +18,8 @@ from tuneaudit.static.sources.reading import SUFFIXES, Source
 # A program can have a fault only if it, with what it imports, both trains and judges a model.
 TRAINS, JUDGES = 1, 2
 MATTERS = TRAINS | JUDGES
+INDIRECT = 4
+"""It may reach code that its imports do not show, so it matters if any file of its project does."""
 
 # Each starts with a literal, which is what makes a regular expression quick.
 _FROM = r"from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+import[ \t]*(\([^()]*\)|(?:\\\n|[^\n#;])*)"
@@ -78,6 +81,8 @@ def _activities(code: str, taught: Collection[str]) -> int:
     ):
         if activities != MATTERS and any(word in code for word in words):
             activities |= activity
+    if activities != MATTERS and any(word in code for word in INDIRECT_WORDS):
+        activities |= INDIRECT
     return activities
 
 
