@@ -36,17 +36,22 @@ class ImportGraph:
     def mattering(self, files: Collection[Path]) -> list[Path]:
         """Those that, with all they import, both train and judge a model."""
         self._explore(files)
-        found = self._activities.copy()
-        for path in (path for path, activities in found.items() if activities & INDIRECT):
-            if self._has_models(self._project.layout.root(path.parent)):
-                found[path] = MATTERS
-        trains, judges = (
+        trains, judges, indirect = (
             self._with_importers(
-                path for path, activities in found.items() if activities & activity
+                path for path, activities in self._activities.items() if activities & activity
             )
-            for activity in (TRAINS, JUDGES)
+            for activity in (TRAINS, JUDGES, INDIRECT)
         )
-        return [path for path in files if path in trains and path in judges]
+        return [
+            path
+            for path in files
+            if (path in trains and path in judges) or (path in indirect and self._may_start(path))
+        ]
+
+    def _may_start(self, path: Path) -> bool:
+        """Whether it could start models that it reaches by name. Helpers are read by callers."""
+        root = self._project.layout.root(path.parent)
+        return not self._importers[path] - {path} and self._has_models(root)
 
     def importers(self, files: Collection[Path]) -> list[Path]:
         """The other files of their projects that import any of them, directly or not."""
